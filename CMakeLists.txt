@@ -1,0 +1,57 @@
+cmake_minimum_required(VERSION 4.4)
+project(bip VERSION 0.1.0 DESCRIPTION "A language for Bayesian inverse problems" LANGUAGES CXX)
+
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "GNU" OR CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "bip needs GCC 16 or later, not ${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
+endif()
+
+option(BIP_NATIVE "Use every instruction of this processor" ON)
+option(BIP_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(BIP_KISSFFT "Use KISS FFT (BSD) in place of FFTW (GPL)" OFF)
+
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+endif()
+
+find_package(Boost 1.74 REQUIRED CONFIG)
+find_package(Eigen3 3.4 REQUIRED CONFIG)
+find_package(fmt REQUIRED CONFIG)
+find_package(nlohmann_json 3 REQUIRED CONFIG)
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+
+# No -ffast-math: NaN and infinity carry meaning here.
+add_library(bip_settings INTERFACE)
+target_include_directories(bip_settings INTERFACE ${PROJECT_SOURCE_DIR})
+target_compile_options(bip_settings INTERFACE
+  -Wall -Wextra -Wno-missing-field-initializers -fno-math-errno -fno-trapping-math -fopenmp-simd
+  $<$<BOOL:${BIP_NATIVE}>:-march=native>)
+target_link_libraries(bip_settings INTERFACE fmt::fmt)
+
+# Each source folder is one library, made of every .cpp file below it.
+function(bip_library name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(${name} STATIC ${sources})
+  target_link_libraries(${name} PUBLIC bip_settings)
+endfunction()
+
+add_subdirectory(grammar)
+add_subdirectory(compiler)
+add_subdirectory(runtime)
+
+if(BIP_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,55 @@
+// What the static check finds: a status for each claim, with its reason and its place.
+#pragma once
+
+#include "compiler/compile.hpp"
+
+namespace bip {
+
+enum class Status { refuted, unproved, generic, proved };
+enum class Verdict { well_posed, unproved, ill_posed };
+
+enum class ClaimKind {
+    prior,
+    forward,
+    exists,
+    continuous,
+    lipschitz_tv,
+    lipschitz_hellinger,
+    converges,
+    mean,
+    variance
+};
+
+struct Claim {
+    ClaimKind kind = ClaimKind::prior;
+    std::string subject; // an unknown or report, for `prior`, `mean` and `variance`
+    Status status = Status::unproved;
+    std::string rule;
+    std::string reason;
+    std::optional<Span> span;
+};
+
+struct Certificate {
+    std::vector<Claim> claims;
+    std::vector<std::string> assumptions;
+    Diagnostics findings; // what is refuted or unproved, at its place, with what to change
+
+    Verdict verdict() const;
+    // The worst status among the claims of this kind, or among those about one subject.
+    Status status(ClaimKind kind, std::string_view subject = {}) const;
+    // Whether `bip run` samples without --force.
+    bool admits_sampling() const;
+    // Whether it is proved that each entry of an unknown or report lacks this moment (`mean` or `variance`).
+    bool each_entry_lacks(ClaimKind moment, std::string_view subject) const;
+};
+
+std::optional<ClaimKind> claim_named(std::string_view name);
+
+// The model must be the whole result of compiling the request, which is compiled again to try fixes.
+Certificate check(const Model& model, const Request& request, Host& host);
+
+// The table that `bip check` prints; `explain` adds the derivation. Findings are rendered by the caller.
+std::string certificate_text(const Certificate& certificate, const Sources& sources, bool explain);
+std::string certificate_json(const Certificate& certificate, const Sources& sources);
+
+} // namespace bip

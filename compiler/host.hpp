@@ -1,0 +1,21 @@
+// What the compiler asks of the runtime. The compiler folds nothing: every value comes from the one
+// evaluator.
+#pragma once
+
+#include "compiler/ir/node.hpp"
+#include "grammar/diagnostic.hpp"
+
+namespace bip {
+
+class Host {
+public:
+    virtual ~Host() = default;
+
+    // The path is relative to the model file.
+    virtual Result<DataFile> read(const std::string& path) = 0;
+
+    // The value of a constant array.
+    virtual Result<Array> value(const NodeRef& node) = 0;
+};
+
+} // namespace bip

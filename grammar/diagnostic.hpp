@@ -1,0 +1,34 @@
+// Messages to the user, as data, and the one place that renders them.
+#pragma once
+
+#include "grammar/source.hpp"
+
+#include <expected>
+#include <optional>
+#include <span>
+
+namespace bip {
+
+enum class Severity { error, warning, note };
+
+struct Diagnostic {
+    std::string message;
+    std::optional<Span> span;
+    std::string label;              // printed beside the marked place
+    std::vector<std::string> notes; // the rule that was broken
+    std::string help;               // what to change
+    Severity severity = Severity::error;
+};
+
+using Diagnostics = std::vector<Diagnostic>;
+
+template <typename T>
+using Result = std::expected<T, Diagnostic>;
+
+// The message, its line with the place marked, its notes and its help. Ends in a newline.
+std::string render(const Diagnostic& diagnostic, const Sources& sources, bool colour = false);
+
+// The candidate that `name` is most likely a slip for, if any is near enough.
+std::optional<std::string> nearest_name(std::string_view name, std::span<const std::string> candidates);
+
+} // namespace bip

@@ -1,0 +1,70 @@
+// The numerics of scalar laws. Every scalar law is location + scale · ξ, where ξ has a standard law
+// that depends only on shape parameters. Kernels ask a law for its abilities, never for its name.
+#pragma once
+
+#include "runtime/laws/random.hpp"
+
+#include <limits>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+namespace bip {
+
+struct Support {
+    double lower = -std::numeric_limits<double>::infinity();
+    double upper = std::numeric_limits<double>::infinity();
+};
+
+// The law of V, where ξ = √V · N(0, 1).
+class MixingLaw {
+public:
+    virtual ~MixingLaw() = default;
+    virtual double draw(Random& random) const = 0;
+    virtual double draw_given(double value, Random& random) const = 0; // V given ξ = value
+    virtual double log_density(double variance) const = 0;
+};
+
+class StandardLaw {
+public:
+    virtual ~StandardLaw() = default;
+
+    virtual double draw(Random& random) const = 0;
+    // Normalised; −∞ outside the support. For counts, the logarithm of the probability.
+    virtual double log_density(double value) const = 0;
+    virtual void log_densities(std::span<const double> values, std::span<double> out) const;
+    virtual double cdf(double value) const = 0;
+    virtual double survival(double value) const = 0; // 1 − cdf, accurate in the upper tail
+    virtual Support support() const { return {}; }
+
+    // Whether it is N(0, 1).
+    virtual bool is_normal() const { return false; }
+    // Whether it is a scale mixture of centred normals; and the mixing law, where that has a closed form.
+    virtual bool is_scale_mixture() const { return false; }
+    virtual const MixingLaw* mixing() const { return nullptr; }
+    // α, if it is strictly stable: its h-th convolution power is then h^(1/α) · ξ.
+    virtual std::optional<double> stability() const { return std::nullopt; }
+};
+
+using LawRef = std::shared_ptr<const StandardLaw>;
+
+// How the parameters of a built-in law, by their names in its signature, give location, scale and shapes.
+struct LawFamily {
+    enum class ScaleIs { itself, reciprocal, exponential, less_location };
+
+    std::string_view name;
+    std::string_view location; // empty: 0
+    std::string_view scale;    // empty: 1
+    ScaleIs scale_is = ScaleIs::itself;
+    std::vector<std::string_view> shapes;
+    LawRef (*standard)(std::span<const double> shapes) = nullptr; // null if a shape is out of range
+};
+
+// Null for a law that has no numerics.
+const LawFamily* law_family(std::string_view name);
+
+// The law given that lower ≤ ξ ≤ upper; null if that has no probability.
+LawRef truncated_law(const LawRef& law, double lower, double upper);
+
+} // namespace bip
