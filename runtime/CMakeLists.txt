@@ -3,3 +3,12 @@ target_compile_options(bip_runtime PRIVATE $<$<CONFIG:Release>:-O3>)
 target_link_libraries(bip_runtime
   PUBLIC bip_compiler Threads::Threads
   PRIVATE Boost::headers Eigen3::Eigen nlohmann_json::nlohmann_json)
+
+if(BIP_KISSFFT)
+  find_path(KISSFFT_FOLDER kissfft.hh PATH_SUFFIXES kissfft REQUIRED)
+  set_source_files_properties(operators/fft.cpp PROPERTIES
+    COMPILE_DEFINITIONS BIP_KISSFFT INCLUDE_DIRECTORIES ${KISSFFT_FOLDER})
+else()
+  pkg_check_modules(fftw REQUIRED IMPORTED_TARGET fftw3)
+  target_link_libraries(bip_runtime PRIVATE PkgConfig::fftw)
+endif()

@@ -1,0 +1,68 @@
+// Sampling a target to the stopping rule, and writing the run folder.
+#pragma once
+
+#include "grammar/diagnostic.hpp"
+#include "runtime/run/target.hpp"
+
+#include <filesystem>
+#include <map>
+#include <stop_token>
+
+namespace bip {
+
+struct RunOptions {
+    std::size_t chains = 4;
+    std::size_t threads = 1;
+    std::uint64_t seed = 0;
+    double ess = 400;                 // the stopping rule, unless `draws` is given
+    std::optional<std::size_t> draws; // for each chain
+    std::optional<std::size_t> warm_up;
+    std::optional<std::filesystem::path> folder; // -o; by default the next free name from the model's
+};
+
+// What the folder records beside the draws.
+struct RunSubject {
+    std::filesystem::path model_path;
+    std::string model_text;
+    std::vector<std::string> assignments; // each --set
+    std::map<std::string, std::string> checksums;
+    std::string check_json;
+    std::string details_json; // an object, merged into run.json: dropped observations, quadrature
+    bool forced = false;      // sampled against the check: every output says so
+    double planning_cpu_seconds = 0;
+};
+
+struct Progress {
+    bool warming_up = false;
+    std::size_t draws = 0; // for each chain
+    double fraction = 0;   // of the whole run, estimated
+    std::optional<double> min_ess;
+    std::optional<double> seconds_left;
+};
+
+// A row of summary.csv. NaN stands for an empty cell.
+struct EntrySummary {
+    double mean, sd, q05, q25, q50, q75, q95, ess_bulk, ess_tail, r_hat;
+};
+
+struct RunOutcome {
+    std::filesystem::path folder;
+    std::vector<EntrySummary> summaries; // for the entries of Target::saved, in order
+    bool converged = false;
+    std::string shortfall; // if not converged: why it stopped, and which entry is worst
+    std::size_t draws = 0; // kept, for each chain
+    double min_ess = 0;
+    double max_r_hat = 0;
+    double wall_seconds = 0;
+};
+
+// Refuses at once a folder that the run could not write, or that is not bip's own.
+Result<void> check_destination(const RunOptions& options, const std::filesystem::path& model_path);
+
+// `progress` is called on this thread, between rounds. A stop request ends the run after the current round,
+// and what has been drawn is written.
+Result<RunOutcome> run(const Target& target, const RunOptions& options, const RunSubject& subject,
+                       const std::function<void(const Progress&)>& progress,
+                       const std::stop_token& stop = {});
+
+} // namespace bip
