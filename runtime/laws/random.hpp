@@ -3,6 +3,7 @@
 
 #include <pcg_random.hpp>
 
+#include <array>
 #include <cstdint>
 #include <span>
 
@@ -18,13 +19,20 @@ public:
     double normal();
     double exponential();
     double gamma(double shape);
+    double log_gamma(double shape); // the logarithm of such a draw, which underflows for no shape
 
     // Many at once, on vector instructions.
     void fill_uniform(std::span<double> values);
     void fill_normal(std::span<double> values);
 
 private:
+    static constexpr std::size_t lanes = 8;
+
+    // Writes `count` words, rounded up to a multiple of `lanes`.
+    void fill_bits(std::uint64_t* words, std::size_t count);
+
     pcg64 engine_;
+    std::array<std::array<std::uint64_t, lanes>, 4> wide_{}; // a xoshiro256++ generator in each lane
 };
 
 } // namespace bip

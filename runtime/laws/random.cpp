@@ -1,0 +1,141 @@
+// Single draws come from PCG; many at once come from eight xoshiro generators side by side.
+#include "runtime/laws/random.hpp"
+
+#include "runtime/operators/vector_math.hpp"
+
+#include <boost/random/exponential_distribution.hpp>
+#include <boost/random/normal_distribution.hpp>
+#include <boost/random/seed_seq.hpp>
+
+#include <algorithm>
+#include <bit>
+#include <numbers>
+
+namespace bip {
+namespace {
+
+constexpr std::size_t batch = 256;
+
+// The seed sequence hashes its input, so near seeds give unrelated states and increments.
+pcg64 seeded_engine(std::uint64_t seed, std::uint64_t chain, std::uint64_t round) {
+    boost::random::seed_seq sequence{seed & 0xFFFFFFFFU, seed >> 32U,         chain & 0xFFFFFFFFU,
+                                     chain >> 32U,       round & 0xFFFFFFFFU, round >> 32U};
+    return {sequence};
+}
+
+// In (0, 1), from the top 52 bits.
+double to_unit(std::uint64_t word) {
+    return std::bit_cast<double>(word >> 12U | 0x3FF0000000000000U) - (1 - 0x1p-53);
+}
+
+// Taylor's series, exact to rounding for |angle| ≤ π/4.
+double small_sine(double angle) {
+    double sum = 1;
+#pragma GCC unroll 8
+    for (int power = 15; power > 1; power -= 2)
+        sum = 1 - sum * (angle * angle * (1.0 / (power * (power - 1))));
+    return angle * sum;
+}
+
+} // namespace
+
+Random::Random(std::uint64_t seed, std::uint64_t chain, std::uint64_t round)
+    : engine_(seeded_engine(seed, chain, round)) {
+    for (auto& words : wide_)
+        std::ranges::generate(words, [this] { return bits(); });
+}
+
+// The bias is under count / 2^64.
+std::size_t Random::below(std::size_t count) {
+    return static_cast<std::size_t>(static_cast<__uint128_t>(bits()) * count >> 64U);
+}
+
+double Random::normal() {
+    return boost::random::normal_distribution<double>()(engine_);
+}
+
+double Random::exponential() {
+    return boost::random::exponential_distribution<double>()(engine_);
+}
+
+// Marsaglia and Tsang (2000).
+double Random::gamma(double shape) {
+    if (shape < 1)
+        return std::exp(log_gamma(shape));
+    const double centre = shape - 1.0 / 3;
+    const double spread = 1 / std::sqrt(9 * centre);
+    while (true) {
+        const double deviate = normal();
+        const double root = 1 + spread * deviate;
+        if (root <= 0)
+            continue;
+        const double cube = root * root * root;
+        const double square = deviate * deviate;
+        const double level = uniform();
+        if (!(level >= 1 - 0.0331 * square * square) ||
+            !(std::log(level) >= square / 2 + centre * (1 - cube + std::log(cube))))
+            return centre * cube;
+    }
+}
+
+double Random::log_gamma(double shape) {
+    if (!(shape < 1))
+        return std::log(gamma(shape));
+    const double boosted = std::log(gamma(shape + 1));
+    return boosted - exponential() / shape;
+}
+
+void Random::fill_bits(std::uint64_t* words, std::size_t count) {
+    auto [first, second, third, fourth] = wide_;
+    for (std::size_t begin = 0; begin < count; begin += lanes) {
+#pragma omp simd
+        for (std::size_t lane = 0; lane < lanes; ++lane) {
+            words[begin + lane] = std::rotl(first[lane] + fourth[lane], 23) + first[lane];
+            const std::uint64_t shifted = second[lane] << 17U;
+            third[lane] ^= first[lane];
+            fourth[lane] ^= second[lane];
+            second[lane] ^= third[lane];
+            first[lane] ^= fourth[lane];
+            third[lane] ^= shifted;
+            fourth[lane] = std::rotl(fourth[lane], 45);
+        }
+    }
+    wide_ = {first, second, third, fourth};
+}
+
+void Random::fill_uniform(std::span<double> values) {
+    alignas(64) std::array<std::uint64_t, batch> words;
+    for (std::size_t begin = 0; begin < values.size(); begin += batch) {
+        const std::size_t count = std::min(batch, values.size() - begin);
+        fill_bits(words.data(), count);
+        for (std::size_t i = 0; i < count; ++i)
+            values[begin + i] = to_unit(words[i]);
+    }
+}
+
+// Box and Muller's method. The angle lies in one quarter of the circle, and two spare bits choose which.
+void Random::fill_normal(std::span<double> values) {
+    alignas(64) std::array<std::uint64_t, batch> words;
+    alignas(64) std::array<double, batch> normals;
+    for (std::size_t begin = 0; begin < values.size(); begin += batch) {
+        const std::size_t count = std::min(batch, values.size() - begin);
+        const std::size_t pairs = (count + 2 * lanes - 1) / (2 * lanes) * lanes;
+        fill_bits(words.data(), 2 * pairs);
+#pragma omp simd
+        for (std::size_t i = 0; i < pairs; ++i)
+            normals[i] = std::sqrt(-2 * std::log(to_unit(words[i])));
+#pragma omp simd
+        for (std::size_t i = 0; i < pairs; ++i) {
+            const std::uint64_t word = words[pairs + i];
+            const double sine = small_sine((to_unit(word) - 0.5) * (std::numbers::pi / 2));
+            const double cosine = std::sqrt(1 - sine * sine);
+            const double radius = (word & 1U) != 0 ? normals[i] : -normals[i];
+            const bool turned = (word & 2U) != 0;
+            normals[i] = radius * (turned ? sine : cosine);
+            normals[pairs + i] = radius * (turned ? cosine : sine);
+        }
+        std::copy_n(normals.begin(), count, &values[begin]);
+    }
+}
+
+} // namespace bip
