@@ -3,6 +3,7 @@
 
 #include "grammar/diagnostic.hpp"
 #include "runtime/run/target.hpp"
+#include "runtime/statistics/diagnostics.hpp"
 
 #include <filesystem>
 #include <map>
@@ -38,11 +39,6 @@ struct Progress {
     double fraction = 0;   // of the whole run, estimated
     std::optional<double> min_ess;
     std::optional<double> seconds_left;
-};
-
-// A row of summary.csv. NaN stands for an empty cell.
-struct EntrySummary {
-    double mean, sd, q05, q25, q50, q75, q95, ess_bulk, ess_tail, r_hat;
 };
 
 struct RunOutcome {
