@@ -3,6 +3,7 @@
 
 #include "grammar/source.hpp"
 
+#include <array>
 #include <optional>
 
 namespace bip::syntax {
@@ -38,7 +39,11 @@ struct Expression {
 
 enum class Keyword { domain, basis, data, let, prior, forward, noise, observe, report };
 
+inline constexpr std::array<std::string_view, 9> keyword_spellings{
+    "domain", "basis", "data", "let", "prior", "forward", "noise", "observe", "report"};
+
 // A faulty statement is kept if its keyword was read: its name stays defined, and its value is an error.
+// The name is empty if the fault came before it.
 struct Statement {
     Keyword keyword = Keyword::let;
     Span span;
@@ -55,5 +60,6 @@ struct File {
 };
 
 std::string_view spelling(Keyword keyword);
+std::optional<Keyword> keyword_spelt(std::string_view word);
 
 } // namespace bip::syntax
