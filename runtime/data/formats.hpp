@@ -1,0 +1,19 @@
+// The reader of each format. Messages call the file `name`.
+#pragma once
+
+#include "compiler/ir/data.hpp"
+#include "grammar/diagnostic.hpp"
+
+namespace bip::formats {
+
+// CSV, TSV and whitespace text.
+Result<Data> read_text(std::string_view bytes, const std::string& name);
+
+// Stan's JSON.
+Result<Data> read_json(std::string_view bytes, const std::string& name);
+
+inline std::unexpected<Diagnostic> refusal(std::string message, std::string help = {}) {
+    return std::unexpected(Diagnostic{.message = std::move(message), .help = std::move(help)});
+}
+
+} // namespace bip::formats

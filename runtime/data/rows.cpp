@@ -1,0 +1,129 @@
+#include "runtime/data/rows.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+
+namespace bip::formats {
+namespace {
+
+// A spreadsheet's error values start with `#` too, and their rows must not vanish.
+bool starts_comment(std::string_view text) {
+    static constexpr std::array errors{"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"};
+    return text.starts_with('#') &&
+           std::ranges::none_of(errors, [&](const char* error) { return text.starts_with(error); });
+}
+
+} // namespace
+
+std::size_t Row::used() const {
+    std::size_t count = cells.size();
+    while (count > 0 && cells[count - 1].is_empty())
+        --count;
+    return count;
+}
+
+bool RowReader::next(Row& row) {
+    row.empty_rows_above = 0;
+    row.comment_above = {};
+    while (!rest_.empty()) {
+        row.line = line_;
+        row.cells.clear();
+        skip_blanks();
+        if (starts_comment(rest_)) {
+            row.comment_above = take_line().substr(1);
+            continue;
+        }
+        take_cells(row.cells);
+        if (open_quote_)
+            return false;
+        take_line();
+        // pandas writes a lone missing value as "", to tell it from an empty row.
+        if (row.used() > 0 || (row.cells.size() == 1 && row.cells.front().quoted))
+            return true;
+        ++row.empty_rows_above;
+    }
+    return false;
+}
+
+bool RowReader::ends_cell(char character) const {
+    return character == separator_ || character == '\n' || character == '\r' ||
+           (character == '\t' && separator_ == any_blanks);
+}
+
+void RowReader::skip_blanks() {
+    while (!rest_.empty() && (rest_.front() == ' ' || (rest_.front() == '\t' && separator_ != '\t')))
+        rest_.remove_prefix(1);
+}
+
+std::string_view RowReader::take_line() {
+    const char* const start = rest_.data();
+    while (!at_line_end())
+        rest_.remove_prefix(1);
+    const std::string_view line(start, rest_.data());
+    // Python's csv module on Windows ends lines with CR CR LF.
+    if (rest_.starts_with("\r\r\n"))
+        rest_.remove_prefix(1);
+    rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : std::min(rest_.size(), 1UZ));
+    ++line_;
+    return line;
+}
+
+std::string_view RowReader::take_until_cell_end() {
+    const char* const start = rest_.data();
+    while (!rest_.empty() && !ends_cell(rest_.front()))
+        rest_.remove_prefix(1);
+    return {start, rest_.data()};
+}
+
+void RowReader::take_cells(std::vector<Cell>& cells) {
+    while (true) {
+        Cell& cell = cells.emplace_back();
+        if (!take_plain_number(cell))
+            cell = rest_.starts_with('"') ? take_quoted() : cell_of(take_until_cell_end());
+        if (open_quote_ || at_line_end())
+            return;
+        if (separator_ != any_blanks)
+            rest_.remove_prefix(1);
+        skip_blanks();
+        if (separator_ == any_blanks && (at_line_end() || rest_.starts_with("# ")))
+            return;
+    }
+}
+
+// Nearly every cell is one, and this reads its bytes only once.
+bool RowReader::take_plain_number(Cell& cell) {
+    const auto [stop, error] = std::from_chars(rest_.begin(), rest_.end(), cell.value);
+    if (error != std::errc() || (stop != rest_.end() && !ends_cell(*stop)) || std::isnan(cell.value))
+        return false;
+    cell.text = {rest_.begin(), stop};
+    cell.kind = Cell::Kind::number;
+    rest_.remove_prefix(cell.text.size());
+    return true;
+}
+
+Cell RowReader::take_quoted() {
+    std::size_t close = rest_.find('"', 1);
+    while (close != std::string_view::npos && rest_.substr(close).starts_with("\"\""))
+        close = rest_.find('"', close + 2);
+    if (close == std::string_view::npos) {
+        open_quote_ = true;
+        return {};
+    }
+    const char* const start = rest_.data();
+    const std::string_view inside = rest_.substr(1, close - 1);
+    const auto line_breaks = static_cast<std::size_t>(std::ranges::count(inside, '\n'));
+    line_ += line_breaks;
+    rest_.remove_prefix(close + 1);
+    if (!trimmed(take_until_cell_end()).empty()) {
+        // Across lines, the quote that seemed to close this cell opens another, and whole rows lie between.
+        open_quote_ = line_breaks > 0 || inside.contains('\r');
+        return {.text = {start, rest_.data()}, .kind = Cell::Kind::text};
+    }
+    Cell cell = cell_of(inside);
+    cell.quoted = true;
+    return cell;
+}
+
+} // namespace bip::formats
