@@ -1,0 +1,67 @@
+// Moves of the hyperparameters θ, on any log density in up to a few dozen dimensions.
+//
+// A kernel keeps a HyperMoves in its chain's carried numbers. In warm-up it calls `search` once, `observe`
+// after its moves, and `pool` between rounds. Only `search` and `pool` change how the moves behave.
+//
+// A point's `log_density` must be that of the density given with it. Afterwards, the point is not always the
+// last one at which the density was evaluated.
+#pragma once
+
+#include "runtime/kernels/hyper_proposal.hpp"
+#include "runtime/kernels/kernel.hpp"
+#include "runtime/kernels/linear_model.hpp"
+#include "runtime/kernels/mode_search.hpp"
+
+namespace bip {
+
+// A draw from the prior at which the density is positive. Throws std::runtime_error if none is found.
+HyperPoint draw_possible_hyper(Conditioner& conditioner, std::size_t dimension, const LogDensity& density,
+                               Random& random);
+
+class HyperMoves {
+public:
+    explicit HyperMoves(std::span<const double> start);
+
+    // `saved` has at least saved_size(dimension) numbers.
+    static std::size_t saved_size(std::size_t dimension);
+    HyperMoves(std::size_t dimension, std::span<const double> saved);
+    void save(std::span<double> saved) const;
+
+    // Each of these three is reversible.
+    // An independent proposal from the fitted approximation: one evaluation. True if it is accepted.
+    bool jump(HyperPoint& point, const LogDensity& density, Random& random);
+    // A slice step along one of the fitted axes: about three evaluations, even if the fit is poor.
+    void slice(HyperPoint& point, const LogDensity& density, Random& random);
+    // One of the two, at random: mostly jumps, if warm-up saw them accepted.
+    void move(HyperPoint& point, const LogDensity& density, Random& random);
+
+    // About the share of θ that one `move` draws afresh, from 0 to 1.
+    double renewal() const;
+    // Adds the jumps made since construction to the chain's counts.
+    void count_jumps(Chain& chain) const;
+
+    // Climbs from the point to a mode, and adds that to the approximation. Several starts find several modes.
+    void search(HyperPoint& point, const LogDensity& density);
+    void observe(std::span<const double> hyper);
+    // Refits the moves saved at `offset` in each chain's carried numbers, to all that the chains have seen.
+    static void pool(std::span<Chain> chains, std::size_t dimension, std::size_t offset);
+
+private:
+    struct Tally {
+        double tried = 0;
+        double accepted = 0;
+    };
+
+    double jump_chance() const;
+
+    HyperProposal proposal_;
+    double acceptance_ = 0.5; // of jumps, in the last round of warm-up
+    Tally earlier_;           // from the last `pool` to construction
+    Tally recent_;
+
+    std::vector<double> trial_;
+    std::vector<double> direction_;
+    HyperPoint proposed_at_; // the proposal's log density, at the point where it was last needed
+};
+
+} // namespace bip

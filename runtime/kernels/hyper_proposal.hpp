@@ -1,0 +1,58 @@
+// An approximation to the posterior of θ: a mixture of Student densities, one for each mode that is known.
+#pragma once
+
+#include "runtime/laws/random.hpp"
+#include "runtime/operators/matrix.hpp"
+
+namespace bip {
+
+class HyperProposal {
+public:
+    // One mode of unit width, which the first call of `add_mode` replaces.
+    explicit HyperProposal(std::span<const double> centre);
+
+    static std::size_t saved_size(std::size_t dimension);
+    HyperProposal(std::size_t dimension, std::span<const double> saved);
+    void save(std::span<double> saved) const;
+
+    void draw(Random& random, std::span<double> hyper) const;
+    double log_density(std::span<const double> hyper) const; // up to a constant
+    // One standard deviation along one of the axes of one of the modes.
+    void draw_axis(Random& random, std::span<double> direction) const;
+
+    // N(centre, factor · factorᵀ), where the posterior's log density is `log_height`.
+    void add_mode(std::span<const double> centre, Matrix factor, double log_height);
+    // Records a draw from the posterior. Nothing else changes until `refit`.
+    void observe(std::span<const double> hyper);
+    // Takes in another chain's modes and records.
+    void merge(const HyperProposal& other);
+    void refit();
+
+private:
+    struct Mode {
+        double log_mass = 0; // −∞ for the mode that construction makes
+        std::vector<double> centre;
+        Matrix factor;  // lower triangular
+        Matrix moments; // Σ (z, 1)(z, 1)ᵀ over the recorded draws nearest to it, z = factor⁻¹ (θ − centre)
+
+        double chance = 0;           // that a proposal comes from it
+        double chance_by_volume = 0; // relative to the first mode's volume
+
+        double visits() const { return moments.values.back(); }
+        double log_volume() const;
+        void refit();
+    };
+
+    double squared_distance(const Mode& mode, std::span<const double> hyper) const; // leaves z in whitened_
+    double density_from(const Mode& mode, std::span<const double> hyper) const;
+    const Mode& pick(Random& random) const;
+    void insert(Mode mode);
+    void set_chances();
+
+    std::vector<Mode> modes_; // the heaviest first
+    double core_freedom_ = 0;
+    double tail_weight_ = 0;
+    mutable std::vector<double> whitened_;
+};
+
+} // namespace bip
