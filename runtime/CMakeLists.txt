@@ -12,3 +12,7 @@ else()
   pkg_check_modules(fftw REQUIRED IMPORTED_TARGET fftw3)
   target_link_libraries(bip_runtime PRIVATE PkgConfig::fftw)
 endif()
+
+pkg_check_modules(netcdf REQUIRED IMPORTED_TARGET netcdf)
+target_link_libraries(bip_runtime PRIVATE PkgConfig::netcdf)
+set_source_files_properties(run/version.cpp PROPERTIES COMPILE_DEFINITIONS BIP_VERSION="${PROJECT_VERSION}")

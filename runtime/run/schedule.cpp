@@ -1,0 +1,92 @@
+#include "runtime/run/schedule.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace bip {
+namespace {
+
+constexpr std::size_t most_chains = 4096;
+constexpr double most_draws = 20e6;           // of all chains: one entry's are sorted in memory
+constexpr double comfortable_values = 0x1p26; // 537 MB of draws
+constexpr std::size_t predictive_bytes = 100'000'000;
+
+std::string size_text(double bytes) {
+    if (bytes >= 1e12)
+        return fmt::format("{:.3g} TB", bytes / 1e12);
+    return bytes >= 1e9 ? fmt::format("{:.3g} GB", bytes / 1e9) : fmt::format("{:.3g} MB", bytes / 1e6);
+}
+
+std::unexpected<Diagnostic> refusal(std::string message, std::string help = "") {
+    return std::unexpected(Diagnostic{.message = std::move(message), .help = std::move(help)});
+}
+
+} // namespace
+
+// Rounds add an eighth or less once there are 512 iterations, and a 32nd or less from 16,384 on.
+std::size_t round_length(std::size_t done) {
+    const std::size_t power = std::bit_floor(done);
+    return std::max({std::clamp(power, 16UZ, 64UZ), std::min(power / 8, 512UZ), power / 32});
+}
+
+Result<Limits> limits_for(const Target& target, const RunOptions& options, std::uint64_t free_bytes) {
+    if (options.chains < 1 || options.chains > most_chains)
+        return refusal(fmt::format("a run takes 1 to {} chains, not {}", most_chains, options.chains));
+    if (options.draws == 0UZ)
+        return refusal("a run needs at least one draw");
+    if (!(options.ess > 0))
+        return refusal(fmt::format("the ESS to reach must be above 0, not {}", options.ess));
+
+    // However slowly chains mix, thinning makes the kept draws nearly independent. Four times the ESS, and
+    // 1024 a chain for R-hat, then leave room for the noise in the worst of many entries' estimates.
+    const auto chains = static_cast<double>(options.chains);
+    const double ess_each = options.ess / chains;
+    const double room =
+        options.draws ? static_cast<double>(*options.draws) : std::max({4 * ess_each, 4096 / chains, 1024.0});
+    const double fewest = options.draws ? room : 128;
+
+    // At the peak the disk holds the log, and the saved entries twice.
+    const auto entries = static_cast<double>(entry_count(target.saved));
+    const auto state = static_cast<double>(target.state_size);
+    const double needed = options.draws ? room : std::max(fewest, ess_each);
+    const double bytes = chains * needed * (2 * entries + state + 1) * sizeof(double);
+    const std::string request =
+        fmt::format("{} chains of {}{:.0f} draws of {:.0f} entries need {} of disk", options.chains,
+                    options.draws ? "" : "at least ", needed, entries, size_text(bytes));
+    if (chains * room > most_draws)
+        return refusal(fmt::format("{}, and a run keeps at most {:.0f} draws in all", request, most_draws),
+                       options.draws
+                           ? fmt::format("ask for at most --draws {:.0f}", std::floor(most_draws / chains))
+                           : fmt::format("ask for at most --ess {:.0f}", most_draws / 4));
+    if (bytes > static_cast<double>(free_bytes))
+        return refusal(fmt::format("{}, and {} is free", request, size_text(static_cast<double>(free_bytes))),
+                       "ask for fewer draws, or choose a folder on another disk with -o");
+    if (options.draws)
+        return Limits{*options.draws, *options.draws, *options.draws};
+
+    // Thinning wastes little while the kept draws are many times the ESS.
+    const double ample = std::min(16 * std::max(options.ess, 1000.0), most_draws) / chains;
+    const double affordable = comfortable_values / (chains * std::max({entries, state, 1.0}));
+    return Limits{.fewest_iterations = static_cast<std::size_t>(fewest),
+                  .most_iterations = static_cast<std::size_t>(10'000 * std::max(ess_each, 100.0)),
+                  .most_kept = static_cast<std::size_t>(std::max(room, std::min(ample, affordable)))};
+}
+
+std::optional<std::size_t> predictive_stride(std::size_t chains, std::size_t draws, std::size_t data) {
+    const std::size_t most = data == 0 ? 0 : predictive_bytes / (2 * sizeof(double) * chains * data);
+    if (most == 0)
+        return std::nullopt;
+    return (draws + most - 1) / most;
+}
+
+std::size_t entry_count(std::span<const Variable> variables) {
+    std::size_t count = 0;
+    for (const Variable& variable : variables)
+        count += variable.size();
+    return count;
+}
+
+} // namespace bip

@@ -1,0 +1,29 @@
+// The lengths of a run's rounds, and the limits on its size.
+#pragma once
+
+#include "runtime/run/run.hpp"
+
+namespace bip {
+
+constexpr double r_hat_limit = 1.01;
+
+// The iterations of the sampling round that follows `done` of them. It is a power of two that divides `done`,
+// so any thinning that leaves 32 draws or more divides both.
+std::size_t round_length(std::size_t done);
+
+// All are for each chain, and leave out warm-up.
+struct Limits {
+    std::size_t fewest_iterations = 0;
+    std::size_t most_iterations = 0;
+    std::size_t most_kept = 0;
+};
+
+// Refuses a request past the stated limits, or one whose files would not fit in `free_bytes`.
+Result<Limits> limits_for(const Target& target, const RunOptions& options, std::uint64_t free_bytes);
+
+// posterior_predictive and log_likelihood hold one kept draw in this many; none if a single one is too large.
+std::optional<std::size_t> predictive_stride(std::size_t chains, std::size_t draws, std::size_t data);
+
+std::size_t entry_count(std::span<const Variable> variables);
+
+} // namespace bip

@@ -1,0 +1,122 @@
+// summary.csv, run.json and log/request.json.
+#include "runtime/run/chain_log.hpp"
+#include "runtime/run/outputs.hpp"
+#include "runtime/run/version.hpp"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <cmath>
+
+namespace bip {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// A leading apostrophe keeps a spreadsheet from running the text as a formula.
+std::string csv_cell(const std::string& text) {
+    std::string cell = text.find_first_of("=+-@\t\r") == 0 ? "'" : "";
+    for (const char character : text)
+        cell.append(character == '"' ? 2 : 1, character);
+    return cell.find_first_of(",\"\r\n") == std::string::npos ? cell : '"' + cell + '"';
+}
+
+Json parsed(const std::string& text) {
+    return text.empty() ? Json::object() : Json::parse(text);
+}
+
+Json count_or_null(std::optional<std::size_t> count) {
+    return count ? Json(*count) : Json();
+}
+
+std::string text_of(const Json& record) {
+    return record.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+Json request_record(const RunRequest& request) {
+    const auto& [target, options, subject] = request;
+    return {{"program", "bip"},
+            {"format", folder_format},
+            {"version", version()},
+            {"model_path", subject.model_path.string()},
+            {"model", subject.model_text},
+            {"set", subject.assignments},
+            {"checksums", subject.checksums},
+            {"forced", subject.forced},
+            {"seed", options.seed},
+            {"chains", options.chains},
+            {"asked",
+             {{"ess", options.ess},
+              {"draws", count_or_null(options.draws)},
+              {"warmup", count_or_null(options.warm_up)}}},
+            {"sampler", target.sampler},
+            {"sampler_reason", target.reason},
+            {"sampler_description", target.kernel->description()},
+            {"state_size", target.state_size}};
+}
+
+// Each chain's share of accepted proposals; null if the kernel makes none.
+Json acceptance_of(std::span<const Chain> chains) {
+    Json shares = Json::array();
+    for (const Chain& chain : chains)
+        shares.push_back(static_cast<double>(chain.accepted) / static_cast<double>(chain.proposals));
+    return shares;
+}
+
+} // namespace
+
+std::string summary_csv(std::span<const Variable> variables, std::span<const EntrySummary> summaries,
+                        bool forced) {
+    std::string text = "name,index,mean,sd,q05,q25,q50,q75,q95,ess_bulk,ess_tail,r_hat\n";
+    const auto out = std::back_inserter(text);
+    auto row = summaries.begin();
+    for (const Variable& variable : variables) {
+        const std::string name = csv_cell(variable.name);
+        for (std::size_t index = 1; index <= variable.size(); ++index, ++row) {
+            fmt::format_to(out, "{},{}", name, index);
+            for (const double value : {row->mean, row->sd, row->q05, row->q25, row->q50, row->q75, row->q95,
+                                       row->ess_bulk, row->ess_tail, row->r_hat}) {
+                text += ',';
+                if (!std::isnan(value))
+                    fmt::format_to(out, "{}", value);
+            }
+            text += '\n';
+        }
+    }
+    // A comment to readers that know of comments, and a row of the right shape to the others.
+    if (forced)
+        fmt::format_to(out, "# {},0,,,,,,,,,,\n", forced_mark);
+    return text;
+}
+
+std::string request_json(const RunRequest& request) {
+    return text_of(request_record(request));
+}
+
+std::string run_json(const RunRequest& request, const Sampling& sampling, const RunOutcome& outcome,
+                     const std::vector<std::string>& files) {
+    const Tally& tally = sampling.tally();
+    Json record = request_record(request);
+    record.update({{"converged", outcome.converged},
+                   {"shortfall", outcome.shortfall},
+                   {"min_ess", outcome.min_ess},
+                   // JSON has no infinity.
+                   {"max_r_hat", std::min(outcome.max_r_hat, std::numeric_limits<double>::max())},
+                   {"warmup", tally.warm_up},
+                   {"iterations", tally.iterations},
+                   {"thinning", tally.thinning},
+                   {"draws", outcome.draws},
+                   {"acceptance", acceptance_of(tally.chains)},
+                   {"threads", request.options.threads},
+                   {"cpu_seconds", process_cpu_seconds()},
+                   {"wall_seconds", outcome.wall_seconds},
+                   {"sampling_cpu_seconds", request.subject.planning_cpu_seconds + sampling.cpu_seconds()},
+                   {"files", files},
+                   {"check", parsed(request.subject.check_json)}});
+    const Json details = parsed(request.subject.details_json);
+    for (const auto& [key, value] : details.items())
+        record.emplace(key, Json(value));
+    return text_of(record);
+}
+
+} // namespace bip

@@ -1,0 +1,9 @@
+#include "runtime/run/version.hpp"
+
+namespace bip {
+
+std::string version() {
+    return BIP_VERSION;
+}
+
+} // namespace bip
