@@ -4,6 +4,7 @@
 #include "runtime/data/formats.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 
@@ -69,6 +70,11 @@ bool may_group_thousands(std::string_view number) {
 bool starts_like_a_number(std::string_view text) {
     const std::size_t digit = text.find_first_not_of("+-.,<>");
     return digit != std::string_view::npos && is_digit(text[digit]);
+}
+
+bool starts_with_error_value(std::string_view text) {
+    static constexpr std::array errors{"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"};
+    return std::ranges::any_of(errors, [&](const char* error) { return text.starts_with(error); });
 }
 
 std::string_view trimmed(std::string_view text) {

@@ -29,6 +29,9 @@ bool may_group_thousands(std::string_view number);
 // Whether text is more likely a damaged number than a word.
 bool starts_like_a_number(std::string_view text);
 
+// #DIV/0! and its like.
+bool starts_with_error_value(std::string_view text);
+
 std::string_view trimmed(std::string_view text);
 std::string lower_case(std::string_view text);
 

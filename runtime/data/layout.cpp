@@ -102,16 +102,27 @@ Sample best_sample(std::string_view text) {
     return best;
 }
 
+// Text that could be a name, unlike `-`, `#REF!`, `12 000` or `about 1.5`.
 bool is_word(const Cell& cell) {
-    return cell.is_text() && !starts_like_a_number(cell.text);
+    const std::string_view last = cell.text.substr(cell.text.rfind(' ') + 1);
+    return cell.is_text() && cell.text != "-" && !starts_like_a_number(cell.text) &&
+           !starts_with_error_value(cell.text) && !(last.contains('.') && cell_of(last).is_number());
 }
 
-// A row such as `(s),(V)` under the names.
-bool is_units(const Row& row) {
-    return std::ranges::all_of(row.cells, [](const Cell& cell) {
-        return cell.is_empty() ||
-               (cell.is_text() && (cell.text.starts_with('(') || cell.text.starts_with('[')));
-    });
+bool is_unit(const Cell& cell) {
+    static constexpr std::string_view common =
+        " - % a.u. counts s ms us µs ns min h m km cm mm um µm nm g kg mg V mV A mA K degC "
+        "°C Pa kPa MPa bar Hz kHz MHz N J W dB deg ° rad ";
+    const std::string_view text = cell.text.substr(0, cell.text.find_first_of("/^"));
+    return cell.is_empty() || (cell.is_text() && (text.starts_with('(') || text.starts_with('[') ||
+                                                  common.contains(' ' + std::string(text) + ' ')));
+}
+
+// A row such as `s,mV` under one that has a name for each of its cells.
+bool gives_units(const Row& row, const Row& above) {
+    return has_text(row) && std::ranges::all_of(row.cells, is_unit) && row.line == above.line + 1 &&
+           above.used() >= row.used() && !has_number(above) &&
+           (row.used() > 1 || row.cells.front().text.find_first_of("-([") == 0);
 }
 
 // Whether the cells count up by one from `first`.
@@ -145,13 +156,16 @@ Top top_of(const Sample& sample) {
     };
     const auto is_header = [&](const Row& row) {
         return !has_number(row) && sample.has_text_over_numbers(row) &&
-               (row.used() > 1 || sample.width == 1) && std::ranges::any_of(row.cells, is_word) &&
-               !is_units(row);
+               (row.used() > 1 || sample.width == 1) &&
+               2 * std::ranges::count_if(row.cells, is_word) >=
+                   std::ranges::count_if(row.cells, &Cell::is_text);
     };
-    for (auto at = static_cast<std::size_t>(std::ranges::find_if(rows, is_data) - rows.begin()); at-- > 0;)
+    for (auto at = static_cast<std::size_t>(std::ranges::find_if(rows, is_data) - rows.begin()); at-- > 0;) {
+        if (at > 0 && gives_units(rows[at], rows[at - 1]) && is_header(rows[at - 1]))
+            return {at - 1, at + 1};
         if (is_header(rows[at]))
-            return {at,
-                    at + (at + 1 < rows.size() && has_text(rows[at + 1]) && is_units(rows[at + 1]) ? 2 : 1)};
+            return {at, at + 1};
+    }
 
     // What is left: titles of one cell, then data, or a header that has numbers among its names or only one
     // name.
@@ -182,13 +196,13 @@ std::vector<std::string> names_in(const Row& header) {
 // R leaves the column of row names out of the header. Between commas, a surplus number may be a decimal part.
 bool has_row_names(const Row& header, std::span<const Row> body, char separator) {
     const auto one_more = [&](const Row& row) { return row.cells.size() == header.cells.size() + 1; };
-    const auto labelled = [](const Row& row) {
-        return row.cells.front().quoted || row.cells.front().is_text();
-    };
+    const auto quoted = [](const Row& row) { return row.cells.front().quoted; };
+    const auto labelled = [](const Row& row) { return row.cells.front().is_text(); };
     if (body.empty() || !one_more(body.front()) ||
         std::ranges::none_of(body, [&](const Row& row) { return row.used() > header.cells.size(); }))
         return false;
-    return std::ranges::all_of(body, labelled) || (separator != ',' && first_column_counts_rows(body));
+    return std::ranges::all_of(body, quoted) ||
+           (separator != ',' && (std::ranges::all_of(body, labelled) || first_column_counts_rows(body)));
 }
 
 // NumPy writes the header as a comment, whose names need not be separated as the numbers are.
@@ -211,6 +225,10 @@ Layout layout_of(std::string_view text) {
     const Top top = top_of(sample);
     const std::span<const Row> body = std::span(sample.rows).subspan(top.body);
     Layout layout{sample.readers[top.body]};
+    const std::size_t bytes_seen = layout.body.bytes_left() - sample.readers.back().bytes_left();
+    for (const Row& row : body)
+        layout.likely_entries += row.cells.size();
+    layout.likely_entries *= 1 + layout.body.bytes_left() / std::max(bytes_seen, 1UZ);
     if (top.header) {
         const Row& header = sample.rows[*top.header];
         layout.names = names_in(header);

@@ -3,6 +3,7 @@
 #include "compiler/ir/hash.hpp"
 #include "runtime/data/cell.hpp"
 #include "runtime/data/formats.hpp"
+#include "runtime/data/memory.hpp"
 
 #include <fmt/format.h>
 
@@ -58,6 +59,7 @@ Result<std::string> bytes_of(const std::filesystem::path& path, const std::strin
     std::string bytes;
     for (std::size_t block = cause ? 4096 : size + 1; file; block = bytes.size()) {
         const std::size_t known = bytes.size();
+        formats::reserve_large(bytes, known + block);
         bytes.resize_and_overwrite(known + block, [&](char* buffer, std::size_t) {
             file.read(buffer + known, static_cast<std::streamsize>(block));
             return known + static_cast<std::size_t>(file.gcount());

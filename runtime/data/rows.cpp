@@ -10,9 +10,7 @@ namespace {
 
 // A spreadsheet's error values start with `#` too, and their rows must not vanish.
 bool starts_comment(std::string_view text) {
-    static constexpr std::array errors{"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"};
-    return text.starts_with('#') &&
-           std::ranges::none_of(errors, [&](const char* error) { return text.starts_with(error); });
+    return text.starts_with('#') && !starts_with_error_value(text);
 }
 
 } // namespace
@@ -94,7 +92,21 @@ void RowReader::take_cells(std::vector<Cell>& cells) {
 
 // Nearly every cell is one, and this reads its bytes only once.
 bool RowReader::take_plain_number(Cell& cell) {
-    const auto [stop, error] = std::from_chars(rest_.begin(), rest_.end(), cell.value);
+    auto [stop, error] = std::from_chars(rest_.begin(), rest_.end(), cell.value);
+    if (separator_ != ',' && stop != rest_.end() && *stop == ',') {
+        std::array<char, 32> copy{};
+        const std::size_t length = rest_.copy(copy.data(), copy.size());
+        const auto comma = static_cast<std::size_t>(stop - rest_.begin());
+        if (comma >= length)
+            return false;
+        copy[comma] = '.';
+        const auto again = std::from_chars(copy.data(), copy.data() + length, cell.value);
+        if (again.ptr <= copy.data() + comma + 1)
+            return false;
+        stop = rest_.begin() + (again.ptr - copy.data());
+        error = again.ec;
+        cell.decimal_comma = true;
+    }
     if (error != std::errc() || (stop != rest_.end() && !ends_cell(*stop)) || std::isnan(cell.value))
         return false;
     cell.text = {rest_.begin(), stop};

@@ -31,20 +31,19 @@ void Series::note(Mark& mark, std::string_view text) const {
 }
 
 void Series::add(const Cell& cell) {
-    if (bad_)
-        return;
-    if (cell.kind == Cell::Kind::text || cell.kind == Cell::Kind::too_large)
-        bad_ = {values.size(), why_unreadable(cell)};
-    else if (cell.decimal_comma)
+    if (cell.kind == Cell::Kind::text || cell.kind == Cell::Kind::too_large) {
+        if (!bad_)
+            bad_ = {values.size(), why_unreadable(cell)};
+    } else if (cell.decimal_comma) {
         note(comma_, cell.text);
-    else if (!point_.certain && std::ranges::contains(cell.text, '.'))
+    } else if (!point_.certain && std::ranges::contains(cell.text, '.')) {
         note(point_, cell.text);
-    values.push_back(cell.value);
+    }
+    if (!bad_)
+        values.push_back(cell.value);
 }
 
 void Series::add_to(DecimalEvidence& evidence) const {
-    if (bad_)
-        return;
     evidence.points = evidence.points || point_.certain;
     evidence.commas = evidence.commas || comma_.certain;
 }
@@ -61,14 +60,15 @@ std::optional<BadEntry> Series::first_bad_entry(DecimalEvidence evidence) const 
     }
     const bool commas_likely = evidence.commas || evidence.semicolons;
     const bool doubtful_comma = comma_.seen && !comma_.certain && (evidence.points || !commas_likely);
-    const bool doubtful_point = point_.seen && !point_.certain && evidence.commas && !evidence.points;
+    const bool doubtful_point =
+        point_.seen && !point_.certain && (evidence.commas || (evidence.semicolons && !evidence.points));
     if (!doubtful_comma && !doubtful_point)
         return std::nullopt;
     const Mark& mark = doubtful_comma ? comma_ : point_;
     return BadEntry{
         mark.first_index,
-        fmt::format("\"{}\" is ambiguous: its mark may be decimal or set off thousands; write numbers "
-                    "with a decimal point and no thousands separators",
+        fmt::format("\"{}\" is ambiguous: its mark may be decimal or set off thousands; drop the mark, "
+                    "or add a 0 if it is decimal",
                     mark.first_text)};
 }
 

@@ -2,6 +2,7 @@
 #include "grammar/characters.hpp"
 #include "runtime/data/formats.hpp"
 #include "runtime/data/layout.hpp"
+#include "runtime/data/memory.hpp"
 #include "runtime/data/series.hpp"
 
 #include <fmt/format.h>
@@ -47,7 +48,10 @@ std::string entries(std::size_t count) {
 class TextReader {
 public:
     TextReader(std::string_view text, std::string name)
-        : name_(std::move(name)), layout_(layout_of(text)), series_(has_header() ? layout_.width : 1) {}
+        : name_(std::move(name)), layout_(layout_of(text)), series_(has_header() ? layout_.width : 1) {
+        for (Series& series : series_)
+            reserve_large(series.values, layout_.likely_entries / series_.size());
+    }
 
     Result<Data> read() {
         return check_names().and_then([&] { return read_rows(); }).transform([&] {
