@@ -123,6 +123,8 @@ std::string described(std::string_view token) {
 }
 
 std::string help_with_habit(const Scene& scene) {
+    if (scene.found == "'" && scene.touching && is_name(scene.previous))
+        return "write a transpose as `transpose(A)`";
     // The parser has already accepted the first half of `**` or `//` as an operator.
     const std::string joined = fmt::format("{}{}", scene.previous, scene.found);
     for (const Habit& habit : habits)
