@@ -1,0 +1,107 @@
+#!/usr/bin/env bash
+# Builds bip, after installing the Debian packages that are missing.
+set -euo pipefail
+cd "$(dirname "$(readlink -f "$0")")"
+
+usage="usage: ./build.sh [demo | test | lint]
+  (nothing)  build build/bip
+  demo       also check and sample models/deblur.bip
+  test       build everything and run the tests
+  lint       run clang-format and clang-tidy"
+
+packages=(ninja-build ccache pkg-config tao-pegtl-dev libeigen3-dev libboost-dev libboost-math-dev libpcg-cpp-dev
+    libfmt-dev libcli11-dev nlohmann-json3-dev libfftw3-dev libxxhash-dev libnetcdf-dev)
+test_packages=(catch2 librapidcheck-dev)
+lint_packages=(clang-format-22 clang-tidy-22)
+
+fail() {
+    printf 'build.sh: %s\n' "$*" >&2
+    exit 1
+}
+
+# at_least WANTED FOUND
+at_least() {
+    [[ -n $2 ]] && printf '%s\n' "$1" "$2" | sort --version-sort --check=quiet
+}
+
+# Sets `compiler`.
+find_tools() {
+    local version
+    version=$(cmake --version 2>/dev/null | sed -n 's/^cmake version //p') || true
+    at_least 4.4 "$version" || fail "bip needs CMake 4.4 or later on the PATH; found ${version:-none}."
+    for compiler in ${CXX:-g++ g++-16}; do
+        version=$("$compiler" -v 2>&1 | sed -n 's/^gcc version \([0-9.]*\).*/\1/p') || true
+        if at_least 16 "$version"; then return; fi
+    done
+    fail "bip needs GCC 16 or later; tried ${CXX:-g++ and g++-16}. Install it, or name it with CXX=/path/to/g++."
+}
+
+install_missing() {
+    if ! command -v dpkg-query >/dev/null; then
+        echo "build.sh: this is not Debian, so install your system's equivalents of: $*" >&2
+        return
+    fi
+    local package missing=() as_root=()
+    for package in "$@"; do
+        [[ $(dpkg-query --show --showformat='${db:Status-Status} ' "$package" 2>/dev/null) =~ (^| )installed ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+
+    local advice="install these packages as root, then run this again: apt-get install ${missing[*]}"
+    if ((EUID != 0)); then
+        command -v sudo >/dev/null || fail "$advice"
+        as_root=(sudo)
+        [[ -t 0 ]] || as_root+=(--non-interactive)
+    fi
+    echo "Installing ${missing[*]}"
+    # One unreachable source fails the update, but need not stop the install.
+    "${as_root[@]}" apt-get update || true
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends "${missing[@]}" ||
+        fail "$advice"
+}
+
+# prepare TESTS [PACKAGE...]
+prepare() {
+    find_tools
+    install_missing "${packages[@]}" "${@:2}"
+    CXX=$compiler cmake -S . -B build -G Ninja -D BIP_TESTS="$1" --log-level=WARNING
+}
+
+# One job a core, and no more than one for each GB of free memory.
+build() {
+    local jobs gigabytes
+    jobs=$(nproc)
+    gigabytes=$(awk '/^MemAvailable/ { print int($2 / 2^20) }' /proc/meminfo)
+    ((jobs <= gigabytes)) || jobs=$((gigabytes > 0 ? gigabytes : 1))
+    cmake --build build --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$jobs}" "$@"
+}
+
+case "$*" in
+"" | demo)
+    prepare OFF
+    build --target bip
+    echo "Built $PWD/build/bip"
+    if [[ $* == demo ]]; then
+        build/bip check models/deblur.bip
+        build/bip run models/deblur.bip -o build/demo.out
+        echo "The results are in $PWD/build/demo.out"
+    fi
+    ;;
+test)
+    prepare ON "${test_packages[@]}"
+    build
+    ctest --test-dir build --output-on-failure --parallel "$(nproc)"
+    ;;
+lint)
+    prepare ON "${test_packages[@]}" "${lint_packages[@]}"
+    bash .ci/lint
+    ;;
+-h | --help)
+    echo "$usage"
+    ;;
+*)
+    echo "$usage" >&2
+    exit 2
+    ;;
+esac
