@@ -56,10 +56,10 @@ void RowReader::skip_blanks() {
 }
 
 std::string_view RowReader::take_line() {
-    const char* const start = rest_.data();
+    const auto* const start = rest_.begin();
     while (!at_line_end())
         rest_.remove_prefix(1);
-    const std::string_view line(start, rest_.data());
+    const std::string_view line(start, rest_.begin());
     // Python's csv module on Windows ends lines with CR CR LF.
     if (rest_.starts_with("\r\r\n"))
         rest_.remove_prefix(1);
@@ -69,10 +69,10 @@ std::string_view RowReader::take_line() {
 }
 
 std::string_view RowReader::take_until_cell_end() {
-    const char* const start = rest_.data();
+    const auto* const start = rest_.begin();
     while (!rest_.empty() && !ends_cell(rest_.front()))
         rest_.remove_prefix(1);
-    return {start, rest_.data()};
+    return {start, rest_.begin()};
 }
 
 void RowReader::take_cells(std::vector<Cell>& cells) {
@@ -123,7 +123,7 @@ Cell RowReader::take_quoted() {
         open_quote_ = true;
         return {};
     }
-    const char* const start = rest_.data();
+    const auto* const start = rest_.begin();
     const std::string_view inside = rest_.substr(1, close - 1);
     const auto line_breaks = static_cast<std::size_t>(std::ranges::count(inside, '\n'));
     line_ += line_breaks;
@@ -131,7 +131,7 @@ Cell RowReader::take_quoted() {
     if (!trimmed(take_until_cell_end()).empty()) {
         // Across lines, the quote that seemed to close this cell opens another, and whole rows lie between.
         open_quote_ = line_breaks > 0 || inside.contains('\r');
-        return {.text = {start, rest_.data()}, .kind = Cell::Kind::text};
+        return {.text = {start, rest_.begin()}, .kind = Cell::Kind::text};
     }
     Cell cell = cell_of(inside);
     cell.quoted = true;

@@ -53,10 +53,9 @@ std::optional<BadEntry> Series::first_bad_entry(DecimalEvidence evidence) const 
         return bad_;
     if (point_.seen && comma_.seen) {
         const auto [earlier, later] = std::ranges::minmax(point_, comma_, {}, &Mark::first_index);
-        return BadEntry{
-            later.first_index,
-            fmt::format("\"{}\" follows \"{}\"; use one decimal mark, and no thousands separators",
-                        excerpt(later.first_text), excerpt(earlier.first_text))};
+        return BadEntry{later.first_index,
+                        fmt::format(R"("{}" follows "{}"; use one decimal mark, and no thousands separators)",
+                                    excerpt(later.first_text), excerpt(earlier.first_text))};
     }
     const bool commas_likely = evidence.commas || evidence.semicolons;
     const bool doubtful_comma = comma_.seen && !comma_.certain && (evidence.points || !commas_likely);

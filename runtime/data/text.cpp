@@ -82,7 +82,7 @@ private:
     bool fits(const Row& row) const {
         for (std::size_t column = layout_.width; column < row.cells.size(); ++column)
             if (!row.cells[column].is_empty() &&
-                !(column < layout_.names.size() && row.cells[column].is_text()))
+                (column >= layout_.names.size() || !row.cells[column].is_text()))
                 return false;
         return row.cells.size() >= layout_.width;
     }
