@@ -102,6 +102,19 @@ double HyperMoves::renewal() const {
            (1 - jump_chance()) * 0.6 / static_cast<double>(trial_.size());
 }
 
+// Draws with autocorrelation ρ are each worth (1 − ρ)/(1 + ρ).
+std::size_t HyperMoves::moves_per_draw(double draw_cost) const {
+    const auto work = [&](std::size_t count) {
+        const auto moves = static_cast<double>(count);
+        const double correlation = std::pow(1 - renewal(), moves);
+        return (draw_cost + moves * (3 - 2 * jump_chance())) * (1 + correlation) / (1 - correlation);
+    };
+    std::size_t count = 1;
+    while (work(count + 1) < work(count))
+        ++count;
+    return count;
+}
+
 void HyperMoves::count_jumps(Chain& chain) const {
     chain.proposals += static_cast<std::uint64_t>(recent_.tried);
     chain.accepted += static_cast<std::uint64_t>(recent_.accepted);
@@ -111,6 +124,21 @@ void HyperMoves::search(HyperPoint& point, const LogDensity& density) {
     Matrix factor = climb_to_mode(point, density);
     proposal_.add_mode(point.hyper, std::move(factor), point.log_density);
     proposed_at_ = {};
+}
+
+void HyperMoves::search_widely(HyperPoint& point, const LogDensity& density, Conditioner& conditioner,
+                               std::size_t starts, Random& random) {
+    search(point, density);
+    HyperPoint other = point;
+    for (std::size_t start = 1; start < starts; ++start) {
+        conditioner.draw_from_prior(random, other.hyper);
+        other.log_density = density(other.hyper);
+        if (!std::isfinite(other.log_density))
+            continue;
+        search(other, density);
+        if (other.log_density > point.log_density)
+            point = other;
+    }
 }
 
 void HyperMoves::observe(std::span<const double> hyper) {

@@ -37,11 +37,17 @@ public:
 
     // About the share of θ that one `move` draws afresh, from 0 to 1.
     double renewal() const;
+    // The number that gives most effective draws for the work, if keeping a draw costs as much as so many
+    // evaluations of the density.
+    std::size_t moves_per_draw(double draw_cost) const;
     // Adds the jumps made since construction to the chain's counts.
     void count_jumps(Chain& chain) const;
 
     // Climbs from the point to a mode, and adds that to the approximation. Several starts find several modes.
     void search(HyperPoint& point, const LogDensity& density);
+    // Searches from the point, and from further draws from the prior. Ends at the highest mode.
+    void search_widely(HyperPoint& point, const LogDensity& density, Conditioner& conditioner,
+                       std::size_t starts, Random& random);
     void observe(std::span<const double> hyper);
     // Refits the moves saved at `offset` in each chain's carried numbers, to all that the chains have seen.
     static void pool(std::span<Chain> chains, std::size_t dimension, std::size_t offset);
