@@ -184,10 +184,16 @@ void HyperProposal::observe(std::span<const double> hyper) {
     whitened_.pop_back();
 }
 
-// The old fit, N(0, I) in z, counts as some draws.
+// The old fit, N(0, I) in z, is kept in so far as the draws' departure from it could be chance (James and
+// Stein). Each of the d (d + 3)/2 moments departs by chance with a variance of about 3/visits.
 void HyperProposal::Mode::refit() {
     const std::size_t dimension = centre.size();
-    const double old_weight = 10 + static_cast<double>(dimension * dimension);
+    double departure = 0;
+    for (std::size_t i = 0; i <= dimension; ++i)
+        for (std::size_t j = 0; j <= dimension; ++j)
+            departure += std::pow(moments(i, j) / visits() - (i == j ? 1 : 0), 2) / 2;
+    const double by_chance = 1.5 * static_cast<double>(dimension * (dimension + 3)) / visits();
+    const double old_weight = 10 + visits() * by_chance / (departure - by_chance);
     const double total = visits() + old_weight;
     std::vector<double> mean(dimension);
     Matrix spread(dimension, dimension);
@@ -196,7 +202,7 @@ void HyperProposal::Mode::refit() {
         for (std::size_t j = 0; j <= i; ++j)
             spread(i, j) = (moments(i, j) + (i == j ? old_weight : 0)) / total - mean[i] * mean[j];
     }
-    if (cholesky(spread)) {
+    if (departure > by_chance && cholesky(spread)) {
         add_product(centre, factor.view(), mean);
         factor = product(factor.view(), spread.view());
     }

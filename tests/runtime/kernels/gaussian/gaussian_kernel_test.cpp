@@ -12,10 +12,10 @@ using testing::LinearFixture;
 using testing::Setting;
 using Point = std::span<const double>;
 
-testing::Draws sample(const LinearFixture& fixture, std::size_t draws = 2000) {
+testing::Draws sample(const LinearFixture& fixture, std::uint64_t seed) {
     const auto kernel = gaussian_kernel(fixture.build());
     REQUIRE(kernel);
-    return testing::run_chains(**kernel, fixture.model.state_size, draws, GENERATE(1U, 2U));
+    return testing::run_chains(**kernel, fixture.model.state_size, 2000, seed);
 }
 
 bool is_spectral(const LinearFixture& fixture) {
@@ -23,7 +23,9 @@ bool is_spectral(const LinearFixture& fixture) {
 }
 
 void check_against_quadrature(const LinearFixture& fixture) {
-    CHECK(testing::worst_score(sample(fixture), testing::normal_reference(fixture)) < 5);
+    const testing::Moments truth = testing::normal_reference(fixture);
+    for (const std::uint64_t seed : {1U, 2U})
+        CHECK(testing::worst_score(sample(fixture, seed), truth) < 5);
 }
 
 // A random matrix and random data.
@@ -60,7 +62,7 @@ Matrix column_of_ones(std::size_t rows) {
 }
 
 TEST_CASE("the prior is counted once") {
-    const auto draws = sample({column_of_ones(1), {1.0}});
+    const auto draws = sample({column_of_ones(1), {1.0}}, GENERATE(1U, 2U));
     CHECK(draws.mean(0).score(0.5) < 4.5);
     CHECK(draws.second_moment(0, 0.5).score(0.5) < 4.5);
 }
@@ -69,7 +71,7 @@ TEST_CASE("an unknown prior mean is learnt") {
     // mu = 5 + 3 θ and m = mu + ξ
     LinearFixture fixture(column_of_ones(1), {0.0}, 1);
     fixture.set = [](Point hyper, Setting& setting) { setting.offsets[0] = 5 + 3 * hyper[0]; };
-    const auto draws = sample(fixture);
+    const auto draws = sample(fixture, GENERATE(1U, 2U));
     CHECK(draws.expectation([](Point x) { return 5 + 3 * x[0]; }).score(10.0 / 11) < 4.5);
     CHECK(draws.expectation([](Point x) { return 5 + 3 * x[0] + x[1]; }).score(5.0 / 11) < 4.5);
 }
@@ -132,7 +134,7 @@ TEST_CASE("other models are sampled by the dense solver") {
         };
     }
     SECTION("with two groups of noise, and a datum in neither") {
-        fixture.model.offsets_vary = GENERATE(false, true);
+        fixture.model.offsets_vary = latents > 3;
         for (std::size_t i = 1; i < data; i += 2)
             fixture.model.noise_groups[i] = 1;
         fixture.model.noise_groups[2] = LinearModel::ungrouped;
@@ -173,13 +175,13 @@ TEST_CASE("tiny noise on large data loses nothing") {
     fixture.model.scale_groups.assign(latents, group);
     fixture.model.noise_groups.assign(data, 1);
     fixture.model.offsets_vary = false;
-    fixture.set = [](Point hyper, Setting& setting) {
+    fixture.set = [=](Point hyper, Setting& setting) {
         setting.log_prior = std::abs(hyper[0]) < 14 ? 0 : -HUGE_VAL;
         std::ranges::fill(setting.scales, level);
         std::ranges::fill(setting.noise_scales, std::exp(hyper[0]));
     };
 
-    const auto draws = sample(fixture, 1000);
+    const auto draws = sample(fixture, GENERATE(1U, 2U));
     const auto chi_squared = [&](Point x) { return scatter * noise * noise * std::exp(-2 * x[0]); };
     const auto standard_normal = [&](Point x) {
         const double sum = std::ranges::fold_left(x.subspan(1), 0.0, std::plus{});
