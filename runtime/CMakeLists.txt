@@ -14,5 +14,6 @@ else()
 endif()
 
 pkg_check_modules(netcdf REQUIRED IMPORTED_TARGET netcdf)
-target_link_libraries(bip_runtime PRIVATE PkgConfig::netcdf)
+pkg_search_module(hdf5 REQUIRED IMPORTED_TARGET hdf5-serial hdf5)
+target_link_libraries(bip_runtime PRIVATE PkgConfig::netcdf PkgConfig::hdf5)
 set_source_files_properties(run/version.cpp PROPERTIES COMPILE_DEFINITIONS BIP_VERSION="${PROJECT_VERSION}")

@@ -79,14 +79,19 @@ void DrawStore::read_entries(std::size_t first, std::span<double> out) const {
     }
 }
 
-void DrawStore::read_chain(std::size_t chain, const std::function<void(MatrixView)>& visit) const {
-    Buffer block(block_ * entries_);
-    for (std::size_t index = 0; index < draws() / block_; ++index) {
-        file_.read(offset_of(chain, index), std::as_writable_bytes(std::span(block)));
-        visit({block.data(), block_, entries_, block_, true});
+void DrawStore::drain(const std::function<void(std::size_t, std::size_t, MatrixView)>& visit) {
+    const std::size_t blocks = draws() / block_;
+    for (std::size_t chain = 0; chain < chains(); ++chain)
+        visit(chain, blocks * block_, {tails_[chain].data(), draws() % block_, entries_, block_, true});
+    Buffer& block = tails_.front();
+    for (std::size_t index = blocks; index-- > 0;) {
+        for (std::size_t chain = 0; chain < chains(); ++chain) {
+            file_.read(offset_of(chain, index), std::as_writable_bytes(std::span(block)));
+            visit(chain, index * block_, {block.data(), block_, entries_, block_, true});
+        }
+        file_.truncate(offset_of(0, index));
     }
-    if (draws() % block_ > 0)
-        visit({tails_[chain].data(), draws() % block_, entries_, block_, true});
+    std::ranges::fill(counts_, 0);
 }
 
 } // namespace bip

@@ -10,7 +10,7 @@
 namespace bip {
 
 // Draws lie in blocks, entry by entry, so that reading all the draws of a few entries touches little else.
-// Threads may work on different chains at once, or all read.
+// Threads may work on different chains at once, or all read entries.
 class DrawStore {
 public:
     // The file at `scratch` is deleted as soon as it is open.
@@ -27,8 +27,9 @@ public:
     // For each entry from `first` in turn, its chains one after another; as many entries as fill `out`.
     void read_entries(std::size_t first, std::span<double> out) const;
 
-    // Visits a chain's draws in order, a block at a time. A view has a row for each draw.
-    void read_chain(std::size_t chain, const std::function<void(MatrixView)>& visit) const;
+    // Empties the store a block at a time, last first, so that its copy can take the space that it gives up.
+    // A view has a row for each draw.
+    void drain(const std::function<void(std::size_t chain, std::size_t first_draw, MatrixView)>& visit);
 
 private:
     std::uint64_t offset_of(std::size_t chain, std::size_t block) const;

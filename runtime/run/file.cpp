@@ -53,6 +53,11 @@ void File::write(std::uint64_t offset, std::span<const std::byte> bytes) const {
     }
 }
 
+void File::truncate(std::uint64_t size) const {
+    if (::ftruncate(descriptor_, static_cast<off_t>(size)) != 0)
+        fail("write");
+}
+
 bool File::try_lock() const {
     if (::flock(descriptor_, LOCK_EX | LOCK_NB) != 0) {
         if (errno == EWOULDBLOCK)

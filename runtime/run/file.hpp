@@ -23,6 +23,8 @@ public:
     void read(std::uint64_t offset, std::span<std::byte> bytes) const;
     void write(std::uint64_t offset, std::span<const std::byte> bytes) const;
 
+    void truncate(std::uint64_t size) const;
+
     // False if another holds the lock, or has deleted the file. A lock ends with its File, or its process.
     bool try_lock() const;
     void flush_to_disk() const;

@@ -66,7 +66,8 @@ void move_into_place(const fs::path& folder) {
 
 // Making a folder succeeds for one process only, so runs that start together get different names.
 fs::path make_free_folder(const fs::path& model_path) {
-    const std::string stem = model_path.has_stem() ? model_path.stem().string() : "model";
+    std::string stem = model_path.has_stem() ? model_path.stem().string() : "model";
+    std::ranges::replace(stem, '\\', '_');
     for (std::size_t number = 1;; ++number) {
         fs::path folder = number == 1 ? stem + ".out" : fmt::format("{}-{}.out", stem, number);
         if (!is_present(folder) && fs::create_directory(folder))
@@ -79,6 +80,8 @@ fs::path make_free_folder(const fs::path& model_path) {
 void inspect_folder(const std::optional<fs::path>& named) {
     if (named && named->empty())
         throw std::runtime_error("the name of the run's folder is empty");
+    if (named && named->string().contains('\\'))
+        refuse(*named, "the netCDF library cannot write to a path with a backslash");
     const fs::path folder = named.value_or(fs::current_path());
     fs::path nearest = fs::absolute(folder);
     while (!is_present(nearest))

@@ -2,6 +2,7 @@
 
 #include "runtime/run/draw_store.hpp"
 
+#include <H5public.h>
 #include <fmt/core.h>
 #include <netcdf.h>
 
@@ -44,10 +45,11 @@ int define_uniquely(std::string& name, const std::function<int()>& define) {
 NetcdfFile::NetcdfFile(std::filesystem::path path, Attributes attributes)
     : path_(std::move(path)), attributes_(std::move(attributes)) {
     const std::scoped_lock lock(library);
+    H5dont_atexit(); // HDF5's handler crashes on a file that a full disk kept from closing
     int id = 0;
     errno = 0;
-    check(nc_create(std::filesystem::canonical(path_.parent_path()).append(path_.filename().string()).c_str(),
-                    NC_NETCDF4, &id));
+    // "./" keeps a relative path from being read as a URL.
+    check(nc_create(("." / path_).c_str(), NC_NETCDF4, &id));
     id_ = id;
 }
 

@@ -9,7 +9,7 @@
 
 namespace bip {
 
-// Threads may share one. Failures are thrown as std::runtime_error.
+// Failures are thrown as std::runtime_error. Use it on the main thread: on others, HDF5 also prints them.
 class NetcdfFile {
 public:
     using Attributes = std::map<std::string, std::string>;

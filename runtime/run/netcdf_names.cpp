@@ -1,6 +1,7 @@
 #include "runtime/run/netcdf_names.hpp"
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <cctype>
@@ -12,8 +13,10 @@ namespace {
 
 constexpr std::size_t longest_name = 200; // bytes; netCDF takes 256, and suffixes need room
 
-// netCDF forbids slashes, control characters, a space at the end, and ASCII punctuation at the start.
-std::string legal(std::string name) {
+// netCDF forbids bad UTF-8, slashes, control characters, a space at the end, and punctuation at the start.
+std::string legal(const std::string& text) {
+    using Json = nlohmann::json;
+    std::string name = Json::parse(Json(text).dump(-1, ' ', false, Json::error_handler_t::replace));
     if (name.size() > longest_name) {
         std::size_t end = longest_name;
         while (end > 0 && (static_cast<unsigned char>(name[end]) & 0xC0U) == 0x80U)

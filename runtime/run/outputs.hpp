@@ -14,8 +14,8 @@ struct RunRequest {
     const RunSubject& subject;
 };
 
-// It replays the logs in `folder`, and writes posterior.nc there.
-void write_posterior(const std::filesystem::path& folder, const RunRequest& request, const Sampling& sampling,
+// It drains the store of draws, replays the logs in `folder`, and writes posterior.nc there.
+void write_posterior(const std::filesystem::path& folder, const RunRequest& request, Sampling& sampling,
                      Workers& workers);
 
 std::string summary_csv(std::span<const Variable> variables, std::span<const EntrySummary> summaries,

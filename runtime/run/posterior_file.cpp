@@ -7,42 +7,35 @@
 namespace bip {
 namespace {
 
-constexpr std::size_t values_in_a_batch = 1U << 16U;
-
-struct Groups {
-    NetcdfFile::Group posterior;
-    NetcdfFile::Group sample_stats;
-    NetcdfFile::Group predictive;
-    NetcdfFile::Group likelihood;
-    std::optional<std::size_t> stride; // of the last two, if they exist
-};
-
-// Gathers one chain's states in batches, and writes what Replay::assess says of them.
-class Assessor {
+// What Replay::assess says of one chain's kept states. The predictions are of one draw in `stride`, if any.
+class Assessment {
 public:
-    Assessor(const RunRequest& request, const NetcdfFile& file, const Groups& groups, Replay& replay,
-             std::size_t chain)
-        : file_(file), groups_(groups), replay_(replay), chain_(chain), data_(request.target.data.size()),
-          batch_(std::max(values_in_a_batch / std::max({request.target.state_size, data_, 1UZ}) / 16, 1UZ) *
-                 16),
-          random_(request.options.seed, chain, predictive_stream) {}
+    Assessment(const Target& target, std::optional<std::size_t> stride)
+        : replay_(target.replay()), stride_(stride), data_(target.data.size()),
+          batch_(batch_length(std::max(target.state_size, data_))) {}
 
-    void add(std::span<const double> state) {
-        const std::size_t draw = log_posterior_.size();
-        log_posterior_.emplace_back();
-        Batch& batch = groups_.stride && draw % *groups_.stride == 0 ? with_data_ : without_data_;
-        batch.states.append_range(state);
-        batch.draws.push_back(draw);
-        if (batch.draws.size() == batch_)
-            assess(batch);
+    void compute(const std::filesystem::path& log, const Tally& tally, Random random) {
+        const std::size_t draws = tally.iterations / tally.thinning;
+        log_posterior_.resize(draws);
+        likelihood_.resize(stride_ ? ((draws - 1) / *stride_ + 1) * data_ : 0);
+        predictive_.resize(likelihood_.size());
+        Batch with_data{.has_data = true};
+        Batch without_data;
+        std::size_t draw = 0;
+        replay_log(log, tally.thinning, tally.iterations, [&](std::span<const double> state) {
+            Batch& batch = stride_ && draw % *stride_ == 0 ? with_data : without_data;
+            batch.states.append_range(state);
+            batch.draws.push_back(draw++);
+            if (batch.draws.size() == batch_)
+                assess(batch, random);
+        });
+        assess(with_data, random);
+        assess(without_data, random);
     }
 
-    void finish() {
-        assess(with_data_);
-        assess(without_data_);
-        file_.write(groups_.sample_stats, chain_, 0,
-                    MatrixView::of(log_posterior_, log_posterior_.size(), 1));
-    }
+    MatrixView log_posterior() const { return MatrixView::of(log_posterior_, log_posterior_.size(), 1); }
+    MatrixView likelihood() const { return MatrixView::of(likelihood_, likelihood_.size() / data_, data_); }
+    MatrixView predictive() const { return MatrixView::of(predictive_, predictive_.size() / data_, data_); }
 
 private:
     struct Batch {
@@ -51,34 +44,25 @@ private:
         std::vector<std::size_t> draws;
     };
 
-    void assess(Batch& batch) {
+    void assess(Batch& batch, Random& random) {
         const std::size_t count = batch.draws.size();
         if (count == 0)
             return;
+        const std::size_t start = batch.has_data ? batch.draws.front() / *stride_ * data_ : 0;
+        const std::size_t size = batch.has_data ? count * data_ : 0;
         Buffer log_posterior(count);
-        likelihood_.resize(batch.has_data ? count * data_ : 0);
-        predictive_.resize(likelihood_.size());
-        replay_.assess(batch.states, random_, log_posterior, likelihood_, predictive_);
+        replay_->assess(batch.states, random, log_posterior, std::span(likelihood_).subspan(start, size),
+                        std::span(predictive_).subspan(start, size));
         for (std::size_t i = 0; i < count; ++i)
             log_posterior_[batch.draws[i]] = log_posterior[i];
-        if (batch.has_data) {
-            const std::size_t first = batch.draws.front() / *groups_.stride;
-            file_.write(groups_.likelihood, chain_, first, MatrixView::of(likelihood_, count, data_));
-            file_.write(groups_.predictive, chain_, first, MatrixView::of(predictive_, count, data_));
-        }
         batch.states.clear();
         batch.draws.clear();
     }
 
-    const NetcdfFile& file_;
-    const Groups& groups_;
-    Replay& replay_;
-    std::size_t chain_;
+    std::unique_ptr<Replay> replay_;
+    std::optional<std::size_t> stride_;
     std::size_t data_;
     std::size_t batch_;
-    Random random_;
-    Batch with_data_{.has_data = true};
-    Batch without_data_;
     Buffer log_posterior_;
     Buffer likelihood_;
     Buffer predictive_;
@@ -95,40 +79,49 @@ NetcdfFile::Attributes attributes_of(const RunRequest& request) {
 
 } // namespace
 
-void write_posterior(const std::filesystem::path& folder, const RunRequest& request, const Sampling& sampling,
+void write_posterior(const std::filesystem::path& folder, const RunRequest& request, Sampling& sampling,
                      Workers& workers) {
     const Target& target = request.target;
-    const DrawStore& store = sampling.store();
+    DrawStore& store = sampling.store();
     const NetcdfFile::Sample all{store.chains(), store.draws()};
     const std::vector<Variable> statistics{{.name = "lp"}};
 
     NetcdfFile file(folder / "posterior.nc", attributes_of(request));
-    Groups groups{.posterior = file.add_group("posterior", target.saved, all),
-                  .sample_stats = file.add_group("sample_stats", statistics, all),
-                  .stride = predictive_stride(all.chains, all.draws, target.data.size())};
+    const NetcdfFile::Group posterior = file.add_group("posterior", target.saved, all);
+    store.drain([&](std::size_t chain, std::size_t first_draw, MatrixView rows) {
+        file.write(posterior, chain, first_draw, rows);
+    });
+    const NetcdfFile::Group sample_stats = file.add_group("sample_stats", statistics, all);
     if (!target.data.empty())
         file.write(file.add_group("observed_data", target.observed, {}), 0, 0,
                    MatrixView::of(target.data, 1, target.data.size()));
-    if (groups.stride) {
-        const NetcdfFile::Sample some{all.chains, (all.draws - 1) / *groups.stride + 1, *groups.stride};
-        groups.predictive = file.add_group("posterior_predictive", target.observed, some);
-        groups.likelihood = file.add_group("log_likelihood", target.observed, some);
+    const std::optional<std::size_t> stride = predictive_stride(all.chains, all.draws, target.data.size());
+    NetcdfFile::Group predictive;
+    NetcdfFile::Group likelihood;
+    if (stride) {
+        const NetcdfFile::Sample some{all.chains, (all.draws - 1) / *stride + 1, *stride};
+        predictive = file.add_group("posterior_predictive", target.observed, some);
+        likelihood = file.add_group("log_likelihood", target.observed, some);
     }
 
-    std::vector<std::unique_ptr<Replay>> replays(workers.size());
-    workers.each(all.chains, [&](std::size_t chain, std::size_t worker) {
-        std::size_t written = 0;
-        store.read_chain(chain, [&](MatrixView rows) {
-            file.write(groups.posterior, chain, written, rows);
-            written += rows.rows;
+    // The workers take a chain each, and this thread writes what they found.
+    std::vector<std::optional<Assessment>> assessments(workers.size());
+    for (std::size_t first = 0; first < all.chains; first += workers.size()) {
+        const std::size_t count = std::min(workers.size(), all.chains - first);
+        workers.each(count, [&](std::size_t i, std::size_t) {
+            if (!assessments[i])
+                assessments[i].emplace(target, stride);
+            assessments[i]->compute(folder / log_name(first + i), sampling.tally(),
+                                    Random(request.options.seed, first + i, predictive_stream));
         });
-        if (!replays[worker])
-            replays[worker] = target.replay();
-        Assessor assessor(request, file, groups, *replays[worker], chain);
-        replay_log(folder / log_name(chain), sampling.tally().thinning, sampling.tally().iterations,
-                   [&](std::span<const double> state) { assessor.add(state); });
-        assessor.finish();
-    });
+        for (std::size_t i = 0; i < count; ++i) {
+            file.write(sample_stats, first + i, 0, assessments[i]->log_posterior());
+            if (stride) {
+                file.write(predictive, first + i, 0, assessments[i]->predictive());
+                file.write(likelihood, first + i, 0, assessments[i]->likelihood());
+            }
+        }
+    }
     file.close();
 }
 

@@ -8,11 +8,6 @@
 #include <numeric>
 
 namespace bip {
-namespace {
-
-constexpr std::size_t values_in_a_batch = 1U << 17U; // 1 MB
-
-} // namespace
 
 Sampling::Sampling(const Target& target, const RunOptions& options, const Limits& limits,
                    std::filesystem::path folder, Workers& workers)
@@ -97,7 +92,7 @@ void Sampling::save(const Delivery& delivery, Saver& saver) {
     append_to_log(folder_ / log_name(delivery.chain),
                   {first, tally_.thinning, delivery.count, delivery.states});
 
-    const std::size_t batch = std::max(values_in_a_batch / std::max(store_.entries(), 1UZ) / 16, 1UZ) * 16;
+    const std::size_t batch = batch_length(store_.entries());
     for (std::size_t done = 0; done < delivery.count; done += batch) {
         const std::size_t count = std::min(batch, delivery.count - done);
         saver.rows.resize(count * store_.entries());

@@ -27,7 +27,7 @@ public:
     // Throws what the kernel throws, and if it is stopped before the first draw.
     RunOutcome run(const std::function<void(const Progress&)>& progress, const std::stop_token& stop);
 
-    const DrawStore& store() const { return store_; }
+    DrawStore& store() { return store_; }
     const Tally& tally() const { return tally_; }
     double cpu_seconds() const { return meter_.seconds(); }
 

@@ -11,7 +11,8 @@ namespace {
 
 constexpr std::size_t most_chains = 4096;
 constexpr double most_draws = 20e6;           // of all chains: one entry's are sorted in memory
-constexpr double comfortable_values = 0x1p26; // 537 MB of draws
+constexpr double comfortable_values = 0x1p25; // 268 MB of draws
+constexpr std::size_t values_in_a_batch = 1U << 16U;
 constexpr std::size_t predictive_bytes = 100'000'000;
 
 std::string size_text(double bytes) {
@@ -48,13 +49,13 @@ Result<Limits> limits_for(const Target& target, const RunOptions& options, std::
         options.draws ? static_cast<double>(*options.draws) : std::max({4 * ess_each, 4096 / chains, 1024.0});
     const double fewest = options.draws ? room : 128;
 
-    // At the peak the disk holds the log, and the saved entries twice.
+    // A draw takes its state in the log, and its saved entries and lp in posterior.nc.
     const auto entries = static_cast<double>(entry_count(target.saved));
     const auto state = static_cast<double>(target.state_size);
     const double needed = options.draws ? room : std::max(fewest, ess_each);
-    const double bytes = chains * needed * (2 * entries + state + 1) * sizeof(double);
+    const double bytes = chains * needed * (entries + state + 1) * sizeof(double);
     const std::string request =
-        fmt::format("{} chains of {}{:.0f} draws of {:.0f} entries need {} of disk", options.chains,
+        fmt::format("{} chains of {}{:.10g} draws of {:.0f} entries need {} of disk", options.chains,
                     options.draws ? "" : "at least ", needed, entries, size_text(bytes));
     if (chains * room > most_draws)
         return refusal(fmt::format("{}, and a run keeps at most {:.0f} draws in all", request, most_draws),
@@ -68,7 +69,7 @@ Result<Limits> limits_for(const Target& target, const RunOptions& options, std::
         return Limits{*options.draws, *options.draws, *options.draws};
 
     // Thinning wastes little while the kept draws are many times the ESS.
-    const double ample = std::min(16 * std::max(options.ess, 1000.0), most_draws) / chains;
+    const double ample = std::min(8 * std::max(options.ess, 1000.0), most_draws) / chains;
     const double affordable = comfortable_values / (chains * std::max({entries, state, 1.0}));
     return Limits{.fewest_iterations = static_cast<std::size_t>(fewest),
                   .most_iterations = static_cast<std::size_t>(10'000 * std::max(ess_each, 100.0)),
@@ -80,6 +81,10 @@ std::optional<std::size_t> predictive_stride(std::size_t chains, std::size_t dra
     if (most == 0)
         return std::nullopt;
     return (draws + most - 1) / most;
+}
+
+std::size_t batch_length(std::size_t row_size) {
+    return 16 * std::clamp(values_in_a_batch / 16 / std::max(row_size, 1UZ), 1UZ, 64UZ);
 }
 
 std::size_t entry_count(std::span<const Variable> variables) {

@@ -24,6 +24,9 @@ Result<Limits> limits_for(const Target& target, const RunOptions& options, std::
 // posterior_predictive and log_likelihood hold one kept draw in this many; none if a single one is too large.
 std::optional<std::size_t> predictive_stride(std::size_t chains, std::size_t draws, std::size_t data);
 
+// How many states to give a Replay at once, if each makes a row of this size.
+std::size_t batch_length(std::size_t row_size);
+
 std::size_t entry_count(std::span<const Variable> variables);
 
 } // namespace bip

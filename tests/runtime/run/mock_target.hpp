@@ -62,12 +62,13 @@ using Report = std::function<double(double)>;
 // log-likelihood x + j and predictions normal(j, 1).
 struct Copying final : Replay {
     std::size_t size = 0;
+    std::size_t saved = -1UZ; // of the state, at most
     std::vector<Report> reports;
 
     void saved_entries(std::span<const double> states, std::span<double> rows) override {
         auto out = rows.begin();
         for (std::size_t start = 0; start < states.size(); start += size) {
-            out = std::ranges::copy(states.subspan(start, size), out).out;
+            out = std::ranges::copy(states.subspan(start, std::min(size, saved)), out).out;
             for (const Report& report : reports)
                 *out++ = report(states[start]);
         }
