@@ -3,6 +3,7 @@
 
 #include <boost/math/quadrature/tanh_sinh.hpp>
 #include <boost/math/special_functions/beta.hpp>
+#include <boost/math/special_functions/erf.hpp>
 #include <boost/math/special_functions/expint.hpp>
 #include <boost/math/special_functions/gamma.hpp>
 
@@ -58,6 +59,10 @@ double beta_survival(double first, double second, double value) {
 
 double normal_cdf(double value) {
     return std::erfc(-value / std::numbers::sqrt2) / 2;
+}
+
+double normal_quantile(double level) {
+    return -std::numbers::sqrt2 * boost::math::erfc_inv(2 * level, Policy());
 }
 
 double scaled_exponential_integral(double argument) {

@@ -18,6 +18,7 @@ double beta_cdf(double first, double second, double value);
 double beta_survival(double first, double second, double value);
 
 double normal_cdf(double value);
+double normal_quantile(double level);
 
 // exp(x) · E₁(x), for x ≥ 0.
 double scaled_exponential_integral(double argument);

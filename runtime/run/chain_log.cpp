@@ -22,7 +22,7 @@ enum class Kind : std::uint64_t {
 using Fields = std::array<std::uint64_t, 5>;
 
 struct Header {
-    Kind kind{};
+    Kind kind = Kind::opening;
     std::uint64_t length = 0; // of the payload, in doubles
     Fields fields{};
     std::uint64_t checksum = 0;

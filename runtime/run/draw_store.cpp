@@ -10,14 +10,14 @@ constexpr std::size_t values_in_tails = 1U << 21U; // 16 MB
 
 } // namespace
 
-void copy_strided(const double* in, std::size_t row_step, std::size_t column_step, std::size_t rows,
+void copy_strided(const double* in, std::size_t outer_step, std::size_t inner_step, std::size_t rows,
                   std::size_t columns, double* out, std::size_t out_stride) {
     constexpr std::size_t tile = 32;
     for (std::size_t top = 0; top < rows; top += tile)
         for (std::size_t left = 0; left < columns; left += tile)
             for (std::size_t i = top; i < std::min(top + tile, rows); ++i)
                 for (std::size_t j = left; j < std::min(left + tile, columns); ++j)
-                    out[i * out_stride + j] = in[i * row_step + j * column_step];
+                    out[i * out_stride + j] = in[i * outer_step + j * inner_step];
 }
 
 DrawStore::DrawStore(const std::filesystem::path& scratch, std::size_t chains, std::size_t entries)

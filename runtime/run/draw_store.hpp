@@ -43,8 +43,8 @@ private:
     std::vector<Buffer> tails_; // each chain's unfinished block
 };
 
-// out[i · out_stride + j] = in[i · row_step + j · column_step], in tiles that stay in the cache.
-void copy_strided(const double* in, std::size_t row_step, std::size_t column_step, std::size_t rows,
+// out[i · out_stride + j] = in[i · outer_step + j · inner_step], in tiles that stay in the cache.
+void copy_strided(const double* in, std::size_t outer_step, std::size_t inner_step, std::size_t rows,
                   std::size_t columns, double* out, std::size_t out_stride);
 
 } // namespace bip

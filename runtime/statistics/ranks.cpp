@@ -1,10 +1,11 @@
 #include "runtime/statistics/ranks.hpp"
 
-#include <boost/math/special_functions/erf.hpp>
+#include "runtime/laws/special.hpp"
 
 #include <array>
 #include <bit>
-#include <numbers>
+#include <cmath>
+#include <utility>
 
 namespace bip {
 namespace {
@@ -22,11 +23,10 @@ std::uint64_t key_of(std::uint64_t item) {
 }
 
 Buffer score_table(std::size_t size) {
-    using Policy = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
     Buffer table(2 * size);
     for (std::size_t sum = 0; sum + 1 < size; ++sum) {
         const double level = (static_cast<double>(sum) / 2 + 0.625) / (static_cast<double>(size) + 0.25);
-        table[sum] = -std::numbers::sqrt2 * boost::math::erfc_inv(2 * level, Policy());
+        table[sum] = normal_quantile(level);
         table[2 * size - 2 - sum] = -table[sum];
     }
     return table;
