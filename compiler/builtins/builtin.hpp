@@ -21,7 +21,8 @@ enum class Takes {
     law,
     string,
     space,    // its name is never looked up among the file's names
-    function, // or a value that stands for a constant function, if the type rule allows it
+    function, // any other value stands for the constant function
+    formula,  // a function, or a value that is kept as it is
 };
 
 struct Parameter {
@@ -36,8 +37,12 @@ struct Parameter {
 struct Linearity {
     // Each group lists inputs in which the call is jointly affine while the other inputs are held fixed.
     std::vector<std::vector<std::size_t>> groups;
+    bool in_all = false; // jointly affine in all its inputs, however many
     bool entry_by_entry = false;
 };
+
+// What the type rules of other built-ins ask about a law or a basis.
+enum class Trait { none, no_density, data_only, eigenfunctions, wavelets };
 
 struct Builtin {
     std::string_view name;    // unique; the runtime finds its numerics by this
@@ -50,12 +55,16 @@ struct Builtin {
 
     // Checks the arguments and gives the call's type.
     Type (*type)(Call&) = nullptr;
-    // In place of `type`: the built-in is short for other IR.
+    // Tried before `type`: the other IR that this call is short for, or null if it stands as it is.
     NodeRef (*rewrite)(Call&) = nullptr;
-    // The types of the parameters of a function given as this argument; the earlier arguments stand.
+    // The types of the parameters of a function given as this argument; the arguments that take no function
+    // stand.
     std::vector<Type> (*function_parameters)(Call&, std::size_t argument) = nullptr;
 
     Linearity linearity;
+    Trait trait = Trait::none;
+    std::string_view family; // its section of the manual; set by the table
+    bool is_law = false;     // likewise
 
     // A law that is location + scale · (the same law at their defaults) names those parameters.
     std::string_view location;
@@ -66,6 +75,13 @@ struct Builtin {
 };
 
 std::span<const Builtin> all_builtins();
+
+// The built-ins that users call by this spelling. Spaces have names of their own, looked up only as spaces.
+std::vector<const Builtin*> builtins_spelled(std::string_view spelling);
+const Builtin* space_spelled(std::string_view spelling);
+
+// As in the manual: `normal(mean = 0, sd = 1)`.
+std::string signature_of(const Builtin& builtin);
 
 // By its unique name, which must be in the table.
 const Builtin& builtin_named(std::string_view name);

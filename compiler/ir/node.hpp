@@ -15,10 +15,10 @@ using NodeRef = std::shared_ptr<const Node>;
 
 struct Node {
     enum class Kind {
-        error,      // already reported; whatever uses it is an error too, silently
-        number,     // text: the exact decimal as written, or "pi" or "inf"; number: the nearest double
-        string,     // text
-        data,       // data: an array or table that was read or computed by the compiler; text: its origin
+        error,  // already reported; whatever uses it is an error too, silently
+        number, // text: the exact decimal as written, or "pi" or "inf"; number: the nearest double
+        string, // text
+        data,   // an array or table in `data`, or a domain; read, or made by the compiler; text: its origin
         parameter,  // of the nearest enclosing function of this `level`; text: its name
         function,   // inputs: the parameters, then the body
         unknown,    // text: its name; inputs: its law
