@@ -1,0 +1,50 @@
+// Moves of the variances of a few sites. With C their columns, the moves need only M = Cᵀ P C and q = Cᵀ P y,
+// and P itself is brought up to date once, at the end.
+#pragma once
+
+#include "runtime/kernels/collapsed/marginal.hpp"
+
+namespace bip::collapsed {
+
+// Each latent's rung, and the variance there. A latent without a ladder has variance 1.
+struct Variances {
+    std::vector<std::size_t> rungs;
+    std::vector<double> values;
+};
+
+class Block {
+public:
+    Block(const Problem& problem, Variances& variances) : problem_(&problem), variances_(&variances) {}
+
+    // Up to `block_size` distinct sites, which the moves name by their places here. P must be up to date.
+    void open(std::span<const std::size_t> sites, const Marginal& marginal);
+    // Each of these two is reversible. A swap needs sites of one law.
+    void redraw(std::size_t place, Random& random);
+    void try_swap(std::size_t first, std::size_t second, Random& random);
+    void close(Marginal& marginal);
+
+    // The share of the site's prior variance that the data remove.
+    double leverage(std::size_t place) const;
+
+private:
+    using Row = std::array<double, block_size>;
+
+    struct alignas(64) Local {
+        std::array<Row, block_size> products; // M
+        Row pulls;                            // q
+        Row variances;
+
+        double base(std::size_t place) const;
+        double pivot(std::size_t place, double variance) const;
+        void change(std::size_t place, double variance);
+    };
+
+    Local now_{};
+    Local opened_{};
+    const Problem* problem_;
+    Variances* variances_;
+    std::span<const std::size_t> sites_;
+    Matrix images_; // P · column, for each site
+};
+
+} // namespace bip::collapsed

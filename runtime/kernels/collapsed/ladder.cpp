@@ -1,0 +1,188 @@
+// Places the rungs, and fits their weights, from the law's density alone.
+#include "runtime/kernels/collapsed/ladder.hpp"
+
+#include "runtime/laws/standard.hpp"
+#include "runtime/operators/factor.hpp"
+#include "runtime/operators/vector_math.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace bip::collapsed {
+namespace {
+
+constexpr double log_range = 320; // of |ξ|: its square, and the reciprocal of that, must be doubles
+
+// The law of the precision 1 / V given ξ = t. With g = log f as a function of log t, its mean is −g′ / t²,
+// and its variance follows from g″.
+struct Tilt {
+    double steepness = 0;     // −g′
+    double log_precision = 0; // of the mean
+    double drift = 0;         // −d log_precision / d log t
+
+    Tilt(const StandardLaw& law, double log_value) {
+        constexpr double step = 0.05;
+        const auto at = [&](double shift) { return law.log_density(std::exp(log_value + shift * step)); };
+        steepness = (at(-0.01) - at(0.01)) / (0.02 * step);
+        log_precision = std::log(steepness) - 2 * log_value;
+        const double middle = at(0);
+        drift = std::max(2 - std::log((middle - at(1)) / (at(-1) - middle)) / step, 1e-4);
+    }
+
+    // The gap between rungs, in log V, that leaves a ripple of about 0.1% in the fit. The rungs thin out
+    // where the density has fallen by thousands of nats.
+    double gap() const {
+        const double shape = steepness / drift; // of the gamma law with this mean and variance
+        const double least = std::clamp(0.05 * std::sqrt(steepness / 1000), 0.05, 0.5);
+        return std::max(1.6 / std::sqrt(1.1 + shape), std::min(least, drift));
+    }
+};
+
+struct Layout {
+    std::vector<double> points; // where the fit is to hold
+    std::vector<double> variances;
+};
+
+// The ladder ends where the prior has no mass to speak of, and then only far beyond its bulk, since data
+// can overrule the prior.
+double log_top(const StandardLaw& law) {
+    double log_value = 0;
+    const auto goes_on = [&] {
+        const double value = std::exp(log_value);
+        return law.log_density(value) > -1e8 && (value < 1e15 || law.survival(value) > 1e-12);
+    };
+    while (log_value < log_range && goes_on())
+        log_value += 0.5;
+    return log_value;
+}
+
+bool reaches_bottom(const StandardLaw& law, double log_value, const Tilt& tilt) {
+    const double value = std::exp(log_value);
+    if (log_value < -log_range || (log_value < 0 && !(tilt.steepness > 1e-6)))
+        return true;
+    return value < 1e-15 && law.survival(value) > 0.5 - 1e-8;
+}
+
+// Walks down from the far tail, and lays a rung whenever the precision has risen by a gap.
+Layout lay_out(const StandardLaw& law) {
+    Layout layout;
+    double log_value = log_top(law);
+    Tilt tilt(law, log_value);
+    double last = tilt.log_precision;
+    double gap = tilt.gap();
+    layout.variances.push_back(std::exp(-last));
+    while (!reaches_bottom(law, log_value, tilt)) {
+        layout.points.push_back(std::exp(log_value));
+        gap = std::min(gap, tilt.gap());
+        while (last + gap <= tilt.log_precision) {
+            last += gap;
+            layout.variances.push_back(std::exp(-last));
+            gap = std::min(tilt.gap(), 1.5 * gap);
+        }
+        log_value -= std::min(0.25, gap / (3 * tilt.drift));
+        tilt = Tilt(law, log_value);
+    }
+    // Where the density is smooth at 0, precisions above their mean there have weight too.
+    if (!(tilt.steepness > 1e-6))
+        for (int extra = 1; extra <= 4; ++extra)
+            layout.variances.push_back(std::exp(-last - extra * gap));
+    std::ranges::reverse(layout.variances);
+    return layout;
+}
+
+// Least squares with a slight ridge, dropping the unknowns that come out negative until none does.
+std::vector<double> positive_solution(const Matrix& gram, const std::vector<double>& right) {
+    std::vector<std::size_t> active(right.size());
+    std::ranges::iota(active, 0UZ);
+    while (true) {
+        Matrix lower(active.size(), active.size());
+        std::vector<double> solution(active.size());
+        for (std::size_t i = 0; i < active.size(); ++i) {
+            for (std::size_t j = 0; j <= i; ++j)
+                lower(i, j) = gram(active[i], active[j]);
+            lower(i, i) *= 1 + 1e-9;
+            solution[i] = right[active[i]];
+        }
+        if (active.empty() || !cholesky(lower))
+            return {};
+        solve_lower(lower, solution);
+        solve_lower_transposed(lower, solution);
+        const auto worst = std::ranges::min_element(solution);
+        if (*worst > 0) {
+            std::vector<double> whole(right.size());
+            for (std::size_t i = 0; i < active.size(); ++i)
+                whole[active[i]] = solution[i];
+            return whole;
+        }
+        active.erase(active.begin() + (worst - solution.begin()));
+    }
+}
+
+double log_height(double variance) {
+    return -std::log(variance) / 2 - log_root_two_pi;
+}
+
+// Minimises Σ (fit / f − 1)² over the points. Each rung's term is measured against its highest share of f.
+Ladder fit_weights(const StandardLaw& law, const Layout& layout) {
+    const std::size_t count = layout.variances.size();
+    std::vector<double> log_densities(layout.points.size());
+    law.log_densities(layout.points, log_densities);
+    Matrix shares(count, layout.points.size());
+    std::vector<double> log_peaks(count);
+    std::vector<double> right(count);
+    for (std::size_t k = 0; k < count; ++k) {
+        const std::span row = shares.row(k);
+        const double at_zero = log_height(layout.variances[k]);
+        for (std::size_t i = 0; i < row.size(); ++i)
+            row[i] =
+                at_zero - layout.points[i] * layout.points[i] / (2 * layout.variances[k]) - log_densities[i];
+        const double log_peak = log_peaks[k] = std::ranges::max(row);
+        for (double& share : row)
+            share = std::exp(std::max(share - log_peak, -100.0));
+        right[k] = std::reduce(row.begin(), row.end());
+    }
+    const std::vector<double> solution =
+        positive_solution(product(shares.view(), shares.transposed()), right);
+
+    Ladder ladder;
+    double sum = 0;
+    for (std::size_t k = 0; k < solution.size(); ++k)
+        if (solution[k] > 0) {
+            ladder.variances.push_back(layout.variances[k]);
+            ladder.log_weights.push_back(std::log(solution[k]) - log_peaks[k]);
+            sum += std::exp(ladder.log_weights.back());
+        }
+    for (std::size_t k = 0; k < ladder.variances.size(); ++k) {
+        ladder.log_weights[k] -= std::log(sum);
+        ladder.log_heights.push_back(ladder.log_weights[k] + log_height(ladder.variances[k]));
+    }
+    return ladder;
+}
+
+} // namespace
+
+double Ladder::log_density(double value) const {
+    std::vector<double> terms(variances.size());
+    for (std::size_t k = 0; k < terms.size(); ++k)
+        terms[k] = log_heights[k] - value * value / (2 * variances[k]);
+    const double peak = std::ranges::max(terms);
+    for (double& term : terms)
+        term = std::exp(std::max(term - peak, -100.0));
+    return peak + std::log(std::reduce(terms.begin(), terms.end()));
+}
+
+std::expected<Ladder, std::string> fit_ladder(const StandardLaw& law, std::size_t count) {
+    const double limit = 1e-3 / static_cast<double>(count);
+    if (1 - 2 * law.survival(std::exp(-log_range)) > limit)
+        return std::unexpected(
+            "a prior law has so strong a pole that its draws are too small to compute with");
+    if (2 * law.survival(std::exp(log_range)) > limit)
+        return std::unexpected(
+            "a prior law has so heavy a tail that its draws are too large to compute with");
+    Ladder ladder = fit_weights(law, lay_out(law));
+    if (ladder.variances.empty())
+        return std::unexpected("no finite mixture of normals was found that fits a prior law");
+    return ladder;
+}
+
+} // namespace bip::collapsed

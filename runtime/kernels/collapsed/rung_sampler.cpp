@@ -1,0 +1,145 @@
+#include "runtime/kernels/collapsed/rung_sampler.hpp"
+
+#include "runtime/operators/vector_math.hpp"
+
+#include <algorithm>
+#include <numbers>
+#include <numeric>
+
+namespace bip::collapsed {
+namespace {
+
+// Single rungs keep within these, so that the lanes' arithmetic stays within the range of floats.
+constexpr double least_single = 1e-30;
+constexpr double most_single = 1e25;
+
+// exp(−depth) for depth ≥ 0, to the precision of a float; 0 where that is under 1e-24.
+FloatPack decay(FloatPack depth) {
+    constexpr float rounder = 0x1.8p23F;
+    const FloatPack power = depth * -std::numbers::log2e_v<float>;
+    const FloatPack shifted = power + rounder; // its low bits hold the nearest integer
+    const FloatPack rest = (power - (shifted - rounder)) * std::numbers::ln2_v<float>;
+    const FloatPack square = rest * rest;
+    const FloatPack series =
+        (1 + rest) + square * ((0.5F + rest * (1.0F / 6)) +
+                               square * ((1.0F / 24 + rest * (1.0F / 120)) + square * (1.0F / 720)));
+    const auto bits = std::bit_cast<IntegerPack>(series) + (std::bit_cast<IntegerPack>(shifted) << 23);
+    return depth < 55 ? std::bit_cast<FloatPack>(bits) : FloatPack{};
+}
+
+FloatPack square_root(FloatPack pack) {
+#pragma omp simd
+    for (std::size_t lane = 0; lane < width_of<FloatPack>; ++lane)
+        pack[lane] = std::sqrt(pack[lane]);
+    return pack;
+}
+
+std::size_t pick(std::span<const double> running_weights, Random& random) {
+    const double level = random.uniform() * running_weights.back();
+    const auto found = std::ranges::upper_bound(running_weights.first(running_weights.size() - 1), level);
+    return static_cast<std::size_t>(found - running_weights.begin());
+}
+
+} // namespace
+
+RungSampler::RungSampler(Ladder ladder) : ladder_(std::move(ladder)) {
+    const auto& variances = ladder_.variances;
+    const auto& log_weights = ladder_.log_weights;
+    auto first =
+        static_cast<std::size_t>(std::ranges::lower_bound(variances, least_single) - variances.begin());
+    auto end = static_cast<std::size_t>(std::ranges::lower_bound(variances, most_single) - variances.begin());
+    while (end - first > lane_count - 2) {
+        if (log_weights[first] < log_weights[end - 1])
+            ++first;
+        else
+            --end;
+    }
+    first_single_ = first;
+    single_count_ = end - first;
+    for (std::size_t rung = first; rung < end; ++rung)
+        set_lane(1 + rung - first, std::exp(log_weights[rung]), variances[rung], variances[rung]);
+
+    lower_ = tail(0, first, 0, first < end ? variances[first] : most_single);
+    upper_ = tail(end, variances.size(), first < end ? variances[end - 1] : 0,
+                  std::numeric_limits<double>::infinity());
+    for (const auto& [lane, side] : {std::pair{0UZ, &lower_}, std::pair{lane_count - 1, &upper_}})
+        if (!side->running_weights.empty())
+            set_lane(lane, side->running_weights.back(), side->least, side->most);
+}
+
+RungSampler::Tail RungSampler::tail(std::size_t first, std::size_t end, double least, double most) const {
+    Tail tail{.first = first, .least = least, .most = most};
+    double sum = 0;
+    for (std::size_t rung = first; rung < end; ++rung)
+        tail.running_weights.push_back(sum += std::exp(ladder_.log_weights[rung]));
+    return tail;
+}
+
+void RungSampler::set_lane(std::size_t lane, double weight, double least, double most) {
+    weights_[lane / width][lane % width] = weight < 1e-30 ? 0 : static_cast<float>(weight);
+    least_[lane / width][lane % width] = static_cast<float>(least);
+    most_[lane / width][lane % width] = static_cast<float>(most);
+}
+
+std::size_t RungSampler::draw(const Evidence& evidence, Random& random) const {
+    if (evidence.slope > 1e20 || evidence.surprise > 1e20)
+        return draw_from_all(evidence, random);
+    const auto share = static_cast<float>(random.uniform());
+    const auto base = static_cast<float>(evidence.base);
+    const auto slope = static_cast<float>(std::max(evidence.slope, 1e-36));
+    const auto surprise = static_cast<float>(evidence.surprise);
+
+    // The likelihood is highest at t = 2 · surprise.
+    const FloatPack peak = FloatPack{} + 2 * surprise;
+    Lanes running;
+    FloatPack sum{};
+    for (std::size_t i = 0; i < pack_count; ++i) {
+        const FloatPack least = base + slope * least_[i];
+        const FloatPack most = base + slope * most_[i];
+        const FloatPack capped = peak < most ? peak : most;
+        const FloatPack reciprocal = 1 / (capped > least ? capped : least);
+        running[i] =
+            sum + running_total(weights_[i] * square_root(reciprocal) * decay(surprise * reciprocal));
+        sum = shuffled<[](std::size_t) { return width - 1; }>(running[i], running[i]);
+    }
+    if (sum[0] < 1e-12F) // too little for floats: the data are in conflict with the prior
+        return draw_from_all(evidence, random);
+
+    IntegerPack passed{};
+    for (const FloatPack& pack : running)
+        passed -= pack < share * sum;
+    const auto lane = static_cast<std::size_t>(total(passed)[0]);
+    if (lane - 1 < single_count_)
+        return first_single_ + lane - 1;
+    return draw_in_tail(lane == 0 ? lower_ : upper_, evidence, random);
+}
+
+// What rejection sampling would go on to find after a rejection is a draw from all the rungs.
+std::size_t RungSampler::draw_in_tail(const Tail& tail, const Evidence& evidence, Random& random) const {
+    if (tail.running_weights.empty())
+        return draw_from_all(evidence, random);
+    const auto spread = [&](double variance) {
+        return evidence.base + std::max(evidence.slope, 1e-300) * variance;
+    };
+    const std::size_t rung = tail.first + pick(tail.running_weights, random);
+    const double best = std::clamp(2 * evidence.surprise, spread(tail.least), spread(tail.most));
+    const double actual = spread(variance(rung));
+    const double chance = std::sqrt(best / actual) * std::exp(evidence.surprise * (1 / best - 1 / actual));
+    return random.uniform() < chance ? rung : draw_from_all(evidence, random);
+}
+
+std::size_t RungSampler::draw_from_all(const Evidence& evidence, Random& random) const {
+    const auto [base, slope, surprise] = evidence;
+    std::vector<double> masses(ladder_.variances.size());
+    for (std::size_t rung = 0; rung < masses.size(); ++rung) {
+        const double spread = base + slope * ladder_.variances[rung];
+        masses[rung] = ladder_.log_weights[rung] - std::log(spread) / 2 - surprise / spread;
+    }
+    const double peak = std::ranges::max(masses);
+    for (double& mass : masses)
+        mass = std::exp(std::max(mass - peak, -100.0));
+    std::partial_sum(masses.begin(), masses.end(), masses.begin());
+    return pick(masses, random);
+}
+
+} // namespace bip::collapsed

@@ -1,0 +1,56 @@
+// Draws one latent's rung, given the data and all other variances.
+#pragma once
+
+#include "runtime/kernels/collapsed/ladder.hpp"
+#include "runtime/kernels/collapsed/pack.hpp"
+
+#include <array>
+
+namespace bip::collapsed {
+
+// The likelihood of a variance v is exp(−surprise / t) / √t, where t = base + slope · v.
+// As made, it is constant.
+struct Evidence {
+    double base = 1; // at least 1e-16
+    double slope = 0;
+    double surprise = 0;
+};
+
+// The rungs of most weight are taken singly, in vector lanes. The rest form two tails, each of which takes a
+// lane with an upper bound on its mass, and is then sampled by rejection.
+class RungSampler {
+public:
+    explicit RungSampler(Ladder ladder);
+
+    std::size_t draw(const Evidence& evidence, Random& random) const;
+    double variance(std::size_t rung) const { return ladder_.variances[rung]; }
+
+private:
+    static constexpr std::size_t lane_count = 32;
+    static constexpr std::size_t width = width_of<FloatPack>;
+    static constexpr std::size_t pack_count = lane_count / width;
+    using Lanes = std::array<FloatPack, pack_count>;
+
+    struct Tail {
+        std::size_t first = 0;
+        std::vector<double> running_weights;
+        double least = 0; // bounds on its variances
+        double most = 0;
+    };
+
+    Tail tail(std::size_t first, std::size_t end, double least, double most) const;
+    void set_lane(std::size_t lane, double weight, double least, double most);
+    std::size_t draw_in_tail(const Tail& tail, const Evidence& evidence, Random& random) const;
+    std::size_t draw_from_all(const Evidence& evidence, Random& random) const;
+
+    Lanes weights_{}; // lane 0 is the lower tail, and the last lane is the upper one
+    Lanes least_{};
+    Lanes most_{};
+    Ladder ladder_;
+    std::size_t first_single_ = 0;
+    std::size_t single_count_ = 0;
+    Tail lower_;
+    Tail upper_;
+};
+
+} // namespace bip::collapsed

@@ -1,0 +1,243 @@
+#include "runtime/kernels/collapsed/walker.hpp"
+
+#include "runtime/kernels/collapsed/tuning.hpp"
+
+#include <cmath>
+#include <stdexcept>
+
+namespace bip::collapsed {
+namespace {
+
+constexpr double impossible = -std::numeric_limits<double>::infinity();
+constexpr double hyper_count = 1;
+
+} // namespace
+
+Chain starting_chain(const Problem& problem, Random& random) {
+    const auto conditioner = problem.model->conditioner();
+    const std::vector<double> noise_variances(problem.noise_units.size(), 1);
+    std::vector<double> variances(problem.latent_count(), 1);
+    Chain chain;
+    const Carried carried(problem, chain);
+    const std::size_t rank = starting_rank(problem);
+    *carried.rank = static_cast<double>(rank);
+    std::ranges::fill(carried.site_weights, 1);
+
+    // Evidence for a variance of about 1 cuts off the heaviest tails, whose draws would swamp all digits.
+    for (const std::size_t site : problem.sites) {
+        const RungSampler& rungs = problem.mixture_of[site]->rungs;
+        const std::size_t rung = rungs.draw({.slope = 1e-4}, random);
+        carried.rungs[site] = static_cast<double>(rung);
+        variances[site] = rungs.variance(rung);
+    }
+    Likelihood likelihood(problem);
+    Marginal marginal;
+    const auto density = [&](std::span<const double> hyper) {
+        const Conditions conditions = conditioner->conditions(hyper);
+        if (!std::isfinite(conditions.log_prior) || !likelihood.set(conditions, noise_variances, rank))
+            return impossible;
+        marginal.set(problem, likelihood);
+        return marginal.log_density(variances);
+    };
+    const HyperPoint point = draw_possible_hyper(*conditioner, carried.hyper.size(), density, random);
+    std::ranges::copy(point.hyper, carried.hyper.begin());
+    HyperMoves(point.hyper).save(carried.hyper_moves);
+    marginal.draw_latents(variances, random, carried.latents);
+    return chain;
+}
+
+Walker::Walker(const Problem& problem, Chain& chain, Random& random)
+    : problem_(&problem), chain_(&chain), random_(&random), carried_(problem, chain),
+      conditioner_(problem.model->conditioner()), hyper_moves_(carried_.hyper.size(), carried_.hyper_moves),
+      noise_variances_(problem.noise_units.size(), 1),
+      variances_{std::vector<std::size_t>(problem.latent_count()),
+                 std::vector<double>(problem.latent_count(), 1)},
+      current_{.likelihood = Likelihood(problem)}, trial_(current_), latents_(problem.latent_count()),
+      sweep_(problem, variances_, carried_.site_weights) {
+    restore();
+    fit_error_ = log_fit_error(carried_.latents);
+}
+
+bool Walker::set(Setting& setting, std::span<const double> hyper) {
+    setting.hyper.clear();
+    const Conditions conditions = conditioner_->conditions(hyper);
+    const auto rank = static_cast<std::size_t>(*carried_.rank);
+    if (!std::isfinite(conditions.log_prior) || !setting.likelihood.set(conditions, noise_variances_, rank))
+        return false;
+    setting.hyper.assign_range(hyper);
+    setting.log_prior = conditions.log_prior;
+    setting.marginal.set(*problem_, setting.likelihood);
+    return true;
+}
+
+// Returns to the last accepted point, under the present rank and noise variances.
+void Walker::restore() {
+    for (const std::size_t site : problem_->sites) {
+        variances_.rungs[site] = static_cast<std::size_t>(carried_.rungs[site]);
+        variances_.values[site] = problem_->mixture_of[site]->rungs.variance(variances_.rungs[site]);
+    }
+    if (!set(current_, carried_.hyper))
+        throw std::runtime_error("the residuals are too large, beside the noise, to compute with");
+    log_correction_ = current_.likelihood.log_correction(carried_.latents);
+}
+
+double Walker::log_density(Setting& setting) const {
+    return setting.log_prior + setting.likelihood.log_remainder() +
+           setting.marginal.log_density(variances_.values);
+}
+
+LogDensity Walker::hyper_density() {
+    trial_.likelihood = current_.likelihood; // with what it has worked out for these noise variances
+    trial_.hyper.clear();
+    return [this](std::span<const double> hyper) {
+        return set(trial_, hyper) ? log_density(trial_) : impossible;
+    };
+}
+
+void Walker::take_hyper(std::span<const double> hyper) {
+    if (std::ranges::equal(hyper, current_.hyper))
+        return;
+    if (std::ranges::equal(hyper, trial_.hyper) || set(trial_, hyper))
+        std::swap(current_, trial_);
+}
+
+void Walker::draw_noise_variances() {
+    const std::vector<double> residuals = current_.likelihood.standard_residuals(carried_.latents);
+    for (std::size_t i = 0; i < residuals.size(); ++i)
+        if (const StandardLaw& law = *problem_->model->noise_laws[i]; !law.is_normal())
+            noise_variances_[i] = law.mixing()->draw_given(residuals[i], *random_);
+    restore();
+}
+
+void Walker::move_hyper(Phase phase) {
+    if (current_.hyper.empty())
+        return;
+    HyperPoint point{current_.hyper, log_density(current_)};
+    if (!std::isfinite(point.log_density))
+        return;
+    const LogDensity density = hyper_density();
+    for (std::size_t step = 0; step < hyper_count * point.hyper.size(); ++step) {
+        if (phase == Phase::settling)
+            hyper_moves_.slice(point, density, *random_);
+        else
+            hyper_moves_.move(point, density, *random_);
+    }
+    take_hyper(point.hyper);
+}
+
+// Two reversible moves, in random order, make a reversible move.
+bool Walker::propose(Phase phase) {
+    const bool hyper_first = (random_->bits() & 1U) != 0;
+    if (hyper_first)
+        move_hyper(phase);
+    if (!sweep_.run(current_.marginal, *random_,
+                    phase == Phase::sampling ? std::span<double>() : carried_.leverage_moments))
+        return false;
+    if (!hyper_first)
+        move_hyper(phase);
+    return current_.marginal.draw_latents(variances_.values, *random_, latents_);
+}
+
+Bounded Walker::log_fit_error(std::span<const double> latents) const {
+    Bounded sum;
+    for (const std::size_t site : problem_->sites) {
+        const Bounded term = problem_->mixture_of[site]->error.bounded(latents[site]);
+        sum.value += term.value;
+        sum.margin += term.margin;
+    }
+    return sum;
+}
+
+bool Walker::accepts(double log_correction, Bounded fit_error) {
+    double room = log_correction - log_correction_ + random_->exponential();
+    const double estimate = room + fit_error.value - fit_error_.value;
+    if (std::abs(estimate) > fit_error.margin + fit_error_.margin)
+        return estimate > 0;
+    for (const std::size_t site : problem_->sites) {
+        const FitError& error = problem_->mixture_of[site]->error;
+        room += error.exact(latents_[site]) - error.exact(carried_.latents[site]);
+    }
+    return room > 0;
+}
+
+bool Walker::iterate(Phase phase) {
+    if (!problem_->noise_is_normal)
+        draw_noise_variances();
+    if (propose(phase)) {
+        const double log_correction = current_.likelihood.log_correction(latents_);
+        const Bounded fit_error = log_fit_error(latents_);
+        if (phase == Phase::settling ? std::isfinite(log_correction + fit_error.value)
+                                     : accepts(log_correction, fit_error)) {
+            log_correction_ = log_correction;
+            fit_error_ = fit_error;
+            std::ranges::copy(current_.hyper, carried_.hyper.begin());
+            std::ranges::copy(latents_, carried_.latents.begin());
+            std::ranges::transform(variances_.rungs, carried_.rungs.begin(),
+                                   [](std::size_t rung) { return static_cast<double>(rung); });
+            return true;
+        }
+    }
+    restore();
+    return false;
+}
+
+void Walker::forget_observations() {
+    *carried_.least_rank = 0;
+    std::ranges::fill(carried_.leverage_moments, 0);
+    std::ranges::fill(carried_.acceptances, 0);
+}
+
+void Walker::observe(bool thoroughly) {
+    const Likelihood::Rows fit = current_.likelihood.by_row(carried_.latents);
+    add_acceptances(fit, carried_.acceptances);
+    if (thoroughly)
+        *carried_.least_rank =
+            static_cast<double>(least_safe_rank(*problem_, fit, current_.likelihood.scales()));
+}
+
+void Walker::save() {
+    hyper_moves_.save(carried_.hyper_moves);
+}
+
+// A start far from the posterior can have so high a ratio that no proposal would be accepted. So all are,
+// and the rank follows the fit.
+void Walker::settle(std::size_t iterations) {
+    constexpr std::size_t stretch = 3;
+    for (std::size_t done = 0; done < iterations; done += stretch) {
+        forget_observations();
+        for (std::size_t step = 1; step <= stretch; ++step) {
+            iterate(Phase::settling);
+            observe(step == stretch);
+        }
+        *carried_.rank = static_cast<double>(
+            best_rank(*problem_, carried_.acceptances, static_cast<std::size_t>(*carried_.least_rank)));
+        restore();
+    }
+    HyperPoint point{current_.hyper, log_density(current_)};
+    if (!point.hyper.empty() && std::isfinite(point.log_density))
+        hyper_moves_.search(point, hyper_density());
+    save();
+}
+
+void Walker::warm_up(std::size_t iterations) {
+    forget_observations();
+    for (std::size_t done = 1; done <= iterations; ++done) {
+        iterate(Phase::warming);
+        observe(done == iterations);
+        hyper_moves_.observe(carried_.hyper);
+    }
+    save();
+}
+
+void Walker::sample(const Round& round, std::span<double> states) {
+    const std::size_t size = problem_->model->state_size;
+    for (std::size_t draw = 0; draw < round.draws; ++draw) {
+        for (std::size_t step = 0; step < round.thinning; ++step)
+            chain_->accepted += iterate(Phase::sampling) ? 1 : 0;
+        conditioner_->write_state(carried_.hyper, carried_.latents, states.subspan(draw * size, size));
+    }
+    chain_->proposals += round.draws * round.thinning;
+    save();
+}
+
+} // namespace bip::collapsed

@@ -1,0 +1,73 @@
+// One chain during one round. An iteration draws the noises' variances given the residuals. It then proposes
+// variances, θ and latents by moves that are reversible under the approximate posterior, and accepts them
+// all with the ratio of exact to approximate.
+#pragma once
+
+#include "runtime/kernels/collapsed/carried.hpp"
+#include "runtime/kernels/collapsed/sweep.hpp"
+
+namespace bip::collapsed {
+
+// A chain at a draw of θ and the variances from their priors.
+Chain starting_chain(const Problem& problem, Random& random);
+
+class Walker {
+public:
+    Walker(const Problem& problem, Chain& chain, Random& random);
+    Walker(const Walker&) = delete;
+    Walker& operator=(const Walker&) = delete;
+
+    // The first round of warm-up, which leaves the prior for the posterior's bulk.
+    void settle(std::size_t iterations);
+    void warm_up(std::size_t iterations);
+    void sample(const Round& round, std::span<double> states);
+
+private:
+    // All that depends on θ.
+    struct Setting {
+        std::vector<double> hyper;
+        double log_prior = 0;
+        Likelihood likelihood;
+        Marginal marginal;
+    };
+
+    enum class Phase { settling, warming, sampling };
+
+    bool set(Setting& setting, std::span<const double> hyper);
+    void restore();
+    double log_density(Setting& setting) const;
+    LogDensity hyper_density();
+    void take_hyper(std::span<const double> hyper);
+
+    void draw_noise_variances();
+    void move_hyper(Phase phase);
+    bool propose(Phase phase);
+    Bounded log_fit_error(std::span<const double> latents) const;
+    bool accepts(double log_correction, Bounded fit_error);
+    bool iterate(Phase phase);
+
+    void forget_observations();
+    void observe(bool thoroughly);
+    void save();
+
+    const Problem* problem_;
+    Chain* chain_;
+    Random* random_;
+    Carried carried_;
+    std::unique_ptr<Conditioner> conditioner_;
+    HyperMoves hyper_moves_;
+    std::vector<double> noise_variances_;
+
+    // The last accepted point is in `carried_`, with these parts of its log(exact / approximate).
+    double log_correction_ = 0;
+    Bounded fit_error_;
+
+    // The point that the moves work on.
+    Variances variances_;
+    Setting current_;
+    Setting trial_;
+    std::vector<double> latents_;
+    Sweep sweep_;
+};
+
+} // namespace bip::collapsed
