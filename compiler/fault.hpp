@@ -19,6 +19,11 @@ public:
     throw Fault({.message = std::move(message), .span = span, .help = std::move(help)});
 }
 
+// For code that does not know the place: whoever does, adds it.
+[[noreturn]] inline void fail(std::string message, std::string help = {}) {
+    throw Fault({.message = std::move(message), .help = std::move(help)});
+}
+
 // The result's value; its diagnostic is raised, at `span` if it has no place of its own.
 template <typename T>
 T or_fail(Result<T> result, Span span) {

@@ -3,6 +3,7 @@
 
 #include <boost/math/quadrature/tanh_sinh.hpp>
 #include <boost/math/special_functions/beta.hpp>
+#include <boost/math/special_functions/digamma.hpp>
 #include <boost/math/special_functions/erf.hpp>
 #include <boost/math/special_functions/expint.hpp>
 #include <boost/math/special_functions/gamma.hpp>
@@ -24,6 +25,10 @@ using Policy = policies::policy<
 
 double log_gamma_function(double argument) {
     return boost::math::lgamma(argument, Policy());
+}
+
+double digamma(double argument) {
+    return boost::math::digamma(argument, Policy());
 }
 
 double log_beta_function(double first, double second) {

@@ -7,6 +7,7 @@
 namespace bip {
 
 double log_gamma_function(double argument);
+double digamma(double argument);
 double log_beta_function(double first, double second);
 
 // P(X ≤ value) and P(X > value), where X has the gamma law of rate 1.

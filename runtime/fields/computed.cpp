@@ -1,0 +1,116 @@
+#include "runtime/fields/computed.hpp"
+
+#include "runtime/fields/adaptive.hpp"
+
+#include <algorithm>
+
+namespace bip {
+namespace {
+
+std::size_t finest_resolution(std::span<const Field> fields) {
+    std::size_t finest = 0;
+    for (const Field& field : fields)
+        finest = std::max(finest, field.resolution());
+    return finest;
+}
+
+class Computed final : public FieldSource {
+public:
+    Computed(const Domain& where, Recipe recipe, Quadrature& quadrature)
+        : FieldSource(where, finest_resolution(recipe.operands)), recipe_(std::move(recipe)),
+          quadrature_(&quadrature) {}
+
+    // The last answer is kept, so that a field that is used twice is computed once.
+    Value at(std::span<const double> points) const override {
+        if (!last_ || !std::ranges::equal(points, last_points_)) {
+            last_ = recipe_.at(points);
+            last_points_.assign_range(points);
+        }
+        return last_;
+    }
+
+    bool has_jumps() const override {
+        if (recipe_.smooths)
+            return false;
+        if (!jumps_)
+            jumps_ = pieces().values->is_constant
+                         ? jumps_between(pieces(), domain)
+                         : recipe_.breaks || std::ranges::any_of(recipe_.operands, &Field::has_jumps);
+        return *jumps_;
+    }
+
+private:
+    Pieces make_pieces() const override {
+        constexpr std::size_t least_pieces = 64;
+        Mesh mesh = Mesh::uniform(domain, 1);
+        std::vector<std::size_t> degrees;
+        for (const Field& operand : recipe_.operands) {
+            const Mesh own = operand.mesh();
+            degrees.push_back(own.degree);
+            mesh = merged(mesh, own);
+        }
+        const std::optional<std::size_t> degree = recipe_.degree ? recipe_.degree(degrees) : std::nullopt;
+        if (degree && *degree <= highest_degree) {
+            mesh.degree = *degree;
+            return {mesh, at(mesh.nodes())};
+        }
+        mesh.degree = smooth_degree;
+        if (!at(midpoints(domain, 1))->is_constant) {
+            mesh = mesh.refined(quadrature_->pieces(std::max(least_pieces, 2 * mesh.pieces())));
+            return {mesh, at(mesh.nodes())};
+        }
+        const auto values = [this](const Value&, const Value& points) { return at(points->entries); };
+        const std::vector<Segment> segments =
+            resolved(segments_between(mesh.refined(4 * least_pieces).breaks), values);
+        mesh.breaks.resize(1);
+        for (const Segment& segment : segments)
+            mesh.breaks.push_back(segment.to);
+        return {mesh, with_poles(at(mesh.nodes())->entries, segments)};
+    }
+
+    // A sliver beside a pole is made level, with the right integral.
+    static Value with_poles(Buffer values, std::span<const Segment> segments) {
+        constexpr std::size_t count = smooth_degree + 1;
+        for (std::size_t i = 0; i < segments.size(); ++i)
+            if (const Segment& segment = segments[i]; segment.mass)
+                std::ranges::fill(std::span(values).subspan(i * count, count),
+                                  *segment.mass / (segment.to - segment.from));
+        return constant(std::move(values));
+    }
+
+    Recipe recipe_;
+    Quadrature* quadrature_;
+    mutable Buffer last_points_;
+    mutable Value last_;
+    mutable std::optional<bool> jumps_;
+};
+
+} // namespace
+
+FieldSourceRef computed(const Domain& domain, Recipe recipe, Quadrature& quadrature) {
+    return std::make_shared<Computed>(domain, std::move(recipe), quadrature);
+}
+
+bool is_discontinuous(std::string_view function) {
+    constexpr std::array jumping{"step", "<", "<=", ">", ">=", "==", "!="};
+    return std::ranges::contains(jumping, function);
+}
+
+Field pointwise(std::string_view function, const std::vector<Field>& operands, Quadrature& quadrature) {
+    const auto at = [function, operands](std::span<const double> points) {
+        std::vector<Value> values;
+        values.reserve(operands.size());
+        for (const Field& operand : operands)
+            values.push_back(operand.at(points));
+        return entrywise(function, values);
+    };
+    const auto degree = [function](std::span<const std::size_t> degrees) -> std::optional<std::size_t> {
+        if (function == "*" || (function == "/" && degrees.back() == 0))
+            return degrees.front() + degrees.back();
+        return std::ranges::max(degrees) == 0 ? std::optional<std::size_t>(0) : std::nullopt;
+    };
+    return Field::of(computed(operands.front().domain(),
+                              {at, operands, is_discontinuous(function), false, degree}, quadrature));
+}
+
+} // namespace bip

@@ -1,0 +1,27 @@
+// Fields that are given by their values at any points: formulas, and pointwise maps of other fields.
+#pragma once
+
+#include "runtime/fields/field.hpp"
+
+namespace bip {
+
+struct Recipe {
+    std::function<Value(std::span<const double> points)> at;
+    std::vector<Field> operands; // whose breaks it shares
+    bool breaks = false;         // it may jump, though they do not
+    bool smooths = false;        // it does not jump, though they may
+    // Its degree where the operands have these degrees, if it is a polynomial there.
+    std::function<std::optional<std::size_t>(std::span<const std::size_t>)> degree;
+};
+
+// A known field is cut into pieces by bisection. Any other, unless it is a polynomial, as the quadrature
+// says.
+FieldSourceRef computed(const Domain& domain, Recipe recipe, Quadrature& quadrature);
+
+// An operator or scalar function, point by point.
+Field pointwise(std::string_view function, const std::vector<Field>& operands, Quadrature& quadrature);
+
+// Whether this scalar function jumps.
+bool is_discontinuous(std::string_view function);
+
+} // namespace bip

@@ -1,0 +1,121 @@
+#include "runtime/fields/convolution.hpp"
+
+#include "compiler/fault.hpp"
+#include "runtime/fields/computed.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+namespace bip {
+namespace {
+
+Value normal_density(const Value& lags, const Value& width) {
+    const Value bell = entrywise("exp", {multiply(filled(-0.5), power(divide(lags, width), 2))});
+    return divide(bell, multiply(filled(std::sqrt(2 * std::numbers::pi)), width));
+}
+
+Mesh all_lags(const Domain& domain) {
+    const double reach = domain.periodic() ? domain.length() / 2 : domain.length();
+    return {{-reach, 0, reach}};
+}
+
+// The segments of row x. Each lag segment covers s = x + k · period − lag, and that x + k · period is its
+// tag.
+std::vector<Segment> segments_at(double x, const LagKernel& kernel, const Domain& domain) {
+    constexpr double most_periods = 10'000;
+    const double period = domain.length();
+    const double first = domain.periodic() ? std::floor((kernel.segments.front().from - x) / period) : 0;
+    const double last = domain.periodic() ? std::ceil((kernel.segments.back().to - x) / period) + 1 : 0;
+    if (last - first > most_periods)
+        fail("this kernel goes round the circle more than 10000 times");
+    std::vector<Segment> segments;
+    for (int k = 0; k <= static_cast<int>(last - first); ++k) {
+        const double origin = x + (first + k) * period;
+        const auto begin =
+            std::ranges::upper_bound(kernel.segments, origin - domain.high[0], {}, &Segment::to);
+        for (auto lags =
+                 std::ranges::lower_bound(kernel.segments, origin - domain.low[0], {}, &Segment::from);
+             lags > begin;) {
+            --lags;
+            segments.push_back({origin - lags->to, origin - lags->from, origin, lags->mass});
+        }
+    }
+    return segments;
+}
+
+} // namespace
+
+// Summed over periods, a normal density wider than twice the circle is level to 1e-34, and one as wide to
+// 1e-8.
+LagKernel normal_lag_kernel(const Domain& domain, const Value& width, Quadrature& quadrature) {
+    if (width->is_constant) {
+        const double sd = domain.periodic() ? std::min(width->entries.front(), 2 * domain.length())
+                                            : width->entries.front();
+        return {segments_between(Mesh{{-9 * sd, 9 * sd}}.refined(12).breaks), smooth_degree,
+                [sd](const Value& lags) { return normal_density(lags, filled(sd)); }};
+    }
+    const int periods = domain.periodic() ? 6 : 0;
+    const Value sd = domain.periodic() ? entrywise("min", {width, filled(domain.length())}) : width;
+    const auto formula = [=, period = domain.length()](const Value& lags) {
+        Value sum = filled(0);
+        for (int k = -periods; k <= periods; ++k)
+            sum = add(sum, normal_density(add(lags, filled(k * period)), sd));
+        return sum;
+    };
+    return formula_lag_kernel(domain, formula, false, quadrature);
+}
+
+LagKernel sampled_lag_kernel(const Value& values, double spacing, double first) {
+    std::vector<double> breaks;
+    for (std::size_t i = 0; i <= values->size; ++i)
+        breaks.push_back(first + (static_cast<double>(i) - 0.5) * spacing);
+    const auto at = [=](const Value& lags) {
+        std::vector<std::size_t> picks(lags->size);
+        std::ranges::transform(lags->entries, picks.begin(), [&](double lag) {
+            return static_cast<std::size_t>(
+                std::clamp(std::rint((lag - first) / spacing), 0.0, static_cast<double>(values->size - 1)));
+        });
+        return gathered(values, picks);
+    };
+    return {segments_between(breaks), 0, at, values->is_constant};
+}
+
+LagKernel formula_lag_kernel(const Domain& domain, std::function<Value(const Value&)> formula, bool known,
+                             Quadrature& quadrature) {
+    Mesh mesh = all_lags(domain);
+    if (!known) {
+        // An unknown width may be small, so the pieces shrink towards lag 0.
+        const std::size_t pieces = quadrature.pieces(8);
+        for (unsigned halvings = 1; halvings <= 12 + 2 * quadrature.level; ++halvings) {
+            const double lag = std::ldexp(mesh.breaks.back(), -static_cast<int>(halvings));
+            mesh = merged(mesh, {{-lag, lag}});
+        }
+        return {segments_between(mesh.refined(pieces).breaks), smooth_degree, std::move(formula), false};
+    }
+    const auto values = [&](const Value&, const Value& lags) { return formula(lags); };
+    std::vector<Segment> segments = resolved(segments_between(mesh.refined(128).breaks), values);
+    const std::vector<Segment> all = segments;
+    std::erase_if(segments, [&](const Segment& segment) {
+        return is_all(formula(constant(Mesh{{segment.from, segment.to}, smooth_degree}.nodes())), 0);
+    });
+    return {segments.empty() ? all : segments, smooth_degree, std::move(formula)};
+}
+
+Field convolved(const Field& field, const LagKernel& kernel, Quadrature& quadrature) {
+    return field.transformed([&](const FieldSourceRef& source) {
+        const auto at = [source, kernel](std::span<const double> points) {
+            const auto segments = [&](std::size_t row) {
+                return segments_at(points[row], kernel, source->domain);
+            };
+            const auto weight = [&](const Value& origins, const Value& places) {
+                return kernel.at(subtract(origins, places));
+            };
+            return Functionals{points.size(), kernel.degree, segments, weight, kernel.known}.of(*source);
+        };
+        return computed(source->domain, {.at = at, .operands = {Field::of(source)}, .smooths = true},
+                        quadrature);
+    });
+}
+
+} // namespace bip

@@ -1,0 +1,24 @@
+// Convolution with a kernel.
+#pragma once
+
+#include "runtime/fields/functionals.hpp"
+
+namespace bip {
+
+struct LagKernel {
+    std::vector<Segment> segments; // rising lags on which it is smooth; it is 0 elsewhere
+    std::size_t degree = smooth_degree;
+    std::function<Value(const Value& lags)> at;
+    bool known = true;
+};
+
+LagKernel normal_lag_kernel(const Domain& domain, const Value& width, Quadrature& quadrature);
+LagKernel sampled_lag_kernel(const Value& values, double spacing, double first);
+// On a circle, the formula is read at lags within half the length.
+LagKernel formula_lag_kernel(const Domain& domain, std::function<Value(const Value&)> formula, bool known,
+                             Quadrature& quadrature);
+
+// On a circle, the kernel is summed over periods.
+Field convolved(const Field& field, const LagKernel& kernel, Quadrature& quadrature);
+
+} // namespace bip

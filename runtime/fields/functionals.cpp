@@ -1,0 +1,185 @@
+#include "runtime/fields/functionals.hpp"
+
+#include "compiler/fault.hpp"
+#include "compiler/limits.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+namespace bip {
+namespace {
+
+// Quadrature nodes for some rows, on the parts into which their segments and the field's pieces cut each
+// other.
+struct Samples {
+    Buffer tags;
+    Buffer points;
+    Buffer weights;
+    std::vector<std::size_t> pieces;
+    std::vector<std::size_t> poles; // the samples whose weight is already the mass of a pole
+    std::vector<std::size_t> starts{0};
+
+    void add(const Segment& segment, std::size_t piece, double point, double weight) {
+        tags.push_back(segment.tag);
+        points.push_back(point);
+        weights.push_back(weight);
+        pieces.push_back(piece);
+    }
+
+    void add(const Segment& segment, const Mesh& mesh, const GaussRule& rule) {
+        const double tolerance = mesh.tolerance();
+        if (segment.mass) {
+            const double middle = std::midpoint(segment.from, segment.to);
+            if (middle < mesh.breaks.front() || middle > mesh.breaks.back())
+                return;
+            if (std::isinf(*segment.mass))
+                fail(fmt::format("the kernel has a pole at {:.6g} that is not integrable", middle));
+            poles.push_back(points.size());
+            add(segment, mesh.piece_at(middle), middle, *segment.mass);
+            return;
+        }
+        for (std::size_t piece = mesh.piece_at(segment.from);
+             piece < mesh.pieces() && mesh.breaks[piece] < segment.to; ++piece) {
+            const double from = std::max(segment.from, mesh.breaks[piece]);
+            const double width = std::min(segment.to, mesh.breaks[piece + 1]) - from;
+            for (std::size_t node = 0; width > tolerance && node < rule.nodes.size(); ++node)
+                add(segment, piece, from + width * rule.nodes[node], width * rule.weights[node]);
+        }
+    }
+};
+
+// Adds the rows that take the field's nodal values to the samples' weighted sums.
+void add_rows(Sparse& matrix, const Samples& samples, std::span<const double> kernel, const Mesh& mesh) {
+    const std::size_t count = mesh.degree + 1;
+    const GaussRule& rule = gauss_rule(count);
+    Buffer weights(kernel.size());
+    std::ranges::transform(kernel, samples.weights, weights.begin(), std::multiplies<>());
+    for (const std::size_t pole : samples.poles)
+        weights[pole] = samples.weights[pole];
+    std::vector<double> basis(count);
+    for (std::size_t row = 0; row + 1 < samples.starts.size(); ++row) {
+        for (std::size_t i = samples.starts[row]; i < samples.starts[row + 1]; ++i) {
+            const std::size_t piece = samples.pieces[i];
+            if (!std::isfinite(weights[i]))
+                fail(fmt::format("the kernel is {} at s = {:.6g}, so the integral is not defined", kernel[i],
+                                 samples.points[i]));
+            if (i == samples.starts[row] || piece != samples.pieces[i - 1])
+                for (std::size_t node = 0; node < count; ++node)
+                    matrix.add(piece * count + node, 0);
+            if (count == 1) {
+                matrix.values.back() += weights[i];
+                continue;
+            }
+            rule.lagrange((samples.points[i] - mesh.breaks[piece]) / mesh.width(piece), basis);
+            add_scaled(std::span(matrix.values).last(count), weights[i], basis);
+        }
+        matrix.end_row();
+    }
+}
+
+// The rows' sums when the kernel depends on unknowns.
+Value summed_rows(const Samples& samples, const Value& kernel, const Pieces& pieces) {
+    Sparse sums{samples.points.size()};
+    for (std::size_t row = 0; row + 1 < samples.starts.size(); ++row) {
+        for (std::size_t i = samples.starts[row]; i < samples.starts[row + 1]; ++i)
+            sums.add(i, samples.weights[i]);
+        sums.end_row();
+    }
+    const Value field = mapped(interpolation(pieces.mesh, samples.points), pieces.values);
+    return mapped(sparse_operator(std::move(sums)), multiply(kernel, field));
+}
+
+} // namespace
+
+Value Functionals::of(const FieldSource& source) const {
+    constexpr std::size_t samples_at_once = 8192;
+    const Pieces& pieces = source.pieces();
+    const GaussRule& rule = gauss_rule((degree + pieces.mesh.degree) / 2 + 1);
+    Sparse matrix{pieces.values->size};
+    Samples samples;
+    for (std::size_t row = 0; row < rows; ++row) {
+        for (const Segment& segment : segments(row))
+            samples.add(segment, pieces.mesh, rule);
+        samples.starts.push_back(samples.points.size());
+        if (std::max(matrix.values.size(), 8 * samples.points.size()) > limits::entries)
+            fail(fmt::format("these integrals take more than the limit of {} weights", limits::entries),
+                 "use fewer modes or fewer points");
+        if (known && (samples.points.size() >= samples_at_once || row + 1 == rows)) {
+            const Value kernel = samples.points.empty()
+                                     ? constant(Buffer())
+                                     : weight(constant(samples.tags), constant(samples.points));
+            add_rows(matrix, samples, kernel->entries, pieces.mesh);
+            samples = {};
+        }
+    }
+    if (known)
+        return mapped(sparse_operator(std::move(matrix)), pieces.values);
+    return samples.points.empty()
+               ? filled(0, rows)
+               : summed_rows(samples, weight(constant(samples.tags), constant(samples.points)), pieces);
+}
+
+Value Functionals::of(const Field& field) const {
+    return field.summed([this](const FieldSource& source) { return of(source); });
+}
+
+Functionals cell_averages(const Domain& domain, std::size_t count) {
+    const auto segments = [cells = Mesh::uniform(domain, count)](std::size_t row) {
+        return std::vector<Segment>{{cells.breaks[row], cells.breaks[row + 1], 1 / cells.width(row)}};
+    };
+    return {count, 0, segments, [](const Value& heights, const Value&) { return heights; }};
+}
+
+Value integral(const Field& field) {
+    return multiply(filled(field.domain().length()), cell_averages(field.domain(), 1).of(field));
+}
+
+// A tag is the row's number.
+Functionals oscillations(const Domain& domain, std::vector<Oscillation> rows, double origin) {
+    const auto segments = [domain, rows](std::size_t row) {
+        const double half_waves = std::ceil(std::abs(rows[row].rate) * domain.length() / std::numbers::pi);
+        if (!std::isfinite(half_waves) || half_waves > limits::count / smooth_degree)
+            fail(fmt::format("the frequency {} is too high to integrate",
+                             rows[row].rate / (2 * std::numbers::pi)));
+        return segments_between(Mesh::uniform(domain, static_cast<std::size_t>(half_waves) + 1).breaks,
+                                static_cast<double>(row));
+    };
+    const auto weight = [rows, origin](const Value& tags, const Value& points) {
+        Buffer angles(points->size);
+        for (std::size_t i = 0; i < angles.size(); ++i) {
+            const Oscillation& row = rows[static_cast<std::size_t>(tags->entries[i])];
+            angles[i] = row.rate * (points->entries[i] - origin) + (row.is_sine ? 0 : std::numbers::pi / 2);
+        }
+        return entrywise("sin", {constant(std::move(angles))});
+    };
+    return {rows.size(), smooth_degree, segments, weight};
+}
+
+Value fredholm(const Field& field, const TaggedFunction& kernel, bool known, std::span<const double> places,
+               std::span<const double> from, std::span<const double> to, Quadrature& quadrature) {
+    const Domain& domain = field.domain();
+    const std::size_t least = known ? 16 : quadrature.pieces(16);
+    // A kernel is most often rough, if anywhere, where s meets x.
+    const auto segments = [&](std::size_t row) {
+        const auto [lower, upper] = std::minmax(from[row], to[row]);
+        Mesh mesh{{std::max(lower, domain.low[0]), std::min(upper, domain.high[0])}};
+        if (mesh.width(0) <= mesh.tolerance())
+            return std::vector<Segment>();
+        if (places[row] > mesh.breaks.front() + mesh.tolerance() &&
+            places[row] < mesh.breaks.back() - mesh.tolerance())
+            mesh.breaks.insert(mesh.breaks.begin() + 1, places[row]);
+        std::vector<Segment> first = segments_between(mesh.refined(least).breaks, places[row]);
+        return known ? resolved(std::move(first), kernel) : first;
+    };
+    Buffer signs(places.size());
+    std::ranges::transform(from, to, signs.begin(),
+                           [](double lower, double upper) { return lower <= upper ? 1.0 : -1.0; });
+    return multiply(constant(std::move(signs)),
+                    Functionals{places.size(), smooth_degree, segments, kernel, known}.of(field));
+}
+
+} // namespace bip

@@ -1,0 +1,36 @@
+// Linear functionals of a field: for each row, ∫ weight(s) · u(s) ds.
+#pragma once
+
+#include "runtime/fields/adaptive.hpp"
+#include "runtime/fields/field.hpp"
+
+namespace bip {
+
+struct Functionals {
+    std::size_t rows = 0;
+    std::size_t degree = 0; // that holds the weight on each segment
+    // Where a row's weight is smooth and not 0. What lies outside the domain is ignored.
+    std::function<std::vector<Segment>(std::size_t row)> segments;
+    TaggedFunction weight;
+    bool known = true; // or else the weight depends on unknowns
+
+    Value of(const FieldSource& source) const;
+    Value of(const Field& field) const;
+};
+
+Functionals cell_averages(const Domain& domain, std::size_t count);
+Value integral(const Field& field);
+
+// Weights sin(rate · (s − origin)), or cos, one row for each.
+struct Oscillation {
+    double rate = 0;
+    bool is_sine = false;
+};
+Functionals oscillations(const Domain& domain, std::vector<Oscillation> rows, double origin);
+
+// Row i has the weight kernel(places[i], s) between from[i] and to[i]; it is negated if they are in falling
+// order.
+Value fredholm(const Field& field, const TaggedFunction& kernel, bool known, std::span<const double> places,
+               std::span<const double> from, std::span<const double> to, Quadrature& quadrature);
+
+} // namespace bip

@@ -1,0 +1,131 @@
+#include "runtime/fields/mesh.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numbers>
+
+namespace bip {
+namespace {
+
+// Newton's method on the Legendre polynomial, from Chebyshev's nodes.
+GaussRule make_rule(std::size_t count) {
+    const auto order = static_cast<double>(count);
+    GaussRule rule;
+    for (std::size_t i = 0; i < count; ++i) {
+        double x = -std::cos(std::numbers::pi * (static_cast<double>(i) + 0.75) / (order + 0.5));
+        double slope = 1;
+        for (int iteration = 0; iteration < 5; ++iteration) {
+            const double value = std::legendre(static_cast<unsigned>(count), x);
+            slope = order * (x * value - std::legendre(static_cast<unsigned>(count - 1), x)) / (x * x - 1);
+            x -= value / slope;
+        }
+        rule.nodes.push_back((1 + x) / 2);
+        rule.weights.push_back(1 / ((1 - x * x) * slope * slope));
+    }
+    for (const double node : rule.nodes) {
+        double product = 1;
+        for (const double other : rule.nodes)
+            product *= other == node ? 1 : node - other;
+        rule.scales.push_back(1 / product);
+    }
+    return rule;
+}
+
+} // namespace
+
+void GaussRule::lagrange(double t, std::span<double> values) const {
+    double before = 1;
+    double after = 1;
+    for (std::size_t i = 0; i < nodes.size(); ++i) {
+        values[i] = scales[i] * before;
+        before *= t - nodes[i];
+    }
+    for (std::size_t i = nodes.size(); i-- > 0;) {
+        values[i] *= after;
+        after *= t - nodes[i];
+    }
+}
+
+const GaussRule& gauss_rule(std::size_t count) {
+    static const std::vector<GaussRule> rules = [] {
+        std::vector<GaussRule> all;
+        for (std::size_t nodes = 1; nodes <= highest_degree + 1; ++nodes)
+            all.push_back(make_rule(nodes));
+        return all;
+    }();
+    return rules.at(count - 1);
+}
+
+Mesh Mesh::uniform(const Domain& domain, std::size_t pieces, std::size_t degree) {
+    Mesh mesh{.degree = degree};
+    for (std::size_t i = 0; i < pieces; ++i)
+        mesh.breaks.push_back(domain.low[0] +
+                              domain.length() * static_cast<double>(i) / static_cast<double>(pieces));
+    mesh.breaks.push_back(domain.high[0]);
+    return mesh;
+}
+
+double Mesh::tolerance() const {
+    return 8 * std::numeric_limits<double>::epsilon() * (std::abs(breaks.front()) + std::abs(breaks.back()));
+}
+
+std::size_t Mesh::piece_at(double point) const {
+    const auto inner = std::span(breaks).subspan(1, pieces() - 1);
+    return static_cast<std::size_t>(std::ranges::upper_bound(inner, point + tolerance()) - inner.begin());
+}
+
+Buffer Mesh::nodes() const {
+    Buffer points;
+    points.reserve(pieces() * (degree + 1));
+    for (std::size_t piece = 0; piece < pieces(); ++piece)
+        for (const double t : gauss_rule(degree + 1).nodes)
+            points.push_back(breaks[piece] + t * width(piece));
+    return points;
+}
+
+Mesh Mesh::refined(std::size_t least) const {
+    const double longest = (breaks.back() - breaks.front()) / static_cast<double>(least);
+    Mesh fine{.degree = degree};
+    for (std::size_t piece = 0; piece < pieces(); ++piece) {
+        const double parts = std::max(1.0, std::ceil(width(piece) / longest - 1e-6));
+        for (std::size_t part = 0; part < static_cast<std::size_t>(parts); ++part)
+            fine.breaks.push_back(breaks[piece] + width(piece) * static_cast<double>(part) / parts);
+    }
+    fine.breaks.push_back(breaks.back());
+    return fine;
+}
+
+Mesh merged(const Mesh& first, const Mesh& second) {
+    Mesh mesh{.degree = std::max(first.degree, second.degree)};
+    std::ranges::merge(first.breaks, second.breaks, std::back_inserter(mesh.breaks));
+    const auto alike = [tolerance = first.tolerance()](double kept, double next) {
+        return next - kept <= tolerance;
+    };
+    mesh.breaks.erase(std::ranges::unique(mesh.breaks, alike).begin(), mesh.breaks.end());
+    return mesh;
+}
+
+Buffer midpoints(const Domain& domain, std::size_t count) {
+    Buffer points(count);
+    for (std::size_t i = 0; i < count; ++i)
+        points[i] =
+            domain.low[0] + domain.length() * (static_cast<double>(i) + 0.5) / static_cast<double>(count);
+    return points;
+}
+
+OperatorRef interpolation(const Mesh& mesh, std::span<const double> points) {
+    const std::size_t count = mesh.degree + 1;
+    Sparse matrix{mesh.pieces() * count};
+    std::vector<double> values(count);
+    for (const double point : points) {
+        const std::size_t piece = mesh.piece_at(point);
+        gauss_rule(count).lagrange((point - mesh.breaks[piece]) / mesh.width(piece), values);
+        for (std::size_t i = 0; i < count; ++i)
+            matrix.add(piece * count + i, values[i]);
+        matrix.end_row();
+    }
+    return sparse_operator(std::move(matrix));
+}
+
+} // namespace bip

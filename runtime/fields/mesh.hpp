@@ -1,0 +1,52 @@
+// Meshes of an interval, and polynomials on their pieces, held as values at Gauss nodes.
+#pragma once
+
+#include "compiler/ir/type.hpp"
+#include "runtime/operators/operator.hpp"
+
+namespace bip {
+
+// Holds a whole wave of a sine, or 1.5 sd of a normal density, to about 1e-10.
+inline constexpr std::size_t smooth_degree = 15;
+inline constexpr std::size_t highest_degree = 31;
+
+// Gauss–Legendre nodes and weights on [0, 1].
+struct GaussRule {
+    std::vector<double> nodes;
+    std::vector<double> weights;
+    std::vector<double> scales; // 1 / Π (node − other nodes)
+
+    // The value at t of each polynomial that is 1 at one node and 0 at the others.
+    void lagrange(double t, std::span<double> values) const;
+};
+
+// With up to highest_degree + 1 nodes.
+const GaussRule& gauss_rule(std::size_t count);
+
+struct Mesh {
+    std::vector<double> breaks; // rising, both ends included
+    std::size_t degree = 0;
+
+    static Mesh uniform(const Domain& domain, std::size_t pieces, std::size_t degree = 0);
+
+    std::size_t pieces() const { return breaks.size() - 1; }
+    double width(std::size_t piece) const { return breaks[piece + 1] - breaks[piece]; }
+    // Places nearer than this differ only by rounding.
+    double tolerance() const;
+    // Pieces are closed on the left, and the last on both sides.
+    std::size_t piece_at(double point) const;
+    // degree + 1 for each piece, rising.
+    Buffer nodes() const;
+    // With each piece cut into equal parts, none longer than 1 / least of the whole.
+    Mesh refined(std::size_t least) const;
+};
+
+// The breaks of both, and the higher degree.
+Mesh merged(const Mesh& first, const Mesh& second);
+
+Buffer midpoints(const Domain& domain, std::size_t count);
+
+// From the values at the nodes to the values at these points.
+OperatorRef interpolation(const Mesh& mesh, std::span<const double> points);
+
+} // namespace bip

@@ -1,0 +1,108 @@
+#include "runtime/fields/norms.hpp"
+
+#include "compiler/fault.hpp"
+#include "runtime/fields/bases.hpp"
+#include "runtime/fields/computed.hpp"
+#include "runtime/fields/functionals.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace bip {
+namespace {
+
+// In order, close together, and on both sides of each break.
+Value dense_samples(const Field& field, Quadrature& quadrature) {
+    Mesh mesh = field.mesh();
+    if (mesh.degree > 1)
+        mesh = mesh.refined(quadrature.pieces(std::max<std::size_t>(8192, 64 * mesh.pieces())));
+    Buffer points;
+    for (std::size_t piece = 0; piece < mesh.pieces(); ++piece) {
+        points.push_back(mesh.breaks[piece]);
+        points.push_back(mesh.breaks[piece + 1] - std::min(4 * mesh.tolerance(), mesh.width(piece) / 2));
+    }
+    return field.at(points);
+}
+
+Value squared_norm(const Field& field, Quadrature& quadrature) {
+    return integral(pointwise("*", {field, field}, quadrature));
+}
+
+Value sequence_terms(const Field& field) {
+    Buffer indexes(field.resolution());
+    std::ranges::iota(indexes, 1);
+    const auto count = static_cast<double>(indexes.size());
+    if (indexes.empty() || !is_all(field.at(std::array{count + 1, 2 * count + 1, 1000 * count}), 0))
+        fail("this sequence does not end in zeros, so its norm cannot be computed",
+             "take some of its terms, as in `norm(u[1:100])`");
+    return field.at(indexes);
+}
+
+// On a circle (1 + λ)^s = Σ C(s, j) λ^j weighs the j-th derivative; on an interval each counts once.
+Value whole_sobolev_norm(Field field, int s, Quadrature& quadrature) {
+    Value sum = squared_norm(field, quadrature);
+    double weight = 1;
+    for (int order = 1; order <= s; ++order) {
+        field = derivative(field);
+        weight *= field.domain().periodic() ? (s - order + 1.0) / order : 1;
+        sum = add(sum, multiply(filled(weight), squared_norm(field, quadrature)));
+    }
+    return power(sum, 0.5);
+}
+
+} // namespace
+
+Value entries_norm(const Value& entries, double p) {
+    const Value sizes = entrywise("abs", {entries});
+    return std::isinf(p) ? greatest(sizes) : power(total(power(sizes, p)), 1 / p);
+}
+
+Value lebesgue_norm(const Field& field, double p, Quadrature& quadrature) {
+    if (field.domain().kind == Domain::Kind::naturals)
+        return entries_norm(sequence_terms(field), p);
+    if (std::isinf(p))
+        return entries_norm(dense_samples(field, quadrature), p);
+    if (p == 2)
+        return power(squared_norm(field, quadrature), 0.5);
+    const Field exponent = Field::of(uniform_field(field.domain(), filled(p)));
+    return power(integral(pointwise("^", {pointwise("abs", {field}, quadrature), exponent}, quadrature)),
+                 1 / p);
+}
+
+Value sobolev_norm(const Field& field, double s, Quadrature& quadrature) {
+    constexpr double most_derivatives = 8;
+    const Domain& domain = field.domain();
+    const bool whole = s >= 0 && s <= most_derivatives && s == std::round(s);
+    const bool series = std::ranges::all_of(field.terms, [](const Field::Term& term) {
+        return term.source->coefficients_in(Eigenbasis::fourier) != nullptr;
+    });
+    if (whole && !series)
+        return whole_sobolev_norm(field, static_cast<int>(s), quadrature);
+    if (!domain.periodic())
+        fail("on an interval, the norm of H(s) needs a whole s from 0 to 8");
+    if (!series && s > 0)
+        fail("for a fractional s > 0, the norm of H(s) needs a `fourier` series");
+    Value coefficients = filled(0);
+    for (const Field::Term& term : field.terms) {
+        const Value own = multiply(term.factor, eigen_coefficients(*term.source, Eigenbasis::fourier,
+                                                                   [&] { return quadrature.pieces(512); }));
+        const std::size_t size = std::max(own->size, coefficients->size);
+        coefficients = add(mapped(window(size, coefficients->size, 0), coefficients),
+                           mapped(window(size, own->size, 0), own));
+    }
+    const Basis basis = eigenbasis(Eigenbasis::fourier, domain);
+    const Value eigenvalues = basis.eigenvalues(basis.indexes(coefficients->size));
+    return entries_norm(multiply(power(add(filled(1), eigenvalues), s / 2), coefficients), 2);
+}
+
+Value variation_norm(const Field& field, Quadrature& quadrature) {
+    const Value samples = dense_samples(field, quadrature);
+    std::vector<std::size_t> next(samples->size);
+    std::ranges::iota(next, std::size_t{1});
+    next.back() = field.domain().periodic() ? 0 : samples->size - 1;
+    return add(lebesgue_norm(field, 1, quadrature),
+               entries_norm(subtract(gathered(samples, next), samples), 1));
+}
+
+} // namespace bip

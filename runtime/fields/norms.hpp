@@ -1,0 +1,16 @@
+// Norms of vectors, sequences and fields. Each raises a Fault where the norm is infinite or cannot be
+// computed.
+#pragma once
+
+#include "runtime/fields/field.hpp"
+
+namespace bip {
+
+// For 0 < p ≤ ∞.
+Value entries_norm(const Value& entries, double p);
+Value lebesgue_norm(const Field& field, double p, Quadrature& quadrature);
+
+Value sobolev_norm(const Field& field, double s, Quadrature& quadrature);
+Value variation_norm(const Field& field, Quadrature& quadrature);
+
+} // namespace bip

@@ -1,0 +1,146 @@
+// Piecewise polynomials, their derivatives and their antiderivatives.
+#include "compiler/fault.hpp"
+#include "runtime/fields/field.hpp"
+
+#include <cmath>
+
+namespace bip {
+namespace {
+
+class Piecewise final : public FieldSource {
+public:
+    Piecewise(const Domain& where, Pieces pieces, std::size_t cells, std::function<bool()> jumps)
+        : FieldSource(where, cells), own_(std::move(pieces)), jumps_(std::move(jumps)) {}
+
+    Value at(std::span<const double> points) const override {
+        return mapped(interpolation(own_.mesh, points), own_.values);
+    }
+    bool has_jumps() const override { return jumps_(); }
+
+private:
+    Pieces make_pieces() const override { return own_; }
+
+    Pieces own_;
+    std::function<bool()> jumps_;
+};
+
+// Applies `block`, times the piece's width to this power, to the values of each piece.
+Value on_each_piece(const Pieces& pieces, const Matrix& block, int exponent) {
+    Sparse matrix{pieces.values->size};
+    for (std::size_t piece = 0; piece < pieces.mesh.pieces(); ++piece) {
+        const double factor = std::pow(pieces.mesh.width(piece), exponent);
+        for (std::size_t i = 0; i < block.rows; ++i) {
+            for (std::size_t j = 0; j < block.columns; ++j)
+                matrix.add(piece * block.columns + j, factor * block(i, j));
+            matrix.end_row();
+        }
+    }
+    return mapped(sparse_operator(std::move(matrix)), pieces.values);
+}
+
+// Row i integrates the polynomial with `count` nodes from 0 to ends[i].
+Matrix partial_integrals(std::size_t count, std::span<const double> ends) {
+    const GaussRule& rule = gauss_rule(count);
+    Matrix block(ends.size(), count);
+    std::vector<double> values(count);
+    for (std::size_t i = 0; i < ends.size(); ++i) {
+        for (std::size_t node = 0; node < count; ++node) {
+            rule.lagrange(ends[i] * rule.nodes[node], values);
+            add_scaled(block.row(i), ends[i] * rule.weights[node], values);
+        }
+    }
+    return block;
+}
+
+} // namespace
+
+FieldSourceRef piecewise(const Domain& domain, Pieces pieces, std::size_t resolution, bool has_jumps) {
+    return std::make_shared<Piecewise>(domain, std::move(pieces), resolution,
+                                       [has_jumps] { return has_jumps; });
+}
+
+FieldSourceRef on_cells(const Domain& domain, const Value& values) {
+    const bool level = values->size == 1 || (values->is_constant && is_all(values, values->entries.front()));
+    return piecewise(domain, {Mesh::uniform(domain, values->size), values}, values->size, !level);
+}
+
+FieldSourceRef uniform_field(const Domain& domain, const Value& number) {
+    return piecewise(domain, {Mesh::uniform(domain, 1), number}, 0, false);
+}
+
+FieldSourceRef interpolated(const Domain& domain, std::span<const double> places, const Value& values) {
+    Sparse matrix{places.size()};
+    for (std::size_t piece = 0; piece + 1 < places.size(); ++piece) {
+        for (const double t : gauss_rule(2).nodes) {
+            matrix.add(piece, 1 - t);
+            matrix.add(piece + 1, t);
+            matrix.end_row();
+        }
+    }
+    const Mesh mesh{{places.begin(), places.end()}, 1};
+    return piecewise(domain, {mesh, mapped(sparse_operator(std::move(matrix)), values)}, mesh.pieces(),
+                     false);
+}
+
+FieldSourceRef FieldSource::derivative() const {
+    const Pieces& own = pieces();
+    const GaussRule& rule = gauss_rule(own.mesh.degree + 1);
+    Matrix slopes(rule.nodes.size(), rule.nodes.size());
+    for (std::size_t i = 0; i < slopes.rows; ++i) {
+        for (std::size_t j = 0; j < slopes.rows; ++j) {
+            if (i != j) {
+                slopes(i, j) = rule.scales[j] / rule.scales[i] / (rule.nodes[i] - rule.nodes[j]);
+                slopes(i, i) -= slopes(i, j);
+            }
+        }
+    }
+    const Pieces result{own.mesh, on_each_piece(own, slopes, -1)};
+    const auto jumps = [result, where = domain] {
+        const bool smooth = result.mesh.pieces() == 1 || result.mesh.degree >= smooth_degree;
+        return result.values->is_constant ? jumps_between(result, where) : !smooth;
+    };
+    return std::make_shared<Piecewise>(domain, result, resolution, jumps);
+}
+
+bool jumps_between(const Pieces& pieces, const Domain& domain) {
+    const GaussRule& rule = gauss_rule(pieces.mesh.degree + 1);
+    const std::size_t count = rule.nodes.size();
+    Matrix ends(2, count);
+    rule.lagrange(0, ends.row(0));
+    rule.lagrange(1, ends.row(1));
+    const Buffer sides = on_each_piece(pieces, ends, 0)->entries;
+    double largest = 0;
+    double widest_gap = domain.periodic() ? std::abs(sides.back() - sides.front()) : 0;
+    // A sliver marks a break that was found by bisection, and its polynomial means nothing.
+    std::optional<double> before;
+    for (std::size_t piece = 0; piece < pieces.mesh.pieces(); ++piece) {
+        if (pieces.mesh.width(piece) < 1e-8 * domain.length())
+            continue;
+        largest = std::max({largest, std::abs(sides[2 * piece]), std::abs(sides[2 * piece + 1])});
+        widest_gap = std::max(widest_gap, std::abs(sides[2 * piece] - before.value_or(sides[2 * piece])));
+        before = sides[2 * piece + 1];
+    }
+    return widest_gap > 1e-3 * largest;
+}
+
+FieldSourceRef antiderivative(const FieldSource& source) {
+    const Pieces& own = source.pieces();
+    const std::size_t count = own.mesh.degree + 1;
+    const Mesh mesh{own.mesh.breaks, std::min(own.mesh.degree + 1, highest_degree)};
+    const Value within = on_each_piece(own, partial_integrals(count, gauss_rule(mesh.degree + 1).nodes), 1);
+    const Value wholes = on_each_piece(own, partial_integrals(count, std::array{1.0}), 1);
+    const Value sums = mapped(running_sum(wholes->size), wholes);
+    std::vector<std::size_t> earlier(within->size);
+    for (std::size_t node = 0; node < earlier.size(); ++node)
+        earlier[node] = node / (mesh.degree + 1) - 1; // none for the first piece
+    return piecewise(source.domain, {mesh, add(within, gathered(sums, earlier))}, source.resolution, false);
+}
+
+Field derivative(const Field& field) {
+    if (field.has_jumps())
+        fail("this field has jumps, so it has no derivative",
+             "smooth it first with `convolve`, or take differences of `cells(u, n)`");
+    return field.transformed([](const FieldSourceRef& source) { return source->derivative(); });
+}
+
+} // namespace bip

@@ -1,0 +1,185 @@
+// The numerics of the operators and scalar functions: one row each, with its value and derivatives.
+#include "runtime/graph/value.hpp"
+#include "runtime/laws/special.hpp"
+#include "runtime/operators/vector_math.hpp"
+
+#include <map>
+#include <numbers>
+
+namespace bip {
+namespace {
+
+// Short arrays take the scalar library, which rounds correctly more often: 10^2 is exactly 100.
+[[gnu::always_inline]] inline void fill_each(std::span<double> out, auto entry) {
+    constexpr std::size_t shortest_vector = 32;
+    const std::size_t size = out.size();
+    if (size < shortest_vector) {
+#pragma GCC novector
+        for (std::size_t i = 0; i < size; ++i)
+            out[i] = entry(i);
+    } else {
+#pragma omp simd
+        for (std::size_t i = 0; i < size; ++i)
+            out[i] = entry(i);
+    }
+}
+
+// `Slope` takes the argument and the value.
+template <typename Function, typename Slope>
+class Unary final : public Step {
+public:
+    void forward(StepInputs inputs, std::span<double> out) const override {
+        fill_each(out, [x = inputs[0]](std::size_t i) { return Function{}(x[i]); });
+    }
+    void adjoint(StepInputs inputs, std::span<const double> out, std::span<const double> out_gradient,
+                 std::size_t, std::span<double> gradient) const override {
+        for (std::size_t i = 0; i < out.size(); ++i)
+            gradient[i] += out_gradient[i] * Slope{}(inputs[0][i], out[i]);
+    }
+};
+
+// `Slopes` takes both arguments and the value, and gives both partial derivatives.
+template <typename Function, typename Slopes>
+class Binary : public Step {
+public:
+    void forward(StepInputs inputs, std::span<double> out) const override {
+        const std::span<const double> a = inputs[0];
+        const std::span<const double> b = inputs[1];
+        if (a.size() < b.size())
+            fill_each(out, [first = a[0], b](std::size_t i) { return Function{}(first, b[i]); });
+        else if (b.size() < a.size())
+            fill_each(out, [a, second = b[0]](std::size_t i) { return Function{}(a[i], second); });
+        else
+            fill_each(out, [a, b](std::size_t i) { return Function{}(a[i], b[i]); });
+    }
+    void adjoint(StepInputs inputs, std::span<const double> out, std::span<const double> out_gradient,
+                 std::size_t input, std::span<double> gradient) const override {
+        const auto place = [](std::size_t i, std::size_t size) { return size == 1 ? 0 : i; };
+        for (std::size_t i = 0; i < out.size(); ++i) {
+            const std::array<double, 2> slopes = Slopes{}(inputs[0][place(i, inputs[0].size())],
+                                                          inputs[1][place(i, inputs[1].size())], out[i]);
+            gradient[place(i, gradient.size())] += out_gradient[i] * slopes[input];
+        }
+    }
+};
+
+using Slopes = std::array<double, 2>;
+
+constexpr auto raised = [](double a, double b) { return std::pow(a, b); };
+constexpr auto slopes_of_power = [](double a, double b, double y) {
+    return Slopes{b == 0 ? 0 : b * std::pow(a, b - 1), y == 0 ? 0 : y * std::log(a)};
+};
+
+// The commonest exponents are exact, and far quicker.
+class Power final : public Binary<decltype(raised), decltype(slopes_of_power)> {
+public:
+    Power() { role = Role::power; }
+    void forward(StepInputs inputs, std::span<double> out) const override {
+        const std::span<const double> x = inputs[0];
+        const double exponent = inputs[1].size() == 1 ? inputs[1][0] : 0;
+        if (exponent == 2)
+            fill_each(out, [x](std::size_t i) { return x[i] * x[i]; });
+        else if (exponent == -1)
+            fill_each(out, [x](std::size_t i) { return 1 / x[i]; });
+        else if (exponent == 0.5)
+            fill_each(out, [x](std::size_t i) { return std::sqrt(x[i]); });
+        else
+            Binary::forward(inputs, out);
+    }
+};
+
+template <typename Function, typename Slope>
+StepRef unary(Function, Slope) {
+    return std::make_shared<Unary<Function, Slope>>();
+}
+
+template <typename Function, typename Partials>
+StepRef binary(Function, Partials, Step::Role role = Step::Role::general, std::string_view linear_as = {}) {
+    auto step = std::make_shared<Binary<Function, Partials>>();
+    step->role = role;
+    if (!linear_as.empty())
+        step->linearity = builtin_named(linear_as).linearity;
+    return step;
+}
+
+// NaN stays NaN through comparisons, minima and steps, so that an undefined value is never hidden.
+template <typename Compare>
+StepRef comparison() {
+    return binary(
+        [](double a, double b) {
+            return std::isunordered(a, b) ? a + b : static_cast<double>(Compare{}(a, b));
+        },
+        [](double, double, double) { return Slopes{}; });
+}
+
+template <typename Compare>
+StepRef choice() {
+    return binary([](double a, double b) { return Compare{}(a, b) || std::isnan(a) ? a : b; },
+                  [](double a, double b, double) { return Compare{}(a, b) ? Slopes{1, 0} : Slopes{0, 1}; });
+}
+
+double sigmoid(double x) {
+    return 1 / (1 + std::exp(-x));
+}
+
+std::map<std::string_view, StepRef> operators() {
+    return {
+        {"+",
+         binary(
+             std::plus<double>(), [](double, double, double) { return Slopes{1, 1}; }, Step::Role::sum, "+")},
+        {"*", binary(
+                  std::multiplies<double>(), [](double a, double b, double) { return Slopes{b, a}; },
+                  Step::Role::product, "*")},
+        {"/",
+         binary(std::divides<double>(), [](double, double b, double y) { return Slopes{1 / b, -y / b}; })},
+        {"^", std::make_shared<Power>()},
+        {"<", comparison<std::less<>>()},
+        {"<=", comparison<std::less_equal<>>()},
+        {">", comparison<std::greater<>>()},
+        {">=", comparison<std::greater_equal<>>()},
+        {"==", comparison<std::equal_to<>>()},
+        {"!=", comparison<std::not_equal_to<>>()},
+        {"min", choice<std::less<>>()},
+        {"max", choice<std::greater<>>()},
+    };
+}
+
+std::map<std::string_view, StepRef> functions() {
+    return {
+        {"exp", unary([](double x) { return std::exp(x); }, [](double, double y) { return y; })},
+        {"log", unary([](double x) { return std::log(x); }, [](double x, double) { return 1 / x; })},
+        {"log1p",
+         unary([](double x) { return std::log1p(x); }, [](double x, double) { return 1 / (1 + x); })},
+        {"abs",
+         unary([](double x) { return std::abs(x); }, [](double x, double) { return std::copysign(1.0, x); })},
+        {"sin", unary([](double x) { return std::sin(x); }, [](double x, double) { return std::cos(x); })},
+        {"cos", unary([](double x) { return std::cos(x); }, [](double x, double) { return -std::sin(x); })},
+        {"tan", unary([](double x) { return std::tan(x); }, [](double, double y) { return 1 + y * y; })},
+        {"tanh", unary([](double x) { return std::tanh(x); }, [](double, double y) { return 1 - y * y; })},
+        {"atan",
+         unary([](double x) { return std::atan(x); }, [](double x, double) { return 1 / (1 + x * x); })},
+        {"erf", unary([](double x) { return std::erf(x); },
+                      [](double x, double) { return 2 * std::numbers::inv_sqrtpi * std::exp(-x * x); })},
+        {"sigmoid",
+         unary([](double x) { return sigmoid(x); }, [](double x, double y) { return y * sigmoid(-x); })},
+        {"softplus", unary([](double x) { return std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x))); },
+                           [](double x, double) { return sigmoid(x); })},
+        {"step", unary([](double x) { return std::isnan(x) ? x : static_cast<double>(x >= 0); },
+                       [](double, double) { return 0.0; })},
+        {"log_gamma",
+         unary([](double x) { return log_gamma_function(x); }, [](double x, double) { return digamma(x); })},
+    };
+}
+
+} // namespace
+
+StepRef scalar_function(std::string_view name) {
+    static const std::map<std::string_view, StepRef> table = [] {
+        std::map<std::string_view, StepRef> rows = operators();
+        rows.merge(functions());
+        return rows;
+    }();
+    return table.at(name);
+}
+
+} // namespace bip

@@ -1,0 +1,144 @@
+// Chains and sums of operators, and writing an operator out.
+#include "runtime/operators/operator.hpp"
+
+#include <array>
+#include <ranges>
+
+namespace bip {
+namespace {
+
+Sparse sparse_product(const Sparse& left, const Sparse& right) {
+    Sparse product{right.columns};
+    for (std::size_t i = 0; i < left.rows(); ++i) {
+        for (std::size_t at = left.starts[i]; at < left.starts[i + 1]; ++at)
+            for (std::size_t inner = right.starts[left.places[at]]; inner < right.starts[left.places[at] + 1];
+                 ++inner)
+                product.add(right.places[inner], left.values[at] * right.values[inner]);
+        product.end_row();
+    }
+    return product;
+}
+
+class Composition final : public Operator {
+public:
+    Composition(OperatorRef inner, OperatorRef outer)
+        : Operator(outer->rows(), inner->columns()), inner_(std::move(inner)), outer_(std::move(outer)),
+          cost_(inner_->cost() + outer_->cost()) {}
+
+    double cost() const override { return cost_; }
+    std::optional<Sparse> entries() const override {
+        const std::optional<Sparse> outer = outer_->entries();
+        const std::optional<Sparse> inner = outer ? inner_->entries() : std::nullopt;
+        // A product has few entries only if one factor has at most about one a row.
+        if (!inner || (outer->values.size() > outer->rows() && inner->values.size() > inner->rows()))
+            return std::nullopt;
+        return sparse_product(*outer, *inner);
+    }
+    void write_rows(std::size_t first, std::span<double> out) const override {
+        Buffer between(out.size() / columns() * inner_->rows());
+        outer_->write_rows(first, between);
+        inner_->adjoint(between, out);
+    }
+
+private:
+    void apply_each(std::span<const double> in, std::span<double> out, std::size_t count) const override {
+        Buffer between(count * inner_->rows());
+        inner_->apply(in, between);
+        outer_->apply(between, out);
+    }
+    void adjoint_each(std::span<const double> in, std::span<double> out, std::size_t count) const override {
+        Buffer between(count * inner_->rows());
+        outer_->adjoint(in, between);
+        inner_->adjoint(between, out);
+    }
+
+    OperatorRef inner_;
+    OperatorRef outer_;
+    double cost_;
+};
+
+class OperatorSum final : public Operator {
+public:
+    OperatorSum(OperatorRef first, OperatorRef second)
+        : Operator(first->rows(), first->columns()), first_(std::move(first)), second_(std::move(second)),
+          cost_(first_->cost() + second_->cost() + dense_cost(rows(), 1)) {}
+
+    double cost() const override { return cost_; }
+    std::optional<Sparse> entries() const override {
+        const std::array parts{first_->entries(), second_->entries()};
+        if (!parts[0] || !parts[1])
+            return std::nullopt;
+        Sparse sum{columns()};
+        for (std::size_t i = 0; i < rows(); ++i) {
+            for (const std::optional<Sparse>& part : parts)
+                for (std::size_t at = part->starts[i]; at < part->starts[i + 1]; ++at)
+                    sum.add(part->places[at], part->values[at]);
+            sum.end_row();
+        }
+        return sum;
+    }
+
+private:
+    void apply_each(std::span<const double> in, std::span<double> out, std::size_t) const override {
+        Buffer other(out.size());
+        first_->apply(in, out);
+        second_->apply(in, other);
+        add_scaled(out, 1, other);
+    }
+    void adjoint_each(std::span<const double> in, std::span<double> out, std::size_t) const override {
+        Buffer other(out.size());
+        first_->adjoint(in, out);
+        second_->adjoint(in, other);
+        add_scaled(out, 1, other);
+    }
+
+    OperatorRef first_;
+    OperatorRef second_;
+    double cost_;
+};
+
+} // namespace
+
+OperatorRef chain(std::vector<OperatorRef> factors) {
+    OperatorRef whole = std::move(factors.front());
+    for (OperatorRef& factor : factors | std::views::drop(1))
+        whole = std::make_shared<Composition>(std::move(whole), std::move(factor));
+    return whole;
+}
+
+OperatorRef operator_sum(OperatorRef first, OperatorRef second) {
+    return std::make_shared<OperatorSum>(std::move(first), std::move(second));
+}
+
+// By rows or by columns, whichever are fewer, a few at a time.
+Matrix written_out(const Operator& map) {
+    constexpr std::size_t batch = 32;
+    const std::size_t rows = map.rows();
+    const std::size_t columns = map.columns();
+    Matrix matrix(rows, columns);
+    for (std::size_t first = 0; first < std::min(rows, columns); first += batch) {
+        const std::size_t count = std::min(batch, std::min(rows, columns) - first);
+        if (rows <= columns) {
+            map.write_rows(first, std::span(matrix.values).subspan(first * columns, count * columns));
+            continue;
+        }
+        Matrix units(count, columns);
+        Matrix images(count, rows);
+        for (std::size_t j = 0; j < count; ++j)
+            units(j, first + j) = 1;
+        map.apply(units.values, images.values);
+        for (std::size_t i = 0; i < rows; ++i)
+            for (std::size_t j = 0; j < count; ++j)
+                matrix(i, first + j) = images(j, i);
+    }
+    return matrix;
+}
+
+OperatorRef fused(const OperatorRef& map) {
+    constexpr std::size_t most_entries = std::size_t{1} << 24U;
+    const bool pays = map->rows() * map->columns() <= most_entries &&
+                      1.5 * dense_cost(map->rows(), map->columns()) < map->cost();
+    return pays ? dense_operator(written_out(*map)) : map;
+}
+
+} // namespace bip

@@ -1,0 +1,110 @@
+// From the IR to a graph of array steps. It is the one evaluator: what has no unknowns comes out constant.
+#pragma once
+
+#include "compiler/fault.hpp"
+#include "runtime/fields/bases.hpp"
+#include "runtime/program/latents.hpp"
+
+namespace bip {
+
+// location + scale · ξ, or location + scale · factor ξ for correlated normals, with ξ of the standard laws.
+struct PlacedLaw {
+    EntryLaws standard;
+    Value location = filled(0);
+    Value scale = filled(1);
+    Value factor; // lower triangular, or null
+    std::size_t count = 1;
+};
+
+// What is asked of a law of numbers.
+struct Draws {
+    std::size_t count = 1; // independent ones, if it is a scalar law
+    double power = 1;      // of convolution: the length of a Lévy process's cell
+};
+
+// The arguments of the formulas that are being evaluated, each at many points at once.
+struct Frame;
+using FrameRef = std::shared_ptr<Frame>;
+
+// Methods raise a Fault, at its place, for what is out of range or cannot be computed.
+class Discretiser {
+public:
+    // With a seed, each unknown is drawn from its prior as it is met, so that everything is constant.
+    explicit Discretiser(unsigned level = 0, std::optional<std::uint64_t> seed = std::nullopt)
+        : quadrature{level}, seed_(seed) {}
+    // Its fields point back at it.
+    Discretiser(const Discretiser&) = delete;
+    Discretiser& operator=(const Discretiser&) = delete;
+
+    Value value(const NodeRef& node);
+    Field field(const NodeRef& node);
+    // A number is spread over the domain. A law is drawn from.
+    Field field_on(const Domain& domain, const NodeRef& node);
+    Basis basis(const NodeRef& node);
+    // Of an input whose dependence on unknowns the runtime cannot follow. `role` names it: "the points".
+    Buffer known(const NodeRef& node, std::string_view role);
+
+    // A formula as a function of its arguments, each a vector of the same length or a number.
+    std::function<Value(std::vector<Value>)> formula(const NodeRef& function);
+    // Draws from the law that a formula gives at each of these arguments.
+    Value draw_each(const NodeRef& function, const Value& arguments);
+
+    // Fresh draws, each time.
+    Value draw(const NodeRef& law, Draws draws = {});
+    PlacedLaw placed(const NodeRef& law, std::size_t count = 1);
+    Value new_latent(const PlacedLaw& law, Span span, bool sums_to_zero = false);
+
+    // Refuses a constant with a negative entry, and makes the density 0 where any other value has one.
+    void require_not_negative(const Value& value, Span span, std::string_view role);
+
+    Quadrature quadrature;
+    std::vector<Latent> latents; // each after those that its law depends on
+    std::vector<Value> guards;   // the density is 0 where an entry of one is negative
+
+private:
+    using Computed = std::variant<Value, Field>;
+    friend struct Frame;
+
+    const Computed& computed(const NodeRef& node);
+    Computed compute(const NodeRef& node);
+    Computed call(const NodeRef& node);
+    Value parameter(const Node& node) const;
+    Value simulated(const Node& node) const;
+    Value at_each(const NodeRef& function, const FrameRef& outer, const std::vector<Value>& arguments,
+                  const std::function<Value(std::size_t count)>& body);
+
+    std::optional<std::uint64_t> seed_;
+    std::optional<Random> random_; // of the unknown that is being drawn
+    std::string unknown_;          // whose law is being discretised
+    FrameRef frame_;
+    std::unordered_map<Hash, Computed> computed_;
+};
+
+// The numerics of one built-in. For a law, each makes fresh draws.
+struct Numerics {
+    std::string_view name;
+    Value (*value)(Discretiser&, const Node&) = nullptr;
+    Field (*field)(Discretiser&, const Node&) = nullptr;
+    Basis (*basis)(Discretiser&, const Node&) = nullptr;
+    Value (*draw)(Discretiser&, const Node&, Draws) = nullptr;
+    PlacedLaw (*place)(Discretiser&, const Node&, std::size_t count) = nullptr;
+};
+
+// One file each.
+std::vector<Numerics> array_numerics();
+std::vector<Numerics> field_numerics();
+std::vector<Numerics> transform_numerics();
+std::vector<Numerics> number_law_numerics();
+std::vector<Numerics> function_law_numerics();
+
+// A law of `law_family`.
+PlacedLaw placed_family(Discretiser& discretiser, const Node& law, const LawFamily& family,
+                        std::size_t count);
+
+// For what the language states and the check judges, but the runtime has no numerics for.
+[[noreturn]] void not_computed(Span span, std::string_view what);
+
+// The count that a type rule has already found to be whole.
+std::size_t count_of(Discretiser& discretiser, const NodeRef& node);
+
+} // namespace bip

@@ -1,0 +1,197 @@
+// The numerics of bases, of making fields, and of reading numbers off them.
+#include "compiler/builtins/call.hpp"
+#include "compiler/limits.hpp"
+#include "runtime/fields/computed.hpp"
+#include "runtime/fields/functionals.hpp"
+#include "runtime/fields/norms.hpp"
+#include "runtime/program/discretiser.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace bip {
+namespace {
+
+Field operand(Discretiser& discretiser, const Node& node, std::size_t input = 0) {
+    return discretiser.field_on(node.type.domain, node.inputs[input]);
+}
+
+Field product(Discretiser& discretiser, const Node& node) {
+    for (const std::size_t side : {0U, 1U})
+        if (node.inputs[side]->type.is_number())
+            return discretiser.value(node.inputs[side]) * operand(discretiser, node, 1 - side);
+    return pointwise("*", {operand(discretiser, node), operand(discretiser, node, 1)},
+                     discretiser.quadrature);
+}
+
+Field quotient(Discretiser& discretiser, const Node& node) {
+    if (node.inputs[1]->type.is_number())
+        return divide(filled(1), discretiser.value(node.inputs[1])) * operand(discretiser, node);
+    return pointwise("/", {operand(discretiser, node), operand(discretiser, node, 1)},
+                     discretiser.quadrature);
+}
+
+// The fields on its own domain that a formula reads lend it their breaks and their grid.
+Field formula_field(Discretiser& discretiser, const Node& node) {
+    const NodeRef& function = node.argument("values");
+    Recipe recipe{.at = [formula = discretiser.formula(function)](std::span<const double> points) {
+        return formula({constant(points)});
+    }};
+    for (const NodeRef& below : nodes_below({&function, 1})) {
+        if (below->free_levels == 0 || !below->builtin)
+            continue;
+        recipe.breaks = recipe.breaks || is_discontinuous(below->builtin->name);
+        const NodeRef& read = below->inputs.front();
+        if ((below->calls("at") || below->calls("terms")) && read->free_levels == 0 &&
+            same_domain(read->type.domain, node.type.domain))
+            recipe.operands.push_back(discretiser.field(read));
+    }
+    return Field::of(computed(node.type.domain, std::move(recipe), discretiser.quadrature));
+}
+
+Field make_field(Discretiser& discretiser, const Node& node) {
+    const NodeRef& values = node.argument("values");
+    if (values->kind == Node::Kind::function)
+        return formula_field(discretiser, node);
+    if (values->type.is_number())
+        return discretiser.field_on(node.type.domain, values);
+    const bool is_sequence = node.type.domain.kind == Domain::Kind::naturals;
+    return Field::of((is_sequence ? finite_sequence : on_cells)(node.type.domain, discretiser.value(values)));
+}
+
+Value point_values(Discretiser& discretiser, const Node& node) {
+    const Field field = discretiser.field(node.inputs[0]);
+    const Buffer points = discretiser.known(node.inputs[1], "points");
+    if (node.calls("terms"))
+        require_indexes({{}, {points.begin(), points.end()}}, limits::entries, node.span);
+    else
+        require_inside(points, field.domain(), node.span);
+    return field.at(points);
+}
+
+Value norm(Discretiser& discretiser, const Node& node) {
+    const NodeRef& space = node.argument("space");
+    const bool has_number = space && !space->inputs.empty();
+    const double number = has_number ? discretiser.value(space->inputs.front())->entries.front() : 2;
+    if (node.inputs[0]->type.is(Type::Kind::array))
+        return entries_norm(discretiser.value(node.inputs[0]), number);
+    const Field field = discretiser.field(node.inputs[0]);
+    if (!space || space->calls("L") || space->calls("ell"))
+        return lebesgue_norm(field, number, discretiser.quadrature);
+    if (space->calls("C"))
+        return lebesgue_norm(field, std::numeric_limits<double>::infinity(), discretiser.quadrature);
+    if (space->calls("H"))
+        return sobolev_norm(field, number, discretiser.quadrature);
+    if (space->calls("BV"))
+        return variation_norm(field, discretiser.quadrature);
+    not_computed(space->span, fmt::format("the norm of `{}`", space->builtin->name));
+}
+
+// ∫ u ψ_k is the derivative of ∫ u Σ c_k ψ_k with respect to c_k.
+Value projection(Discretiser& discretiser, const Node& node) {
+    const Field field = discretiser.field(node.inputs[0]);
+    const Basis basis = discretiser.basis(node.argument("basis"));
+    const Value coefficients = new_input(node.type.shape.size());
+    if (field.domain().kind == Domain::Kind::naturals)
+        return field.at(basis.indexes(coefficients->size)->entries);
+    const Pieces series = basis.series(coefficients)->pieces();
+    Mesh mesh = merged(field.mesh(), series.mesh);
+    mesh.degree = std::max(mesh.degree, smooth_degree);
+    const Buffer nodes = mesh.nodes();
+    const Value values = field.at(nodes);
+    if (!values->is_constant)
+        not_computed(node.span, "the coefficients of a value that depends on unknowns");
+    const Value products = multiply(values, mapped(interpolation(series.mesh, nodes), series.values));
+    const Value inner = integral(Field::of(piecewise(field.domain(), {mesh, products}, 0, true)));
+    Evaluator evaluator = evaluator_of({.varying = {coefficients}, .wanted = {inner}, .fuse = false});
+    Buffer result(coefficients->size);
+    evaluator.run(result);
+    evaluator.pull_back(0, std::array{1.0}, result);
+    return constant(std::move(result));
+}
+
+template <Eigenbasis Kind>
+Basis of_eigenfunctions(Discretiser&, const Node& node) {
+    return eigenbasis(Kind, node.type.domain);
+}
+
+} // namespace
+
+std::vector<Numerics> field_numerics() {
+    return {
+        {.name = "fourier", .basis = of_eigenfunctions<Eigenbasis::fourier>},
+        {.name = "cosine", .basis = of_eigenfunctions<Eigenbasis::cosine>},
+        {.name = "sine", .basis = of_eigenfunctions<Eigenbasis::sine>},
+        {.name = "haar",
+         .basis =
+             [](Discretiser& discretiser, const Node& node) {
+                 return wavelet_basis(node.type.domain, 1, discretiser.quadrature);
+             }},
+        {.name = "daubechies",
+         .basis =
+             [](Discretiser& discretiser, const Node& node) {
+                 return wavelet_basis(node.type.domain, count_of(discretiser, node.argument("moments")),
+                                      discretiser.quadrature);
+             }},
+        {.name = "legendre",
+         .basis = [](Discretiser&, const Node& node) { return legendre_basis(node.type.domain); }},
+        {.name = "canonical",
+         .basis = [](Discretiser&, const Node& node) { return canonical_basis(node.type.domain); }},
+        {"eigenvalue",
+         [](Discretiser& discretiser, const Node& node) {
+             return discretiser.basis(node.inputs[0]).eigenvalues(discretiser.value(node.inputs[1]));
+         }},
+
+        {.name = "+",
+         .field =
+             [](Discretiser& discretiser, const Node& node) {
+                 const Field left = operand(discretiser, node);
+                 return left + operand(discretiser, node, 1);
+             }},
+        {.name = "-",
+         .field =
+             [](Discretiser& discretiser, const Node& node) {
+                 const Field left = operand(discretiser, node);
+                 return left + filled(-1) * operand(discretiser, node, 1);
+             }},
+        {.name = "negate",
+         .field = [](Discretiser& discretiser,
+                     const Node& node) { return filled(-1) * operand(discretiser, node); }},
+        {.name = "*", .field = product},
+        {.name = "/", .field = quotient},
+        {.name = "field", .field = make_field},
+        {.name = "interpolate",
+         .field =
+             [](Discretiser& discretiser, const Node& node) {
+                 return Field::of(interpolated(node.type.domain, discretiser.known(node.inputs[0], "places"),
+                                               discretiser.value(node.inputs[1])));
+             }},
+        {.name = "derivative",
+         .field = [](Discretiser& discretiser,
+                     const Node& node) { return derivative(operand(discretiser, node)); }},
+        {.name = "antiderivative",
+         .field =
+             [](Discretiser& discretiser, const Node& node) {
+                 return operand(discretiser, node).transformed([](const FieldSourceRef& source) {
+                     return antiderivative(*source);
+                 });
+             }},
+
+        {"at", point_values},
+        {"terms", point_values},
+        {"norm", norm},
+        {"projection", projection},
+        {"coefficients", [](Discretiser& discretiser,
+                            const Node& node) { return discretiser.field(node.inputs[0]).coefficients; }},
+        {"integral", [](Discretiser& discretiser,
+                        const Node& node) { return integral(discretiser.field(node.inputs[0])); }},
+        {"cells",
+         [](Discretiser& discretiser, const Node& node) {
+             const Field field = discretiser.field(node.inputs[0]);
+             return cell_averages(field.domain(), node.type.shape.size()).of(field);
+         }},
+    };
+}
+
+} // namespace bip

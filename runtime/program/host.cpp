@@ -1,0 +1,36 @@
+#include "runtime/program/host.hpp"
+
+#include "runtime/data/read.hpp"
+#include "runtime/program/discrete_model.hpp"
+#include "runtime/program/discretiser.hpp"
+
+#include <fmt/core.h>
+
+namespace bip {
+
+RuntimeHost::RuntimeHost(std::filesystem::path folder)
+    : folder_(std::move(folder)), constants_(std::make_shared<Discretiser>()) {}
+
+Result<DataFile> RuntimeHost::read(const std::string& path) {
+    if (!files_.contains(path))
+        files_.emplace(path, read_data(folder_ / path, (folder_ / path).lexically_normal().string()));
+    return files_.at(path);
+}
+
+Result<Array> RuntimeHost::value(const NodeRef& node) {
+    return catching([&] {
+        if (!node->type.is(Type::Kind::array) && !node->type.is(Type::Kind::field))
+            fail(node->span, fmt::format("this is {}, which has no numbers to show", describe(node->type)),
+                 node->type.is(Type::Kind::table) ? "choose one of its columns, as in `d.y`" : "");
+        if (!node->constant())
+            fail(node->span,
+                 fmt::format("this depends on the unknown `{}`",
+                             node->known() ? "parameter" : node->unknowns.back()),
+                 "give each unknown a value, as in `--set 'u=field(D, x -> x)'`");
+        const Buffer entries = saved_form(*constants_, {}, node).value->entries;
+        return Array{node->type.is(Type::Kind::array) ? node->type.shape : Shape::vector(entries.size()),
+                     {entries.begin(), entries.end()}};
+    });
+}
+
+} // namespace bip

@@ -1,0 +1,137 @@
+#include "runtime/program/latents.hpp"
+
+#include "compiler/fault.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace bip {
+namespace {
+
+// The law peaks at 0, so the last entry, fixed by the others, is accepted with probability f(last) / f(0).
+Buffer draw_summing_to_zero(const StandardLaw& law, std::size_t count, Random& random) {
+    constexpr std::size_t most_draws = 2'000'000'000;
+    Buffer entries(count);
+    const auto draw_all = [&] { std::ranges::generate(entries, [&] { return law.draw(random); }); };
+    if (law.is_normal()) {
+        draw_all();
+        centring(count)->apply(Buffer(entries), entries);
+        return entries;
+    }
+    const double peak = law.log_density(0);
+    for (std::size_t drawn = 0; drawn < most_draws && law.is_scale_mixture() && std::isfinite(peak);
+         drawn += count) {
+        draw_all();
+        entries.back() = -std::reduce(entries.begin(), entries.end() - 1);
+        if (law.log_density(entries.back()) - peak > -random.exponential())
+            return entries;
+    }
+    fail("bip cannot draw from this `differences` prior, whose differences must add up to 0",
+         "give the unknown a value");
+}
+
+} // namespace
+
+std::vector<LawRef> EntryLaws::at(StepInputs values) const {
+    std::size_t count = 1;
+    for (const std::span<const double> parameter : values)
+        count = std::max(count, parameter.size());
+    std::vector<LawRef> laws;
+    std::vector<double> own(values.size());
+    std::vector<double> previous;
+    for (std::size_t entry = 0; entry < count; ++entry) {
+        for (std::size_t i = 0; i < values.size(); ++i)
+            own[i] = values[i][values[i].size() == 1 ? 0 : entry];
+        if (entry > 0 && own == previous) {
+            laws.push_back(laws.back());
+            continue;
+        }
+        LawRef law = family->standard(std::span(own).first(family->shapes.size()));
+        if (law && is_truncated())
+            law = truncated_law(law, own[own.size() - 2], own.back());
+        if (!law)
+            return {};
+        laws.push_back(std::move(law));
+        previous = own;
+    }
+    if (std::ranges::all_of(laws, [&](const LawRef& law) { return law == laws.front(); }))
+        laws.resize(1);
+    return laws;
+}
+
+void write_log_densities(std::span<const LawRef> laws, std::span<const double> values,
+                         std::span<double> out) {
+    if (laws.size() == 1) {
+        laws.front()->log_densities(values, out);
+        return;
+    }
+    for (std::size_t i = 0; i < values.size(); ++i)
+        out[i] = laws[i]->log_density(values[i]);
+}
+
+std::vector<Value> inputs_of(std::span<const Latent> latents) {
+    std::vector<Value> inputs;
+    for (const Latent& latent : latents)
+        inputs.push_back(latent.input);
+    return inputs;
+}
+
+Buffer draw_entries(std::span<const LawRef> laws, std::size_t count, bool sums_to_zero, Random& random) {
+    if (sums_to_zero)
+        return draw_summing_to_zero(*laws.front(), count, random);
+    Buffer entries(count);
+    for (std::size_t i = 0; i < count; ++i)
+        entries[i] = law_of_entry(laws, i)->draw(random);
+    return entries;
+}
+
+std::optional<Buffer> draw_state(std::span<const Latent> latents, Random& random) {
+    Buffer state;
+    Replacements drawn;
+    for (const Latent& latent : latents) {
+        std::vector<std::span<const double>> values;
+        values.reserve(latent.laws.parameters.size());
+        for (const Value& parameter : latent.laws.parameters)
+            values.emplace_back(with_replaced(parameter, drawn)->entries);
+        const std::vector<LawRef> laws =
+            latent.laws.fixed.empty() ? latent.laws.at(values) : latent.laws.fixed;
+        if (laws.empty())
+            return std::nullopt;
+        const Value entries = constant(draw_entries(laws, latent.input->size, latent.sums_to_zero, random));
+        state.append_range(entries->entries);
+        drawn[latent.input.get()] = entries;
+    }
+    return state;
+}
+
+PriorDensity::PriorDensity(std::span<const Latent> latents, std::vector<Value>& wanted)
+    : latents_(latents.begin(), latents.end()), first_output_(wanted.size()) {
+    for (const Latent& latent : latents)
+        if (latent.laws.fixed.empty())
+            wanted.append_range(latent.laws.parameters);
+}
+
+double PriorDensity::operator()(std::span<const double> state, const Evaluator& evaluator,
+                                std::size_t member) {
+    terms_.resize(state.size());
+    std::size_t offset = 0;
+    std::size_t output = first_output_;
+    for (const Latent& latent : latents_) {
+        std::vector<LawRef> varying;
+        if (latent.laws.fixed.empty()) {
+            std::vector<std::span<const double>> values(latent.laws.parameters.size());
+            std::ranges::generate(values, [&] { return evaluator.output(output++, member); });
+            varying = latent.laws.at(values);
+            if (varying.empty())
+                return -std::numeric_limits<double>::infinity();
+        }
+        const std::size_t size = latent.input->size;
+        write_log_densities(varying.empty() ? latent.laws.fixed : varying, state.subspan(offset, size),
+                            std::span(terms_).subspan(offset, size));
+        offset += size;
+    }
+    return std::reduce(terms_.begin(), terms_.end());
+}
+
+} // namespace bip
