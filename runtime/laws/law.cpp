@@ -66,6 +66,27 @@ void StandardLaw::log_densities(std::span<const double> values, std::span<double
     std::ranges::transform(values, out.begin(), [this](double value) { return log_density(value); });
 }
 
+double StandardLaw::log_density_sum(std::span<const double> values) const {
+    double sum = 0;
+    for (const double value : values)
+        sum += log_density(value);
+    return sum;
+}
+
+double StandardLaw::density(double value) const {
+    return std::exp(log_density(value));
+}
+
+void MixingLaw::draw_many(std::span<double> variances, Random& random) const {
+    std::ranges::generate(variances, [&] { return draw(random); });
+}
+
+void MixingLaw::draw_many_given(std::span<const double> values, std::span<double> variances,
+                                Random& random) const {
+    for (std::size_t i = 0; i < values.size(); ++i)
+        variances[i] = draw_given(values[i], random);
+}
+
 const LawFamily* law_family(std::string_view name) {
     static const std::vector<LawFamily> families = all_families();
     const auto found = std::ranges::find(families, name, &LawFamily::name);

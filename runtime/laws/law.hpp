@@ -24,6 +24,10 @@ public:
     virtual double draw(Random& random) const = 0;
     virtual double draw_given(double value, Random& random) const = 0; // V given ξ = value
     virtual double log_density(double variance) const = 0;
+
+    virtual void draw_many(std::span<double> variances, Random& random) const;
+    virtual void draw_many_given(std::span<const double> values, std::span<double> variances,
+                                 Random& random) const;
 };
 
 class StandardLaw {
@@ -34,6 +38,8 @@ public:
     // Normalised; −∞ outside the support. For counts, the logarithm of the probability.
     virtual double log_density(double value) const = 0;
     virtual void log_densities(std::span<const double> values, std::span<double> out) const;
+    virtual double log_density_sum(std::span<const double> values) const;
+    virtual double density(double value) const;
     virtual double cdf(double value) const = 0;
     virtual double survival(double value) const = 0; // 1 − cdf, accurate in the upper tail
     virtual Support support() const { return {}; }

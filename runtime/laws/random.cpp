@@ -138,4 +138,42 @@ void Random::fill_normal(std::span<double> values) {
     }
 }
 
+// A small shape that is a multiple of 1/2 gives a sum of exponentials, and of half a squared normal.
+void Random::fill_gamma(double shape, std::span<double> values) {
+    const double whole = std::floor(shape);
+    if (shape > 6 || (shape != whole && shape != whole + 0.5)) {
+        std::ranges::generate(values, [&] { return gamma(shape); });
+        return;
+    }
+    if (values.size() < lanes) {
+        for (double& value : values) {
+            value = shape > whole ? std::pow(normal(), 2) / 2 : 0;
+            for (int term = 0; term < static_cast<int>(whole); ++term)
+                value += exponential();
+        }
+        return;
+    }
+    alignas(64) std::array<double, batch> sums;
+    alignas(64) std::array<double, batch> draws;
+    for (std::size_t begin = 0; begin < values.size(); begin += batch) {
+        const std::span part(draws.data(), std::min(batch, values.size() - begin));
+        std::fill_n(sums.begin(), part.size(), whole > 0 ? 1 : 0);
+        for (int factor = 0; factor < static_cast<int>(whole); ++factor) {
+            fill_uniform(part);
+            std::ranges::transform(part, sums, sums.begin(), std::multiplies{});
+        }
+        if (whole > 0) {
+#pragma omp simd
+            for (std::size_t i = 0; i < part.size(); ++i)
+                sums[i] = -std::log(sums[i]);
+        }
+        if (shape > whole) {
+            fill_normal(part);
+            for (std::size_t i = 0; i < part.size(); ++i)
+                sums[i] += part[i] * part[i] / 2;
+        }
+        std::copy_n(sums.begin(), part.size(), &values[begin]);
+    }
+}
+
 } // namespace bip

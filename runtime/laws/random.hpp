@@ -24,6 +24,7 @@ public:
     // Many at once, on vector instructions.
     void fill_uniform(std::span<double> values);
     void fill_normal(std::span<double> values);
+    void fill_gamma(double shape, std::span<double> values);
 
 private:
     static constexpr std::size_t lanes = 8;

@@ -116,6 +116,19 @@ public:
                              : log_constant_ - (shape_ + 1) * std::log(variance) - shape_ / variance;
     }
 
+    void draw_many(std::span<double> variances, Random& random) const override {
+        random.fill_gamma(shape_, variances);
+        for (double& variance : variances)
+            variance = shape_ / variance;
+    }
+
+    void draw_many_given(std::span<const double> values, std::span<double> variances,
+                         Random& random) const override {
+        random.fill_gamma(shape_ + 0.5, variances);
+        for (std::size_t i = 0; i < values.size(); ++i)
+            variances[i] = (shape_ + values[i] * values[i] / 2) / variances[i];
+    }
+
 private:
     double shape_;
     double log_constant_;
@@ -129,6 +142,29 @@ public:
 
     double log_density(double value) const override {
         return log_constant_ - (degrees_ + 1) / 2 * log_spread(value);
+    }
+    double density(double value) const override {
+        return degrees_ == 1 ? 1 / (pi * (1 + value * value)) : StandardLaw::density(value);
+    }
+    double draw(Random& random) const override {
+        if (degrees_ != 1)
+            return ExactMixture::draw(random);
+        const double numerator = random.normal();
+        return numerator / random.normal();
+    }
+    // One logarithm serves many factors, unless their product overflows or each is too near 1.
+    double log_density_sum(std::span<const double> values) const override {
+        double sum = 0;
+        for (std::size_t begin = 0; begin < values.size(); begin += 32) {
+            const std::span part = values.subspan(begin, std::min(32UZ, values.size() - begin));
+            double spread = 1;
+            for (const double value : part)
+                spread *= 1 + value * value * (1 / degrees_);
+            sum += spread < infinity && degrees_ < 1e3 ? log_constant_ * static_cast<double>(part.size()) -
+                                                             (degrees_ + 1) / 2 * std::log(spread)
+                                                       : StandardLaw::log_density_sum(part);
+        }
+        return sum;
     }
     std::optional<double> stability() const override {
         return degrees_ == 1 ? std::optional(1.0) : std::nullopt;
