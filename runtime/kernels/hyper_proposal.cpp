@@ -47,8 +47,8 @@ HyperProposal::HyperProposal(std::size_t dimension, std::span<const double> save
     auto next = saved.begin() + 1;
     for (Mode& mode : modes_) {
         mode = {*next++, whitened_, Matrix(dimension, dimension), Matrix(dimension + 1, dimension + 1)};
-        for (const auto part : std::initializer_list<std::span<double>>{mode.centre, mode.factor.values,
-                                                                        mode.moments.values})
+        for (const auto part :
+             std::initializer_list<std::span<double>>{mode.centre, mode.factor.values, mode.moments.values})
             next = std::ranges::copy_n(next, std::ssize(part), part.begin()).in;
     }
     set_chances();
@@ -163,7 +163,9 @@ void HyperProposal::insert(Mode mode) {
 }
 
 void HyperProposal::add_mode(std::span<const double> centre, Matrix factor, double log_height) {
-    Mode mode{log_height, {centre.begin(), centre.end()}, std::move(factor),
+    Mode mode{log_height,
+              {centre.begin(), centre.end()},
+              std::move(factor),
               Matrix(centre.size() + 1, centre.size() + 1)};
     mode.log_mass += mode.log_volume();
     insert(std::move(mode));

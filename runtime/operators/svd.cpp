@@ -22,7 +22,8 @@ Matrix low_rank_factor(const Matrix& gram) {
     Matrix factor(size, size);
     std::vector<double> column;
     for (factor.rows = 0; factor.rows < size; ++factor.rows) {
-        const auto pivot = static_cast<std::size_t>(std::ranges::max_element(unexplained) - unexplained.begin());
+        const auto pivot =
+            static_cast<std::size_t>(std::ranges::max_element(unexplained) - unexplained.begin());
         if (unexplained[pivot] <= floor)
             break;
         column.resize(factor.rows);

@@ -7,7 +7,8 @@ namespace {
 
 class FixtureConditioner : public Conditioner {
 public:
-    explicit FixtureConditioner(std::shared_ptr<const LinearFixture> fixture) : fixture_(std::move(fixture)) {}
+    explicit FixtureConditioner(std::shared_ptr<const LinearFixture> fixture)
+        : fixture_(std::move(fixture)) {}
 
     Conditions conditions(std::span<const double> hyper) override {
         hyper_.assign_range(hyper);

@@ -19,7 +19,8 @@ struct Setting {
 
 // A model whose state is θ, followed by ξ. Chains start from N(0, 1) coordinates.
 struct LinearFixture {
-    // All laws are normal. All scales are fixed if there is no θ, and otherwise ungrouped, with offsets that vary.
+    // All laws are normal. All scales are fixed if there is no θ, and otherwise ungrouped, with offsets that
+    // vary.
     LinearFixture(Matrix forward, std::vector<double> data, std::size_t hyper_count = 0);
     // For a kernel that never asks for the matrix.
     LinearFixture(std::size_t latent_count, std::vector<double> data, std::size_t hyper_count = 0);

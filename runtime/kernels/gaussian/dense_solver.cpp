@@ -1,5 +1,6 @@
-// Solves the regression on diag(1/noise scales) · A · diag(scales) afresh at each θ. Two things are done once:
-// a large group of data is reduced to sufficient statistics, and the Gram matrix of each group is formed.
+// Solves the regression on diag(1/noise scales) · A · diag(scales) afresh at each θ. Two things are done
+// once: a large group of data is reduced to sufficient statistics, and the Gram matrix of each group is
+// formed.
 #include "runtime/kernels/gaussian/regression.hpp"
 #include "runtime/kernels/gaussian/solver.hpp"
 
@@ -45,12 +46,13 @@ Cost count_cost(const Structure& structure, Side side) {
             data -= static_cast<double>(group.members.size()) - (latents + 1);
 
     const double size = side == Side::latents ? latents : data;
-    const Grouping summed = worth_keeping(side == Side::latents ? structure.weights : structure.scales, model);
+    const Grouping summed =
+        worth_keeping(side == Side::latents ? structure.weights : structure.scales, model);
     const double gram = 2 * static_cast<double>(summed.loose.size()) +
                         plain_operation * static_cast<double>(summed.groups.size() + 4);
     return {.set_up = 4 * size * static_cast<double>(model.data.size()) * latents,
-            .evaluation = size * size * (size + gram) + 6 * plain_operation * data * latents +
-                          special_operation * data,
+            .evaluation =
+                size * size * (size + gram) + 6 * plain_operation * data * latents + special_operation * data,
             .draw = 4 * size * size + 4 * data * latents};
 }
 
@@ -179,8 +181,8 @@ public:
         for (std::size_t i = 0; i < design.rows; ++i)
             for (std::size_t j = 0; j < design.columns; ++j)
                 design(i, j) *= weights[i] * scales[j];
-        regression_ =
-            std::make_shared<const Regression>(std::move(design), std::move(data), plan_->side, std::move(gram));
+        regression_ = std::make_shared<const Regression>(std::move(design), std::move(data), plan_->side,
+                                                         std::move(gram));
         return log_weights + regression_->log_likelihood();
     }
 

@@ -1,9 +1,8 @@
-// The two ways to integrate out normal latents, and to draw them, at a given θ.
+// Ways to integrate out normal latents, and to draw them, at a given θ.
 #pragma once
 
 #include "runtime/kernels/gaussian/structure.hpp"
-
-#include <string>
+#include "runtime/kernels/tuned.hpp"
 
 namespace bip::gaussian {
 
@@ -35,6 +34,9 @@ public:
     virtual Cost cost() const = 0;
     virtual std::string description() const = 0;
 };
+
+// Samples θ on the solver's marginal likelihood, and has it draw the latents.
+KernelOrReason marginal_kernel(const LinearModelRef& model, std::unique_ptr<Solver> solver);
 
 // Diagonalises the largest group of latents once. It needs a fixed matrix, and noise scales in one group.
 std::optional<Cost> spectral_cost(const Structure& structure);

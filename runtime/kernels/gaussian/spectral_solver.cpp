@@ -20,8 +20,7 @@ Cost count_cost(const LinearModel& model, std::size_t group_size, std::size_t ra
     const double rotation = 4 * plain_operation * rows * data;
     return {.set_up = 60 * side * side * side + 12 * side * data * group + border * rotation,
             .evaluation = special_operation * rows + (model.offsets_vary ? rotation : 0) +
-                          (2 * border_side + 6 * plain_operation) * rows * border +
-                          std::pow(border_side, 3),
+                          (2 * border_side + 6 * plain_operation) * rows * border + std::pow(border_side, 3),
             .draw = 4 * static_cast<double>(rank) * group + 6 * plain_operation * rows * border};
 }
 

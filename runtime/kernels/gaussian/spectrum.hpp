@@ -28,10 +28,10 @@ struct Spectrum {
     std::vector<std::size_t> seen;   // the group's latents whose columns are not negligible
     std::vector<std::size_t> border; // the latents outside the group
 
-    Matrix basis;    // U, and the further rows
-    Buffer values;   // s, for each row of the basis
-    Matrix right;    // V, with a column for each seen latent
-    Matrix coupling; // basis · A_border
+    Matrix basis;     // U, and the further rows
+    Buffer values;    // s, for each row of the basis
+    Matrix right;     // V, with a column for each seen latent
+    Matrix coupling;  // basis · A_border
     RotatedData data; // unless the offsets vary
 
 private:

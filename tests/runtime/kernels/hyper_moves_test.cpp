@@ -64,7 +64,8 @@ constexpr std::size_t draw_count = 4000;
 
 testing::Draws sample(std::size_t dimension, LogDensity density, std::size_t chains = 4) {
     const std::uint64_t seed = GENERATE(1U, 2U, 3U);
-    return testing::run_chains(MovesKernel(dimension, std::move(density)), dimension, draw_count, seed, chains);
+    return testing::run_chains(MovesKernel(dimension, std::move(density)), dimension, draw_count, seed,
+                               chains);
 }
 
 // Effective draws for each draw, from the error of the mean of a function with variance 1.
@@ -94,7 +95,8 @@ TEST_CASE("moves find a very narrow, correlated posterior, and draw almost indep
 
 TEST_CASE("moves sample exponential and Cauchy tails") {
     // The logarithm of a half-normal, and a Cauchy variable.
-    const auto draws = sample(2, [](Point x) { return x[0] - std::exp(2 * x[0]) / 2 - std::log1p(x[1] * x[1]); });
+    const auto draws =
+        sample(2, [](Point x) { return x[0] - std::exp(2 * x[0]) / 2 - std::log1p(x[1] * x[1]); });
     for (const double level : {0.01, 1.0})
         CHECK(draws.chance_below(0, std::log(level)).score(std::erf(level / std::numbers::sqrt2)) < 4.5);
     for (const double level : {-20.0, 1.0})

@@ -102,7 +102,8 @@ TEST_CASE("the SVD keeps small singular values") {
 TEST_CASE("the SVD finds the rank") {
     CHECK(thin_svd(Matrix(0, 4).view()).values.empty());
     CHECK(thin_svd(Matrix(3, 4).view()).values.empty());
-    CHECK(thin_svd(product(normal_matrix(30, 4).view(), normal_matrix(4, 50).view()).view()).values.size() == 4);
+    CHECK(thin_svd(product(normal_matrix(30, 4).view(), normal_matrix(4, 50).view()).view()).values.size() ==
+          4);
 }
 
 } // namespace

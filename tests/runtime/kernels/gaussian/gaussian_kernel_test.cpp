@@ -77,7 +77,8 @@ TEST_CASE("an unknown prior mean is learnt") {
 }
 
 TEST_CASE("models without hyperparameters get exact draws") {
-    const auto [data, latents] = GENERATE(table<std::size_t, std::size_t>({{30, 4}, {5, 40}, {9, 9}, {0, 3}}));
+    const auto [data, latents] =
+        GENERATE(table<std::size_t, std::size_t>({{30, 4}, {5, 40}, {9, 9}, {0, 3}}));
     LinearFixture fixture = random_model(data, latents, 0);
     fixture.set = [](Point, Setting& setting) {
         set_two_scales(std::vector{0.3, -1.0}, setting);
