@@ -11,16 +11,6 @@ constexpr std::size_t width = width_of<Pack>;
 constexpr double least_pivot = 1e-4;
 constexpr double most_pivot = 1e6;
 
-// out[i] = vector · rows[i]
-void dots(const double* vector, const Matrix& rows, double* out) {
-    std::array<Pack, block_size> sums{};
-    for (std::size_t k = 0; k < rows.columns; k += width)
-        for (std::size_t i = 0; i < block_size; ++i)
-            sums[i] += load(vector + k) * load(&rows.values[i * rows.columns + k]);
-    for (std::size_t i = 0; i < block_size; i += width)
-        store(out + i, totals(&sums[i]));
-}
-
 void subtract_scaled(std::span<double> target, double factor, const double* term) {
     for (std::size_t k = 0; k < target.size(); k += width)
         store(&target[k], load(&target[k]) - factor * load(term + k));
@@ -67,8 +57,8 @@ void Block::open(std::span<const std::size_t> sites, const Marginal& marginal) {
     }
     marginal.precision().multiply(columns, images_);
     for (std::size_t i = 0; i < block_size; ++i)
-        dots(columns[i], images_, now_.products[i].data());
-    dots(marginal.data().data(), images_, now_.pulls.data());
+        block_dots({columns[i], images_.columns}, images_.values.data(), now_.products[i].data());
+    block_dots(marginal.data(), images_.values.data(), now_.pulls.data());
     opened_ = now_;
 }
 
@@ -107,11 +97,13 @@ void Block::try_swap(std::size_t first, std::size_t second, Random& random) {
     const double pull_j = now_.pulls[j];
     const double better_fit =
         difference * (pull_i * pull_i * fall - pull_j * pull_j * rise + 2 * link * pull_i * pull_j) / growth;
-    if (growth > 0 && better_fit - std::log(growth) > -2 * random.exponential()) {
-        now_.change(i, large);
-        now_.change(j, small);
-        std::swap(variances_->rungs[sites_[i]], variances_->rungs[sites_[j]]);
-    }
+    // 1 − 1/g ≤ log g ≤ g − 1, which mostly spares the logarithm.
+    const double room = better_fit + 2 * random.exponential();
+    if (!(growth > 0 && room * growth > growth - 1 && (room > growth - 1 || room > std::log(growth))))
+        return;
+    now_.change(i, large);
+    now_.change(j, small);
+    std::swap(variances_->rungs[sites_[i]], variances_->rungs[sites_[j]]);
 }
 
 // Makes the net changes one after another, the increases first, so that no pivot is needlessly small.
@@ -132,15 +124,15 @@ void Block::close(Marginal& marginal) {
         const double variance = variances_->values[sites_[place]] = now_.variances[place];
         const double growth = opened_.pivot(place, variance);
         accurate = accurate && growth > least_pivot && growth < most_pivot;
-        gains[step] = (variance - opened_.variances[place]) / growth;
+        gains[step] = (opened_.variances[place] - variance) / growth;
         directions[step] = images_.row(place).data();
         for (const std::size_t later : std::span(order).first(count).subspan(step + 1))
-            subtract_scaled(images_.row(later), gains[step] * opened_.products[place][later],
+            subtract_scaled(images_.row(later), -gains[step] * opened_.products[place][later],
                             directions[step]);
         opened_.change(place, variance);
     }
     if (accurate)
-        marginal.updated_precision().subtract(std::span(gains).first(count), directions);
+        marginal.updated_precision().add(std::span(gains).first(count), directions);
     else
         marginal.mark_stale();
 }

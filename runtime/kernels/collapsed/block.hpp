@@ -23,6 +23,7 @@ public:
     void try_swap(std::size_t first, std::size_t second, Random& random);
     void close(Marginal& marginal);
 
+    double variance(std::size_t place) const { return now_.variances[place]; }
     // The share of the site's prior variance that the data remove.
     double leverage(std::size_t place) const;
 

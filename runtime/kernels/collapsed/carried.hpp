@@ -21,16 +21,20 @@ public:
         const std::size_t dimension = problem.model->hyper_count;
         const std::size_t count = problem.latent_count();
         const std::size_t ranks = problem.full_rank() + 1;
-        chain.carried.resize(HyperMoves::saved_size(dimension) + dimension + 6 * count + 2 + ranks);
+        chain.carried.resize(HyperMoves::saved_size(dimension) + dimension + 8 * count + 2 + ranks);
         hyper_moves = take(HyperMoves::saved_size(dimension));
         hyper = take(dimension);
         latents = take(count);
         rungs = take(count);
-        site_weights = take(count);
+        scattered_rates = take(count);
+        centre_rates = take(count);
         rank = take(1).data();
         least_rank = take(1).data();
-        leverage_moments = take(3 * count);
+        const std::size_t first_tally = used_;
+        for (auto* tally : {&visits, &leverages, &squared_leverages, &squared_steps})
+            *tally = take(count);
         acceptances = take(ranks);
+        tallies = std::span(chain.carried).subspan(first_tally);
     }
 
     std::span<double> hyper_moves; // first, at offset 0
@@ -40,14 +44,20 @@ public:
     std::span<double> latents;
     std::span<double> rungs;
 
-    // The tuning.
-    std::span<double> site_weights;
+    // The tuning. A rate is a number of visits in an iteration: to a latent in a scattered block, or to the
+    // latents in the blocks of neighbours round it.
+    std::span<double> scattered_rates;
+    std::span<double> centre_rates;
     double* rank = nullptr;
 
     // What the last round of warm-up saw.
     double* least_rank = nullptr;
-    std::span<double> leverage_moments; // for each latent, the sums of its powers 0, 1 and 2
-    std::span<double> acceptances;      // for each rank, the sum of the estimates
+    std::span<double> tallies; // all of the sums below
+    std::span<double> visits;
+    std::span<double> leverages;
+    std::span<double> squared_leverages;
+    std::span<double> squared_steps; // of the leverage, in redraws
+    std::span<double> acceptances;   // for each rank
 };
 
 } // namespace bip::collapsed

@@ -1,7 +1,8 @@
 #include "runtime/kernels/collapsed/fit_error.hpp"
 
+#include "runtime/operators/vector_math.hpp"
+
 #include <algorithm>
-#include <cmath>
 
 namespace bip::collapsed {
 namespace {
@@ -30,14 +31,26 @@ double FitError::exact(double latent) const {
     return law_->log_density(distance) - ladder_.log_density(distance);
 }
 
-Bounded FitError::bounded(double latent) const {
-    const double place = (std::log(std::abs(latent)) - lowest_log) * cells_per_unit;
-    const bool in_table = place >= 2 && place < static_cast<double>(cells_.size() - 3);
-    if (!in_table)
-        return {exact(latent)};
-    const auto i = static_cast<std::size_t>(place);
-    const double share = place - static_cast<double>(i);
-    return {cells_[i].value + share * (cells_[i + 1].value - cells_[i].value), cells_[i].margin};
+Bounded FitError::bounded_sum(std::span<const double> latents, std::span<const std::size_t> sites) const {
+    std::vector<double> places(sites.size());
+    std::ranges::transform(sites, places.begin(), [&](std::size_t site) { return latents[site]; });
+    for (double& place : places)
+        place = (std::log(std::abs(place)) - lowest_log) * cells_per_unit;
+
+    Bounded sum;
+    const auto end = static_cast<double>(cells_.size() - 3);
+    for (std::size_t i = 0; i < places.size(); ++i) {
+        const bool in_table = places[i] >= 2 && places[i] < end;
+        if (!in_table) {
+            sum.value += exact(latents[sites[i]]);
+            continue;
+        }
+        const auto index = static_cast<int>(places[i]);
+        const Cell* const cell = &cells_[static_cast<std::size_t>(index)];
+        sum.value += cell[0].value + (places[i] - index) * (cell[1].value - cell[0].value);
+        sum.margin += cell[0].margin;
+    }
+    return sum;
 }
 
 } // namespace bip::collapsed

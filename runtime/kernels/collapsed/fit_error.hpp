@@ -17,7 +17,7 @@ public:
     FitError(LawRef law, Ladder ladder);
 
     double exact(double latent) const;
-    Bounded bounded(double latent) const;
+    Bounded bounded_sum(std::span<const double> latents, std::span<const std::size_t> sites) const;
 
 private:
     struct Cell {

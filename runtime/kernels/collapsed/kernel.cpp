@@ -14,8 +14,8 @@ public:
 
     std::vector<std::size_t> warm_up_rounds(std::optional<std::size_t> total) const override {
         const std::size_t iterations = total.value_or(problem_.model->hyper_count == 0 ? 100 : 200);
-        const std::size_t fifth = std::max(iterations / 5, 1UZ);
-        return {fifth, 2 * fifth, std::max(iterations, 4 * fifth) - 3 * fifth};
+        const std::size_t tenth = std::max(iterations / 10, 1UZ);
+        return {tenth, 3 * tenth, std::max(iterations, 5 * tenth) - 4 * tenth};
     }
 
     Chain start(Random& random) const override { return collapsed::starting_chain(problem_, random); }

@@ -129,6 +129,8 @@ Ladder fit_weights(const StandardLaw& law, const Layout& layout) {
     law.log_densities(layout.points, log_densities);
     Matrix shares(count, layout.points.size());
     std::vector<double> log_peaks(count);
+    std::vector<std::pair<std::size_t, std::size_t>> ranges(count); // of the points where a share counts
+    Matrix gram(count, count);
     std::vector<double> right(count);
     for (std::size_t k = 0; k < count; ++k) {
         const std::span row = shares.row(k);
@@ -136,13 +138,19 @@ Ladder fit_weights(const StandardLaw& law, const Layout& layout) {
         for (std::size_t i = 0; i < row.size(); ++i)
             row[i] =
                 at_zero - layout.points[i] * layout.points[i] / (2 * layout.variances[k]) - log_densities[i];
-        const double log_peak = log_peaks[k] = std::ranges::max(row);
-        for (double& share : row)
-            share = std::exp(std::max(share - log_peak, -100.0));
-        right[k] = std::reduce(row.begin(), row.end());
+        const auto [log_peak, range] = exponentiate(row);
+        log_peaks[k] = log_peak;
+        right[k] = std::reduce(range.begin(), range.end());
+        ranges[k] = {static_cast<std::size_t>(range.data() - row.data()),
+                     static_cast<std::size_t>(range.data() - row.data()) + range.size()};
+        for (std::size_t other = 0; other <= k; ++other) {
+            const std::size_t first = std::max(ranges[k].first, ranges[other].first);
+            const std::size_t end = std::min(ranges[k].second, ranges[other].second);
+            if (first < end)
+                gram(k, other) = dot(row.subspan(first, end - first), shares.row(other).subspan(first));
+        }
     }
-    const std::vector<double> solution =
-        positive_solution(product(shares.view(), shares.transposed()), right);
+    const std::vector<double> solution = positive_solution(gram, right);
 
     Ladder ladder;
     double sum = 0;
@@ -161,14 +169,27 @@ Ladder fit_weights(const StandardLaw& law, const Layout& layout) {
 
 } // namespace
 
+Exponentials exponentiate(std::span<double> terms) {
+    double peak = std::numeric_limits<double>::lowest();
+#pragma omp simd reduction(max : peak)
+    for (std::size_t k = 0; k < terms.size(); ++k) // NOLINT(modernize-loop-convert): OpenMP needs an index
+        peak = std::max(peak, terms[k]);
+    const auto negligible = [least = peak - 40](double term) { return !(term >= least); };
+    while (terms.size() > 1 && negligible(terms.back()))
+        terms = terms.first(terms.size() - 1);
+    while (terms.size() > 1 && negligible(terms.front()))
+        terms = terms.subspan(1);
+    for (double& term : terms)
+        term = std::exp(std::max(term - peak, -100.0));
+    return {peak, terms};
+}
+
 double Ladder::log_density(double value) const {
     std::vector<double> terms(variances.size());
     for (std::size_t k = 0; k < terms.size(); ++k)
         terms[k] = log_heights[k] - value * value / (2 * variances[k]);
-    const double peak = std::ranges::max(terms);
-    for (double& term : terms)
-        term = std::exp(std::max(term - peak, -100.0));
-    return peak + std::log(std::reduce(terms.begin(), terms.end()));
+    const auto [peak, range] = exponentiate(terms);
+    return peak + std::log(std::reduce(range.begin(), range.end()));
 }
 
 std::expected<Ladder, std::string> fit_ladder(const StandardLaw& law, std::size_t count) {

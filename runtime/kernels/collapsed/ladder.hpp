@@ -20,6 +20,15 @@ struct Ladder {
     double log_density(double value) const;
 };
 
+struct Exponentials {
+    double log_unit = 0;
+    std::span<double> terms;
+};
+
+// Replaces logarithms by their exponentials, in units of the greatest. Negligible terms at either end are
+// left out of the result.
+Exponentials exponentiate(std::span<double> terms);
+
 // The law must be a scale mixture of normals. It is refused, with the reason, if one of `count` latents
 // is likely to lie beyond the range of doubles.
 std::expected<Ladder, std::string> fit_ladder(const StandardLaw& law, std::size_t count);

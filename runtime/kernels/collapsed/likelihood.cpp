@@ -8,10 +8,6 @@
 namespace bip::collapsed {
 namespace {
 
-bool same_to_rounding(double first, double second) {
-    return std::abs(first - second) <= 1e-14 * first;
-}
-
 MatrixView row_range(const Matrix& matrix, std::size_t first, std::size_t end) {
     return MatrixView::of(std::span(matrix.values).subspan(first * matrix.columns), end - first,
                           matrix.columns);
@@ -58,7 +54,7 @@ bool Likelihood::set_noise_shape(std::size_t rank) {
         std::ranges::all_of(weights_, [&](double weight) { return same_to_rounding(weight, weights_[0]); });
     log_determinant_ = 0;
     if (equal_weights_) {
-        noise_shape_ = identity(rank);
+        noise_covariance_ = noise_shape_ = identity(rank);
         return true;
     }
     std::vector<double> roots(weights_.size());
@@ -74,6 +70,7 @@ bool Likelihood::set_noise_shape(std::size_t rank) {
         noise_factor_ = gram_factor(std::move(weighted));
     log_determinant_ -= 2 * log_diagonal(noise_factor_);
     noise_shape_ = lower_inverse(noise_factor_);
+    noise_covariance_ = product(noise_shape_.transposed(), noise_shape_.view());
     return std::isfinite(log_determinant_);
 }
 

@@ -6,7 +6,13 @@
 
 #include "runtime/kernels/collapsed/problem.hpp"
 
+#include <cmath>
+
 namespace bip::collapsed {
+
+inline bool same_to_rounding(double first, double second) {
+    return std::abs(first - second) <= 1e-14 * first;
+}
 
 class Likelihood {
 public:
@@ -19,6 +25,7 @@ public:
     std::span<const double> kept_data() const { return kept_data_; }
     // The noise in the kept data is noise_size() · Σ N(0, 1) · row, over the rows of noise_shape().
     const Matrix& noise_shape() const { return noise_shape_; }
+    const Matrix& noise_covariance() const { return noise_covariance_; } // of that sum
     double noise_size() const;
     // The logarithm of the approximate likelihood, less the log density of the kept data.
     double log_remainder() const;
@@ -55,6 +62,7 @@ private:
     bool equal_weights_ = false;
     Matrix noise_factor_; // L, with L Lᵀ the weight of the kept data
     Matrix noise_shape_;  // L⁻¹
+    Matrix noise_covariance_;
     double log_determinant_ = 0;
     std::vector<double> kept_data_;
     std::vector<double> dropped_data_; // only for equal weights

@@ -3,32 +3,42 @@
 #include "runtime/kernels/collapsed/triangular.hpp"
 
 #include <cmath>
+#include <utility>
 
 namespace bip::collapsed {
 
-void Marginal::set(const Problem& problem, const Likelihood& likelihood) {
-    const std::size_t latents = problem.latent_count();
-    const std::size_t sums = problem.zero_sums.size();
-    const std::size_t rank = likelihood.kept_data().size();
-    size_ = sums + rank;
-    columns_.rows = latents + rank + 1;
-    columns_.columns = padded(size_);
-    columns_.values.assign(columns_.rows * columns_.columns, 0);
-    const auto kept = [&](std::size_t row) { return columns_.row(row).subspan(sums); };
-
-    for (std::size_t k = 0; k < sums; ++k)
-        for (std::size_t j = 0; j < problem.zero_sums[k].size; ++j)
-            columns_(problem.zero_sums[k].begin + j, k) = 1;
-    for (std::size_t j = 0; j < latents; ++j)
-        add_scaled(kept(j), likelihood.scales()[j], problem.columns.row(j).first(rank));
-    for (std::size_t k = 0; k < rank; ++k)
-        add_scaled(kept(latents + k), likelihood.noise_size(), likelihood.noise_shape().row(k));
-    add_scaled(kept(latents + rank), 1, likelihood.kept_data());
+bool Marginal::set(const Conditions& conditions, std::span<const double> noise_variances, std::size_t rank) {
+    size_ = problem_->zero_sums.size() + rank;
     log_jacobian_ = 0;
+    has_columns_ = false;
+    whitened_ = false;
     mark_stale();
+    return likelihood_.set(conditions, noise_variances, rank);
 }
 
-Precision& Marginal::updated_precision() {
+void Marginal::make_columns() {
+    if (std::exchange(has_columns_, true))
+        return;
+    const std::size_t latents = problem_->latent_count();
+    const std::size_t sums = problem_->zero_sums.size();
+    const std::size_t rank = size_ - sums;
+    if (std::exchange(rank_of_columns_, rank) != rank || columns_.rows == 0)
+        columns_ = Matrix(padded(latents + rank) + 1, padded(size_));
+    const auto write = [&](std::size_t row, double factor, std::span<const double> kept) {
+        const auto out = std::ranges::fill_n(columns_.row(row).begin(), static_cast<std::ptrdiff_t>(sums), 0);
+        std::ranges::transform(kept.first(rank), out, [factor](double entry) { return factor * entry; });
+    };
+    for (std::size_t j = 0; j < latents; ++j)
+        write(j, likelihood_.scales()[j], problem_->columns.row(j));
+    for (std::size_t k = 0; k < rank; ++k)
+        write(latents + k, likelihood_.noise_size(), likelihood_.noise_shape().row(k));
+    write(columns_.rows - 1, 1, likelihood_.kept_data());
+    for (std::size_t k = 0; k < sums; ++k)
+        for (std::size_t j = 0; j < problem_->zero_sums[k].size; ++j)
+            columns_(problem_->zero_sums[k].begin + j, k) = 1;
+}
+
+StripMatrix& Marginal::updated_precision() {
     factored_ = false;
     return precision_;
 }
@@ -38,7 +48,9 @@ void Marginal::mark_stale() {
     inverted_ = false;
 }
 
-Matrix Marginal::covariance(std::span<const double> variances) const {
+Matrix Marginal::covariance(std::span<const double> variances) {
+    if (!whitened_)
+        return covariance_->at(likelihood_, variances);
     Matrix scaled(columns_.rows - 1, size_);
     for (std::size_t j = 0; j < scaled.rows; ++j)
         add_scaled(scaled.row(j), j < variances.size() ? std::sqrt(variances[j]) : 1,
@@ -48,12 +60,14 @@ Matrix Marginal::covariance(std::span<const double> variances) const {
 
 // Takes L⁻¹ y as the data, which changes no probability.
 void Marginal::whiten(const Matrix& lower) {
+    make_columns();
     Matrix vectors(MatrixView{columns_.values.data(), columns_.rows, size_, columns_.columns}.transposed());
     solve_lower(lower, vectors);
     for (std::size_t j = 0; j < columns_.rows; ++j)
         for (std::size_t k = 0; k < size_; ++k)
             columns_(j, k) = vectors(k, j);
     log_jacobian_ -= log_diagonal(lower);
+    whitened_ = true;
     inverted_ = false;
 }
 
@@ -61,10 +75,11 @@ void Marginal::whiten(const Matrix& lower) {
 // at the cost of only half of the digits that factorising it would lose.
 bool Marginal::factorise(std::span<const double> variances) {
     for (int pass = 0; pass < 4 && !factored_; ++pass) {
-        Matrix rough = factor_ = covariance(variances);
+        factor_ = covariance(variances);
         factored_ = cholesky_keeping_digits(factor_);
         if (factored_)
             break;
+        Matrix rough = covariance(variances);
         for (std::size_t k = 0; k < size_; ++k)
             rough(k, k) *= 1 + 1e-11;
         if (!cholesky(rough))
@@ -77,13 +92,15 @@ bool Marginal::factorise(std::span<const double> variances) {
 double Marginal::log_density(std::span<const double> variances) {
     if (!factorise(variances))
         return -std::numeric_limits<double>::infinity();
-    std::vector standard(std::from_range, data().first(size_));
+    std::vector<double> standard(size_);
+    std::ranges::copy_backward(whitened_ ? data().first(size_) : likelihood_.kept_data(), standard.end());
     solve_lower(factor_, standard);
-    return log_jacobian_ - log_diagonal(factor_) - dot(standard, standard) / 2;
+    return likelihood_.log_remainder() + log_jacobian_ - log_diagonal(factor_) - dot(standard, standard) / 2;
 }
 
 bool Marginal::invert(std::span<const double> variances) {
     if (!inverted_ && factorise(variances)) {
+        make_columns();
         const Matrix inverse = lower_inverse(factor_);
         precision_.assign(product(inverse.transposed(), inverse.view()));
         inverted_ = true;
@@ -91,18 +108,23 @@ bool Marginal::invert(std::span<const double> variances) {
     return inverted_;
 }
 
-// Moves z by V Cᵀ P (y − C z). Returns the length of that move, in prior standard deviations.
-double Marginal::close_gap(std::span<const double> variances, std::span<double> values) const {
-    const MatrixView columns = MatrixView::of(columns_.values, values.size(), columns_.columns);
-    Buffer gap(std::from_range, data());
-    add_product(gap, columns.transposed(), values, -1);
-    Buffer pull(gap.size());
-    precision_.multiply(gap, pull);
-    Buffer moves(values.size());
-    add_product(moves, columns, pull);
-    std::ranges::transform(variances, moves, moves.begin(), std::multiplies{});
-    add_scaled(values, 1, moves);
-    return std::sqrt(std::abs(dot(gap, pull)));
+// Moves z by V Cᵀ P (y − C z), and brings `excess`, which is C z − y, up to date. Returns the length of the
+// move, in prior standard deviations.
+double Marginal::close_gap(std::span<const double> variances, std::span<double> values,
+                           Buffer& excess) const {
+    Buffer pull(excess.size());
+    precision_.multiply(excess, pull);
+    const double length = std::sqrt(std::abs(dot(excess, pull)));
+    std::ranges::transform(data(), excess.begin(), std::negate{});
+    for (std::size_t first = 0; first < values.size(); first += block_size) {
+        std::array<double, block_size> moves{};
+        block_dots(pull, column(first).data(), moves.data());
+#pragma omp simd
+        for (std::size_t i = 0; i < block_size; ++i)
+            values[first + i] -= variances[first + i] * moves[i];
+        add_rows(excess, &values[first], column(first).data());
+    }
+    return length;
 }
 
 // One move turns a draw from the prior into a draw given y. The next measures the error in P, and removes
@@ -110,18 +132,25 @@ double Marginal::close_gap(std::span<const double> variances, std::span<double> 
 bool Marginal::draw_latents(std::span<const double> variances, Random& random, std::span<double> latents) {
     if (!invert(variances))
         return false;
-    Buffer values(columns_.rows - 1);
+    Buffer all_variances(columns_.rows - 1, 1);
+    std::ranges::copy(variances, all_variances.begin());
+    Buffer values(all_variances.size());
     random.fill_normal(values);
-    for (std::size_t j = 0; j < variances.size(); ++j)
-        values[j] *= std::sqrt(variances[j]);
-    close_gap(variances, values);
-    const double drift = close_gap(variances, values);
+    for (std::size_t j = 0; j < values.size(); ++j)
+        values[j] *= std::sqrt(all_variances[j]);
+    Buffer excess(columns_.columns);
+    add_scaled(excess, -1, data());
+    for (std::size_t first = 0; first < values.size(); first += block_size)
+        add_rows(excess, &values[first], column(first).data());
+
+    close_gap(all_variances, values, excess);
+    const double drift = close_gap(all_variances, values, excess);
     if (!(drift < 1e-6) && !factored_) {
         mark_stale();
         return draw_latents(variances, random, latents);
     }
     if (drift > 1e-8)
-        close_gap(variances, values);
+        close_gap(all_variances, values, excess);
     std::ranges::copy(std::span(values).first(latents.size()), latents.begin());
     return std::isfinite(drift);
 }

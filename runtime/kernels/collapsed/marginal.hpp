@@ -5,17 +5,23 @@
 // y holds a 0 for each zero sum and then the kept data. z holds the latents and then the kept data's noises.
 #pragma once
 
-#include "runtime/kernels/collapsed/likelihood.hpp"
-#include "runtime/kernels/collapsed/precision.hpp"
+#include "runtime/kernels/collapsed/covariance.hpp"
 
 namespace bip::collapsed {
 
 // Each `variances` is the latents' alone. What is known of K and P is kept until it is said to be stale.
 class Marginal {
 public:
-    void set(const Problem& problem, const Likelihood& likelihood);
+    Marginal(const Problem& problem, Covariance& covariance)
+        : problem_(&problem), covariance_(&covariance), likelihood_(problem) {}
 
-    // Of y; −∞ if K is beyond the range or the precision of doubles.
+    // As Likelihood::set.
+    bool set(const Conditions& conditions, std::span<const double> noise_variances, std::size_t rank);
+    const Likelihood& likelihood() const { return likelihood_; }
+    // Spares `set` the work that another has done for the same noise variances.
+    void share_noise(const Marginal& other) { likelihood_ = other.likelihood_; }
+
+    // Of all the data; −∞ if K is beyond the range or the precision of doubles.
     double log_density(std::span<const double> variances);
     // Makes P, unless it is up to date; false where `log_density` is −∞.
     bool invert(std::span<const double> variances);
@@ -25,23 +31,30 @@ public:
     // These hold from `invert` on, and are padded.
     std::span<const double> column(std::size_t latent) const { return columns_.row(latent); }
     std::span<const double> data() const { return columns_.row(columns_.rows - 1); }
-    const Precision& precision() const { return precision_; }
+    const StripMatrix& precision() const { return precision_; }
 
     // For a change of variances: the caller brings P up to date, or leaves it to be made afresh.
-    Precision& updated_precision();
+    StripMatrix& updated_precision();
     void mark_stale();
 
 private:
     bool factorise(std::span<const double> variances);
-    Matrix covariance(std::span<const double> variances) const;
+    void make_columns();
+    Matrix covariance(std::span<const double> variances);
     void whiten(const Matrix& lower);
-    double close_gap(std::span<const double> variances, std::span<double> values) const;
+    double close_gap(std::span<const double> variances, std::span<double> values, Buffer& excess) const;
 
+    const Problem* problem_;
+    Covariance* covariance_;
+    Likelihood likelihood_;
     std::size_t size_ = 0; // of y
-    Matrix columns_;       // a row for each z, and then y
+    Matrix columns_;       // a row for each z, zero rows up to a whole block, and then y
+    std::size_t rank_of_columns_ = 0;
     double log_jacobian_ = 0;
     Matrix factor_;
-    Precision precision_;
+    StripMatrix precision_;
+    bool has_columns_ = false;
+    bool whitened_ = false;
     bool factored_ = false;
     bool inverted_ = false;
 };

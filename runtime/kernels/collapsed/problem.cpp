@@ -1,5 +1,6 @@
 #include "runtime/kernels/collapsed/problem.hpp"
 
+#include "runtime/kernels/collapsed/strip_matrix.hpp"
 #include "runtime/operators/factor.hpp"
 
 #include <fmt/core.h>
@@ -23,8 +24,7 @@ std::optional<std::string> obstacle(const LinearModel& model) {
         return "the forward map's matrix depends on an unknown";
     if (!std::ranges::all_of(model.laws, &StandardLaw::is_scale_mixture))
         return "a prior law is not a scale mixture of normals";
-    if (!std::ranges::all_of(model.noise_laws,
-                             [](const LawRef& law) { return law->is_normal() || law->mixing(); }))
+    if (!std::ranges::all_of(model.noise_laws, [](const LawRef& law) { return law->mixing() != nullptr; }))
         return "a noise law is not normal, Student, Cauchy, Laplace or horseshoe";
     if (std::min(latents, data) > most_rank || latents * data > most_entries)
         return fmt::format("its dense matrices would be too large, with {} unknowns and {} data", latents,
@@ -87,7 +87,10 @@ std::optional<std::string> rotate(Problem& problem) {
         return "the forward map's matrix is not finite in units of the noise";
     problem.basis = whitened.values.empty() ? Matrix(0, whitened.rows) : leading_directions(whitened, scales);
     problem.rotated = product(problem.basis.view(), whitened.view());
-    problem.columns = Matrix(problem.rotated.transposed());
+    problem.columns = Matrix(whitened.columns, padded(problem.full_rank()));
+    for (std::size_t j = 0; j < whitened.columns; ++j)
+        for (std::size_t k = 0; k < problem.full_rank(); ++k)
+            problem.columns(j, k) = problem.rotated(k, j);
     return std::nullopt;
 }
 
@@ -98,12 +101,12 @@ std::optional<std::string> fit_mixtures(Problem& problem) {
     for (const IndexRange range : problem.zero_sums)
         pinned[range.begin] = range.size == 1;
 
-    std::map<const StandardLaw*, const Mixture*> known;
+    std::map<const StandardLaw*, Mixture*> known;
     problem.mixture_of.resize(laws.size());
     for (std::size_t j = 0; j < laws.size(); ++j) {
         if (laws[j]->is_normal() || pinned[j])
             continue;
-        const Mixture*& mixture = known[laws[j].get()];
+        Mixture*& mixture = known[laws[j].get()];
         if (known.size() > most_laws)
             return fmt::format("the prior has over {} different laws", most_laws);
         if (mixture == nullptr) {
@@ -116,6 +119,7 @@ std::optional<std::string> fit_mixtures(Problem& problem) {
         }
         problem.mixture_of[j] = mixture;
         problem.sites.push_back(j);
+        mixture->sites.push_back(j);
     }
     return std::nullopt;
 }
@@ -128,22 +132,23 @@ void find_neighbours(Problem& problem) {
             entry = norm > 0 ? entry / norm : 0;
     }
     problem.neighbours.resize(directions.rows);
+    problem.closeness.resize(directions.rows);
     constexpr std::size_t batch = 64;
-    std::vector<std::size_t> others;
     for (std::size_t first = 0; first < directions.rows; first += batch) {
         const std::size_t count = std::min(batch, directions.rows - first);
         const auto some = std::span(directions.values).subspan(first * directions.columns);
         const Matrix cosines =
             product(MatrixView::of(some, count, directions.columns), directions.transposed());
         for (std::size_t j = first; j < first + count; ++j) {
-            others.clear();
-            for (const std::size_t other : problem.sites)
-                if (other != j && problem.mixture_of[other] == problem.mixture_of[j])
-                    others.push_back(other);
+            if (problem.mixture_of[j] == nullptr)
+                continue;
+            std::vector<std::size_t> others = problem.mixture_of[j]->sites;
+            std::erase(others, j);
             problem.neighbours[j].resize(std::min(others.size(), Problem::neighbour_count));
             const auto closeness = [&](std::size_t other) { return std::abs(cosines(j - first, other)); };
             std::ranges::partial_sort_copy(others, problem.neighbours[j], std::greater{}, closeness,
                                            closeness);
+            problem.closeness[j] = others.empty() ? 0 : closeness(problem.neighbours[j].front());
         }
     }
 }
@@ -157,6 +162,8 @@ std::expected<Problem, std::string> prepare(const LinearModelRef& model) {
     problem.zero_sums.assign_range(model->zero_sums |
                                    std::views::filter([](IndexRange range) { return range.size > 0; }));
     problem.noise_is_normal = std::ranges::all_of(model->noise_laws, &StandardLaw::is_normal);
+    problem.scales_vary =
+        std::ranges::any_of(model->scale_groups, [](int group) { return group != LinearModel::fixed; });
     for (const auto step : {fit_mixtures, rotate})
         if (const auto reason = step(problem))
             return std::unexpected(*reason);

@@ -13,24 +13,27 @@ struct Mixture {
     LawRef law;
     RungSampler rungs;
     FitError error;
+    std::vector<std::size_t> sites;
 };
 
 struct Problem {
-    static constexpr std::size_t neighbour_count = 12;
+    static constexpr std::size_t neighbour_count = 64;
 
     LinearModelRef model;
     std::vector<double> noise_units; // the noise scales at a typical θ
     Matrix basis;                    // orthonormal rows, as long as the data
     Matrix rotated;                  // a row for each of those, a column for each latent
-    Matrix columns;                  // its transpose
+    Matrix columns;                  // its transpose, with padded rows
     std::vector<IndexRange> zero_sums;
     bool noise_is_normal = true;
+    bool scales_vary = false;
 
-    std::vector<std::unique_ptr<const Mixture>> mixtures;
+    std::vector<std::unique_ptr<Mixture>> mixtures;
     std::vector<const Mixture*> mixture_of; // each latent's; null where its variance stays 1
     std::vector<std::size_t> sites;         // the latents that have one
-    // For each site, those of its law whose columns are most nearly parallel to its own.
+    // For each site, those of its law whose columns are most nearly parallel to its own, nearest first.
     std::vector<std::vector<std::size_t>> neighbours;
+    std::vector<double> closeness; // |cosine| with the nearest of them
 
     std::size_t latent_count() const { return mixture_of.size(); }
     std::size_t full_rank() const { return basis.rows; }

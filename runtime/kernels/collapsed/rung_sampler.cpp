@@ -135,11 +135,9 @@ std::size_t RungSampler::draw_from_all(const Evidence& evidence, Random& random)
         const double spread = base + slope * ladder_.variances[rung];
         masses[rung] = ladder_.log_weights[rung] - std::log(spread) / 2 - surprise / spread;
     }
-    const double peak = std::ranges::max(masses);
-    for (double& mass : masses)
-        mass = std::exp(std::max(mass - peak, -100.0));
-    std::partial_sum(masses.begin(), masses.end(), masses.begin());
-    return pick(masses, random);
+    const std::span range = exponentiate(masses).terms;
+    std::partial_sum(range.begin(), range.end(), range.begin());
+    return static_cast<std::size_t>(range.data() - masses.data()) + pick(range, random);
 }
 
 } // namespace bip::collapsed

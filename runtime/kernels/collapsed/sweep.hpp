@@ -1,27 +1,41 @@
 // A sweep over the variances: blocks of sites drawn at random, so that the whole sweep is reversible.
+// A block is either scattered sites, which are redrawn, or neighbours, which also swap their variances.
 #pragma once
 
 #include "runtime/kernels/collapsed/block.hpp"
+#include "runtime/kernels/collapsed/carried.hpp"
 
 namespace bip::collapsed {
 
 class Sweep {
 public:
-    // Latents are visited about in proportion to their weights.
-    Sweep(const Problem& problem, Variances& variances, std::span<const double> weights);
+    Sweep(const Problem& problem, Variances& variances, const Carried& carried);
 
-    // Adds the leverages that it meets to `moments`, unless that is empty. False if P cannot be made.
-    bool run(Marginal& marginal, Random& random, std::span<double> moments);
+    // False if P cannot be made. In warm-up, it adds what it sees to the carried tallies.
+    bool run(Marginal& marginal, Random& random, bool tally);
 
 private:
+    // Holds each site about in proportion to its rate.
+    struct Urn {
+        std::vector<std::size_t> sites;
+        double total_rate = 0;
+
+        Urn(const Problem& problem, std::span<const double> rates);
+        std::size_t draw(Random& random) const { return sites[random.below(sites.size())]; }
+    };
+
     void choose_scattered(Random& random);
-    bool choose_neighbours(Random& random);
-    void move(bool with_swaps, Random& random);
+    void choose_neighbours(Random& random);
+    void redraw(std::size_t place, Random& random, bool tally);
+    void swap(Random& random);
+    void move(bool with_swaps, Random& random, bool tally);
 
     Block block_;
     const Problem* problem_;
     Variances* variances_;
-    std::vector<std::size_t> urn_; // each site, as often as its weight says
+    const Carried* carried_;
+    Urn scattered_;
+    Urn centres_;
     std::vector<std::size_t> chosen_;
 };
 

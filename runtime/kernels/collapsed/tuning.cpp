@@ -1,6 +1,6 @@
 #include "runtime/kernels/collapsed/tuning.hpp"
 
-#include "runtime/kernels/collapsed/precision.hpp"
+#include "runtime/kernels/collapsed/strip_matrix.hpp"
 #include "runtime/laws/special.hpp"
 
 #include <cmath>
@@ -8,30 +8,55 @@
 namespace bip::collapsed {
 namespace {
 
-constexpr double least_weight = 0.25;
-constexpr double wpow = 1;
-constexpr double apow = 2;
-
 // The work of one visit to one site, in multiplications.
 double visit_cost(const Problem& problem, std::size_t rank) {
     const auto size = static_cast<double>(padded(problem.zero_sums.size() + rank));
-    return 2 * size * size + 40 * size + 3000;
+    return 2 * size * size + 40 * size + 4000;
 }
 
-// Sites whose leverage swings are the ones between explanations of the data, and the slowest to mix.
-std::vector<double> site_weights(const Problem& problem, std::span<const double> moments) {
-    std::vector<double> weights(problem.latent_count());
-    double sum = 0;
+// The work of an iteration apart from its sweep.
+double other_cost(const Problem& problem, std::size_t rank) {
+    const auto latents = static_cast<double>(problem.latent_count());
+    const auto data = static_cast<double>(problem.noise_units.size());
+    const auto size = static_cast<double>(rank);
+    const auto dimension = static_cast<double>(problem.model->hyper_count);
+    double cost = 50'000 + 6 * latents * (3 * size + static_cast<double>(problem.full_rank()));
+    if (dimension > 0 || !problem.noise_is_normal)
+        cost += size * size * (latents + 4 * size);
+    if (!problem.noise_is_normal)
+        cost += data * (size * size + 1000);
+    return cost + 2 * dimension * (2 * size * size * size + 100 * (latents + data) + 20'000);
+}
+
+// A site whose leverage swings lies between explanations of the data. The part of the swing that outlasts
+// a redraw is slow to mix, and needs the neighbours to move too. So does a large variance that has a close
+// neighbour, even if warm-up never saw it move.
+void set_site_rates(const Problem& problem, const Carried& carried, std::size_t site) {
+    const double visits = std::max(carried.visits[site], 1.0);
+    const double mean = carried.leverages[site] / visits;
+    const double swing = std::max(carried.squared_leverages[site] / visits - mean * mean, 0.0);
+    const double lasting = std::max(swing - carried.squared_steps[site] / (2 * visits), 0.0);
+    const double stuck =
+        std::max(lasting / (swing + 0.01), 0.8 * std::pow(mean * problem.closeness[site], 4));
+    const double hold_on_scale = problem.scales_vary ? mean : 0;
+    carried.scattered_rates[site] = 0.12 + 8 * swing + 30 * lasting + 2 * hold_on_scale;
+    carried.centre_rates[site] = 0.03 + 20 * std::pow(stuck, 4);
+}
+
+// A sweep that is cheap beside the rest of the iteration may as well be longer.
+void set_rates(const Problem& problem, const Carried& carried) {
+    double total = 0;
     for (const std::size_t site : problem.sites) {
-        const double visits = std::max(moments[3 * site], 1.0);
-        const double mean = moments[3 * site + 1] / visits;
-        weights[site] = std::pow(std::max(moments[3 * site + 2] / visits - mean * mean, 1e-6), wpow);
-        sum += weights[site];
+        set_site_rates(problem, carried, site);
+        total += carried.scattered_rates[site] + carried.centre_rates[site];
     }
-    for (const std::size_t site : problem.sites)
-        weights[site] = least_weight +
-                        (1 - least_weight) * static_cast<double>(problem.sites.size()) * weights[site] / sum;
-    return weights;
+    const auto rank = static_cast<std::size_t>(*carried.rank);
+    const double stretch =
+        std::clamp(2 * other_cost(problem, rank) / (total * visit_cost(problem, rank)), 1.0, 5.0);
+    for (const std::size_t site : problem.sites) {
+        carried.scattered_rates[site] *= stretch;
+        carried.centre_rates[site] *= stretch;
+    }
 }
 
 } // namespace
@@ -59,7 +84,7 @@ std::size_t least_safe_rank(const Problem& problem, const Likelihood::Rows& fit,
                             std::span<const double> scales) {
     std::size_t least = 0;
     for (const std::size_t site : problem.sites) {
-        const std::span column = problem.columns.row(site);
+        const std::span column = problem.columns.row(site).first(problem.full_rank());
         const double whole = dot(column, column);
         double dropped = 0;
         double pull = 0;
@@ -80,7 +105,7 @@ std::size_t least_safe_rank(const Problem& problem, const Likelihood::Rows& fit,
 
 std::size_t best_rank(const Problem& problem, std::span<const double> acceptances, std::size_t least) {
     const auto merit = [&](std::size_t rank) {
-        return std::pow(acceptances[rank], apow) / visit_cost(problem, rank);
+        return std::pow(acceptances[rank], 1.5) / visit_cost(problem, rank);
     };
     std::size_t best = problem.full_rank();
     for (std::size_t rank = best; rank-- > least;)
@@ -90,21 +115,22 @@ std::size_t best_rank(const Problem& problem, std::span<const double> acceptance
 }
 
 void pool_tuning(const Problem& problem, std::span<Chain> chains) {
-    std::vector<double> moments(3 * problem.latent_count());
-    std::vector<double> acceptances(problem.full_rank() + 1);
-    double least = 0;
-    for (Chain& chain : chains) {
-        const Carried carried(problem, chain);
-        add_scaled(moments, 1, carried.leverage_moments);
-        add_scaled(acceptances, 1, carried.acceptances);
-        least = std::max(least, *carried.least_rank);
+    const Carried pooled(problem, chains.front());
+    for (Chain& chain : chains.subspan(1)) {
+        const Carried other(problem, chain);
+        add_scaled(pooled.tallies, 1, other.tallies);
+        *pooled.least_rank = std::max(*pooled.least_rank, *other.least_rank);
     }
-    const std::vector<double> weights = site_weights(problem, moments);
-    const std::size_t rank = best_rank(problem, acceptances, static_cast<std::size_t>(least));
-    for (Chain& chain : chains) {
-        const Carried carried(problem, chain);
-        std::ranges::copy(weights, carried.site_weights.begin());
-        *carried.rank = static_cast<double>(rank);
+    const std::size_t rank =
+        best_rank(problem, pooled.acceptances, static_cast<std::size_t>(*pooled.least_rank));
+    *pooled.rank = static_cast<double>(rank);
+    set_rates(problem, pooled);
+    for (Chain& chain : chains.subspan(1)) {
+        const Carried other(problem, chain);
+        std::ranges::copy(pooled.scattered_rates, other.scattered_rates.begin());
+        std::ranges::copy(pooled.centre_rates, other.centre_rates.begin());
+        *other.rank = *pooled.rank;
+        std::ranges::fill(other.tallies, 0);
     }
 }
 

@@ -9,7 +9,7 @@ namespace bip::collapsed {
 namespace {
 
 constexpr double impossible = -std::numeric_limits<double>::infinity();
-constexpr double hyper_count = 1;
+constexpr std::size_t brief = 3; // iterations between choices of the rank, while a chain settles
 
 } // namespace
 
@@ -21,7 +21,8 @@ Chain starting_chain(const Problem& problem, Random& random) {
     const Carried carried(problem, chain);
     const std::size_t rank = starting_rank(problem);
     *carried.rank = static_cast<double>(rank);
-    std::ranges::fill(carried.site_weights, 1);
+    std::ranges::fill(carried.scattered_rates, 0.6);
+    std::ranges::fill(carried.centre_rates, 0.4);
 
     // Evidence for a variance of about 1 cuts off the heaviest tails, whose draws would swamp all digits.
     for (const std::size_t site : problem.sites) {
@@ -30,13 +31,12 @@ Chain starting_chain(const Problem& problem, Random& random) {
         carried.rungs[site] = static_cast<double>(rung);
         variances[site] = rungs.variance(rung);
     }
-    Likelihood likelihood(problem);
-    Marginal marginal;
+    Covariance covariance(problem);
+    Marginal marginal(problem, covariance);
     const auto density = [&](std::span<const double> hyper) {
         const Conditions conditions = conditioner->conditions(hyper);
-        if (!std::isfinite(conditions.log_prior) || !likelihood.set(conditions, noise_variances, rank))
+        if (!std::isfinite(conditions.log_prior) || !marginal.set(conditions, noise_variances, rank))
             return impossible;
-        marginal.set(problem, likelihood);
         return marginal.log_density(variances);
     };
     const HyperPoint point = draw_possible_hyper(*conditioner, carried.hyper.size(), density, random);
@@ -52,8 +52,8 @@ Walker::Walker(const Problem& problem, Chain& chain, Random& random)
       noise_variances_(problem.noise_units.size(), 1),
       variances_{std::vector<std::size_t>(problem.latent_count()),
                  std::vector<double>(problem.latent_count(), 1)},
-      current_{.likelihood = Likelihood(problem)}, trial_(current_), latents_(problem.latent_count()),
-      sweep_(problem, variances_, carried_.site_weights) {
+      covariance_(problem), current_{.marginal = Marginal(problem, covariance_)}, trial_(current_),
+      latents_(problem.latent_count()), sweep_(problem, variances_, carried_) {
     restore();
     fit_error_ = log_fit_error(carried_.latents);
 }
@@ -62,11 +62,10 @@ bool Walker::set(Setting& setting, std::span<const double> hyper) {
     setting.hyper.clear();
     const Conditions conditions = conditioner_->conditions(hyper);
     const auto rank = static_cast<std::size_t>(*carried_.rank);
-    if (!std::isfinite(conditions.log_prior) || !setting.likelihood.set(conditions, noise_variances_, rank))
+    if (!std::isfinite(conditions.log_prior) || !setting.marginal.set(conditions, noise_variances_, rank))
         return false;
     setting.hyper.assign_range(hyper);
     setting.log_prior = conditions.log_prior;
-    setting.marginal.set(*problem_, setting.likelihood);
     return true;
 }
 
@@ -78,16 +77,16 @@ void Walker::restore() {
     }
     if (!set(current_, carried_.hyper))
         throw std::runtime_error("the residuals are too large, beside the noise, to compute with");
-    log_correction_ = current_.likelihood.log_correction(carried_.latents);
+    log_correction_ = current_.marginal.likelihood().log_correction(carried_.latents);
 }
 
 double Walker::log_density(Setting& setting) const {
-    return setting.log_prior + setting.likelihood.log_remainder() +
-           setting.marginal.log_density(variances_.values);
+    return setting.log_prior + setting.marginal.log_density(variances_.values);
 }
 
 LogDensity Walker::hyper_density() {
-    trial_.likelihood = current_.likelihood; // with what it has worked out for these noise variances
+    if (!problem_->noise_is_normal)
+        trial_.marginal.share_noise(current_.marginal);
     trial_.hyper.clear();
     return [this](std::span<const double> hyper) {
         return set(trial_, hyper) ? log_density(trial_) : impossible;
@@ -102,10 +101,11 @@ void Walker::take_hyper(std::span<const double> hyper) {
 }
 
 void Walker::draw_noise_variances() {
-    const std::vector<double> residuals = current_.likelihood.standard_residuals(carried_.latents);
+    const std::vector<double> residuals = current_.marginal.likelihood().standard_residuals(carried_.latents);
+    const double heat = std::sqrt(temperature_);
     for (std::size_t i = 0; i < residuals.size(); ++i)
-        if (const StandardLaw& law = *problem_->model->noise_laws[i]; !law.is_normal())
-            noise_variances_[i] = law.mixing()->draw_given(residuals[i], *random_);
+        noise_variances_[i] = temperature_ * problem_->model->noise_laws[i]->mixing()->draw_given(
+                                                 residuals[i] / heat, *random_);
     restore();
 }
 
@@ -116,7 +116,7 @@ void Walker::move_hyper(Phase phase) {
     if (!std::isfinite(point.log_density))
         return;
     const LogDensity density = hyper_density();
-    for (std::size_t step = 0; step < hyper_count * point.hyper.size(); ++step) {
+    for (std::size_t step = 0; step < point.hyper.size(); ++step) {
         if (phase == Phase::settling)
             hyper_moves_.slice(point, density, *random_);
         else
@@ -130,8 +130,7 @@ bool Walker::propose(Phase phase) {
     const bool hyper_first = (random_->bits() & 1U) != 0;
     if (hyper_first)
         move_hyper(phase);
-    if (!sweep_.run(current_.marginal, *random_,
-                    phase == Phase::sampling ? std::span<double>() : carried_.leverage_moments))
+    if (!sweep_.run(current_.marginal, *random_, phase != Phase::sampling))
         return false;
     if (!hyper_first)
         move_hyper(phase);
@@ -140,8 +139,8 @@ bool Walker::propose(Phase phase) {
 
 Bounded Walker::log_fit_error(std::span<const double> latents) const {
     Bounded sum;
-    for (const std::size_t site : problem_->sites) {
-        const Bounded term = problem_->mixture_of[site]->error.bounded(latents[site]);
+    for (const auto& mixture : problem_->mixtures) {
+        const Bounded term = mixture->error.bounded_sum(latents, mixture->sites);
         sum.value += term.value;
         sum.margin += term.margin;
     }
@@ -161,10 +160,10 @@ bool Walker::accepts(double log_correction, Bounded fit_error) {
 }
 
 bool Walker::iterate(Phase phase) {
-    if (!problem_->noise_is_normal)
+    if (!problem_->noise_is_normal || phase == Phase::settling)
         draw_noise_variances();
     if (propose(phase)) {
-        const double log_correction = current_.likelihood.log_correction(latents_);
+        const double log_correction = current_.marginal.likelihood().log_correction(latents_);
         const Bounded fit_error = log_fit_error(latents_);
         if (phase == Phase::settling ? std::isfinite(log_correction + fit_error.value)
                                      : accepts(log_correction, fit_error)) {
@@ -181,18 +180,12 @@ bool Walker::iterate(Phase phase) {
     return false;
 }
 
-void Walker::forget_observations() {
-    *carried_.least_rank = 0;
-    std::ranges::fill(carried_.leverage_moments, 0);
-    std::ranges::fill(carried_.acceptances, 0);
-}
-
 void Walker::observe(bool thoroughly) {
-    const Likelihood::Rows fit = current_.likelihood.by_row(carried_.latents);
+    const Likelihood::Rows fit = current_.marginal.likelihood().by_row(carried_.latents);
     add_acceptances(fit, carried_.acceptances);
     if (thoroughly)
         *carried_.least_rank =
-            static_cast<double>(least_safe_rank(*problem_, fit, current_.likelihood.scales()));
+            static_cast<double>(least_safe_rank(*problem_, fit, current_.marginal.likelihood().scales()));
 }
 
 void Walker::save() {
@@ -201,18 +194,30 @@ void Walker::save() {
 
 // A start far from the posterior can have so high a ratio that no proposal would be accepted. So all are,
 // and the rank follows the fit.
-void Walker::settle(std::size_t iterations) {
-    constexpr std::size_t stretch = 3;
-    for (std::size_t done = 0; done < iterations; done += stretch) {
-        forget_observations();
-        for (std::size_t step = 1; step <= stretch; ++step) {
-            iterate(Phase::settling);
-            observe(step == stretch);
-        }
-        *carried_.rank = static_cast<double>(
-            best_rank(*problem_, carried_.acceptances, static_cast<std::size_t>(*carried_.least_rank)));
-        restore();
+void Walker::settle_briefly(double cooling) {
+    std::ranges::fill(carried_.tallies, 0);
+    for (std::size_t step = 1; step <= brief; ++step) {
+        temperature_ = std::max(temperature_ / cooling, 1.0);
+        iterate(Phase::settling);
+        observe(step == brief);
     }
+    *carried_.rank = static_cast<double>(
+        best_rank(*problem_, carried_.acceptances, static_cast<std::size_t>(*carried_.least_rank)));
+    restore();
+}
+
+// The noise starts as large as the data, so that their strongest features are explained first. Otherwise
+// the first sites visited would explain everything, and no single move could undo that.
+void Walker::settle(std::size_t iterations) {
+    const std::vector<double> data =
+        current_.marginal.likelihood().standard_residuals(std::vector<double>(latents_.size()));
+    temperature_ = std::clamp(dot(data, data) / static_cast<double>(data.size() + 1), 1.0, 1e100);
+    const double cooling = std::max(1.5, std::pow(temperature_, 0.01));
+    while (temperature_ > 1)
+        settle_briefly(cooling);
+    for (std::size_t done = 0; done < iterations; done += brief)
+        settle_briefly(1);
+
     HyperPoint point{current_.hyper, log_density(current_)};
     if (!point.hyper.empty() && std::isfinite(point.log_density))
         hyper_moves_.search(point, hyper_density());
@@ -220,7 +225,7 @@ void Walker::settle(std::size_t iterations) {
 }
 
 void Walker::warm_up(std::size_t iterations) {
-    forget_observations();
+    std::ranges::fill(carried_.acceptances, 0);
     for (std::size_t done = 1; done <= iterations; ++done) {
         iterate(Phase::warming);
         observe(done == iterations);

@@ -27,7 +27,6 @@ private:
     struct Setting {
         std::vector<double> hyper;
         double log_prior = 0;
-        Likelihood likelihood;
         Marginal marginal;
     };
 
@@ -46,7 +45,7 @@ private:
     bool accepts(double log_correction, Bounded fit_error);
     bool iterate(Phase phase);
 
-    void forget_observations();
+    void settle_briefly(double cooling);
     void observe(bool thoroughly);
     void save();
 
@@ -57,6 +56,7 @@ private:
     std::unique_ptr<Conditioner> conditioner_;
     HyperMoves hyper_moves_;
     std::vector<double> noise_variances_;
+    double temperature_ = 1; // multiplies them while the chain settles
 
     // The last accepted point is in `carried_`, with these parts of its log(exact / approximate).
     double log_correction_ = 0;
@@ -64,6 +64,7 @@ private:
 
     // The point that the moves work on.
     Variances variances_;
+    Covariance covariance_;
     Setting current_;
     Setting trial_;
     std::vector<double> latents_;

@@ -29,7 +29,7 @@ TEST_CASE("a ladder fits its law, and the table bounds its error") {
         for (int i = 0; i < 2000; ++i) {
             squares += std::pow(error.exact(law->draw(random)), 2);
             const double anywhere = std::exp(10 * random.normal());
-            const Bounded bounded = error.bounded(anywhere);
+            const Bounded bounded = error.bounded_sum(std::array{anywhere}, std::array{0UZ});
             outside_bounds += std::abs(bounded.value - error.exact(anywhere)) <= bounded.margin ? 0 : 1;
         }
         CHECK(std::sqrt(squares / 2000) < 0.005);

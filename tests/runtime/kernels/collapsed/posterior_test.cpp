@@ -156,6 +156,8 @@ TEST_CASE("unknown noise scale, prior scales and offsets") {
     LinearFixture fixture(random_matrix(5, 3, 0.7), {1, -2, 0.5, 3, 0}, 3);
     fixture.model.laws.assign(3, standard_law(GENERATE("cauchy", "laplace")));
     const bool one_noise_scale = GENERATE(true, false);
+    if (one_noise_scale)
+        fixture.model.scale_groups = {1, 2, LinearModel::fixed};
     fixture.set = [=](std::span<const double> hyper, Setting& setting) {
         for (std::size_t i = 0; i < 5; ++i) {
             setting.noise_scales[i] = one_noise_scale || i < 2 ? 1.5 * std::exp(0.4 * hyper[0]) : 2;
@@ -181,6 +183,7 @@ TEST_CASE("zero sums") {
     LinearFixture fixture(random_matrix(3, 7, 0.6), {2, -1, 1}, 1);
     fixture.model.laws.assign(7, standard_law(GENERATE("laplace", "cauchy")));
     fixture.model.zero_sums = {{0, 4}, {5, 2}};
+    fixture.model.scale_groups = {1, 1, 1, 1, 0, 0, 0};
     fixture.set = [](std::span<const double> hyper, Setting& setting) {
         std::ranges::fill(std::span(setting.scales).first(4), std::exp(0.5 * hyper[0]));
     };
@@ -212,9 +215,8 @@ public:
         for (const double variance : ladder.variances)
             ladder.log_heights.push_back(-std::log(18 * std::numbers::pi * variance) / 2);
         const LawRef law = fixture.model.laws[0];
-        problem_.mixtures[0] = std::make_unique<collapsed::Mixture>(law, collapsed::RungSampler(ladder),
-                                                                    collapsed::FitError(law, ladder));
-        std::ranges::fill(problem_.mixture_of, problem_.mixtures[0].get());
+        problem_.mixtures[0]->rungs = collapsed::RungSampler(ladder);
+        problem_.mixtures[0]->error = collapsed::FitError(law, ladder);
     }
 
     std::vector<std::size_t> warm_up_rounds(std::optional<std::size_t>) const override { return {100}; }

@@ -1,4 +1,4 @@
-#include "runtime/kernels/collapsed/precision.hpp"
+#include "runtime/kernels/collapsed/strip_matrix.hpp"
 
 #include "runtime/kernels/collapsed/pack.hpp"
 
@@ -20,20 +20,21 @@ void over_strips(std::size_t size, auto work) {
 }
 
 template <std::size_t count>
-void subtract_terms(double* values, std::size_t size, std::span<const double> factors, BlockVectors vectors) {
+void add_terms(double* values, std::size_t size, std::span<const double> factors, BlockVectors vectors,
+               bool whole) {
     over_strips(size, [&]<std::size_t strips>(std::size_t column) {
         std::array<std::array<Pack, count>, strips> scaled;
         for (std::size_t s = 0; s < strips; ++s)
             for (std::size_t i = 0; i < count; ++i)
                 scaled[s][i] = factors[i] * load(vectors[i] + column + s * width);
         double* const strip = values + column * size;
-        for (std::size_t row = 0; row < size; ++row) {
+        for (std::size_t row = whole ? 0 : column; row < size; ++row) {
             std::array<Pack, strips> entries;
             for (std::size_t s = 0; s < strips; ++s)
                 entries[s] = load(strip + (s * size + row) * width);
             for (std::size_t i = 0; i < count; ++i)
                 for (std::size_t s = 0; s < strips; ++s)
-                    entries[s] -= vectors[i][row] * scaled[s][i];
+                    entries[s] += vectors[i][row] * scaled[s][i];
             for (std::size_t s = 0; s < strips; ++s)
                 store(strip + (s * size + row) * width, entries[s]);
         }
@@ -42,15 +43,49 @@ void subtract_terms(double* values, std::size_t size, std::span<const double> fa
 
 } // namespace
 
-void Precision::assign(const Matrix& matrix) {
-    size_ = padded(matrix.rows);
-    strips_.assign(size_ * size_, 0);
-    for (std::size_t row = 0; row < matrix.rows; ++row)
-        for (std::size_t column = 0; column < matrix.rows; ++column)
-            strips_[(column / width * size_ + row) * width + column % width] = matrix(row, column);
+void block_dots(std::span<const double> vector, const double* rows, double* out) {
+    std::array<Pack, block_size> sums{};
+    for (std::size_t k = 0; k < vector.size(); k += width)
+        for (std::size_t i = 0; i < block_size; ++i)
+            sums[i] += load(&vector[k]) * load(rows + i * vector.size() + k);
+    for (std::size_t i = 0; i < block_size; i += width)
+        store(out + i, totals(&sums[i]));
 }
 
-void Precision::multiply(std::span<const double> vector, std::span<double> out) const {
+void add_rows(std::span<double> sum, const double* factors, const double* rows) {
+    for (std::size_t k = 0; k < sum.size(); k += width) {
+        Pack terms{};
+        for (std::size_t i = 0; i < block_size; ++i)
+            terms += factors[i] * load(rows + i * sum.size() + k);
+        store(&sum[k], load(&sum[k]) + terms);
+    }
+}
+
+std::size_t StripMatrix::place(std::size_t row, std::size_t column) const {
+    return (column / width * size_ + row) * width + column % width;
+}
+
+void StripMatrix::set_zero(std::size_t size) {
+    size_ = padded(size);
+    strips_.assign(size_ * size_, 0);
+}
+
+void StripMatrix::assign(const Matrix& matrix) {
+    set_zero(matrix.rows);
+    for (std::size_t row = 0; row < matrix.rows; ++row)
+        for (std::size_t column = 0; column < matrix.rows; ++column)
+            strips_[place(row, column)] = matrix(row, column);
+}
+
+Matrix StripMatrix::lower_triangle(std::size_t size) const {
+    Matrix result(size, size);
+    for (std::size_t row = 0; row < size; ++row)
+        for (std::size_t column = 0; column <= row; ++column)
+            result(row, column) = strips_[place(row, column)];
+    return result;
+}
+
+void StripMatrix::multiply(std::span<const double> vector, std::span<double> out) const {
     for (std::size_t column = 0; column < size_; column += width) {
         Pack sum{};
         for (std::size_t row = 0; row < size_; ++row)
@@ -59,7 +94,7 @@ void Precision::multiply(std::span<const double> vector, std::span<double> out) 
     }
 }
 
-void Precision::multiply(const BlockVectors& vectors, Matrix& out) const {
+void StripMatrix::multiply(const BlockVectors& vectors, Matrix& out) const {
     const std::size_t size = size_;
     double* const results = out.values.data();
     over_strips(size, [&]<std::size_t strips>(std::size_t column) {
@@ -75,10 +110,11 @@ void Precision::multiply(const BlockVectors& vectors, Matrix& out) const {
     });
 }
 
-void Precision::subtract(std::span<const double> factors, const BlockVectors& vectors) {
+void StripMatrix::add(std::span<const double> factors, const BlockVectors& vectors, Part part) {
     [&]<std::size_t... less>(std::index_sequence<less...>) {
-        ((factors.size() == less + 1 ? subtract_terms<less + 1>(strips_.data(), size_, factors, vectors)
-                                     : void()),
+        ((factors.size() == less + 1
+              ? add_terms<less + 1>(strips_.data(), size_, factors, vectors, part == Part::whole)
+              : void()),
          ...);
     }(std::make_index_sequence<block_size>());
 }
