@@ -27,11 +27,33 @@ struct Claim {
     std::string rule;
     std::string reason;
     std::optional<Span> span;
+    std::string source;             // of the rule
+    std::vector<std::string> steps; // the derivation, for --explain
+    std::optional<double> rate;     // of `converges`; infinite if faster than any power
+    bool each_entry = false;        // a refuted moment fails for every entry
+};
+
+// A sufficient condition for a claim: what the potential's growth needs, beside what the prior has.
+struct MomentCondition {
+    ClaimKind kind = ClaimKind::exists;
+    std::string needs;
+    std::string has;
+    bool holds = false;
+};
+
+// A change to the text under which the check has proved a claim that it could not prove before.
+struct Fix {
+    ClaimKind kind = ClaimKind::prior;
+    std::string subject;
+    Span span;
+    std::string replacement;
 };
 
 struct Certificate {
     std::vector<Claim> claims;
+    std::vector<MomentCondition> moment_conditions;
     std::vector<std::string> assumptions;
+    std::vector<Fix> fixes;
     Diagnostics findings; // what is refuted or unproved, at its place, with what to change
 
     Verdict verdict() const;
@@ -44,6 +66,9 @@ struct Certificate {
 };
 
 std::optional<ClaimKind> claim_named(std::string_view name);
+std::string_view name_of(ClaimKind kind);
+std::string_view name_of(Status status);
+std::string_view name_of(Verdict verdict);
 
 // The model must be the whole result of compiling the request, which is compiled again to try fixes.
 Certificate check(const Model& model, const Request& request, Host& host);

@@ -1,0 +1,260 @@
+#include "compiler/check/posterior/definedness.hpp"
+
+#include "compiler/check/posterior/reading.hpp"
+#include "compiler/check/priors/field_law.hpp"
+#include "compiler/check/values/transfer.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace bip::checking {
+namespace {
+
+using Kind = Condition::Kind;
+
+// Affine forms see what ranges cannot: terms that cancel, and sums of independent terms.
+bool shown_by_forms(Forms& forms, const Condition& condition) {
+    const NodeRef& subject = condition.subject;
+    if (!subject->type.is(Type::Kind::array) || subject->free_levels != 0)
+        return false;
+    const std::vector<Form> rows = forms.leading(subject, subject->type.shape.size());
+    const auto holds = [&](const Form& row) {
+        Range range = Range::point(row.constant);
+        for (const auto& [index, coefficient] : row.terms) {
+            const Atom& atom = forms.atom(index);
+            range = range + Range::point(coefficient) * forms.analysis.value(atom.node).entry(atom.entry);
+        }
+        range.avoids_zero = range.avoids_zero || (!range.within(condition.need) && is_diffuse(forms, row));
+        return range.within(condition.need);
+    };
+    return rows.size() == subject->type.shape.size() && std::ranges::all_of(rows, holds);
+}
+
+// A pole may be harmless, as in exp(−1/x²), so outside a law only a value beyond the closed range fails.
+bool fails(Analysis& analysis, const Condition& condition, bool every_entry) {
+    const Range need = condition.kind == Kind::parameter ? condition.need : condition.need.closure();
+    const auto misses = [&](const Range& entry) { return entry.defined && entry.misses(need); };
+    const std::vector<Range>& entries = analysis.value(condition.subject).entries;
+    return condition.all_used && !every_entry ? std::ranges::any_of(entries, misses)
+                                              : std::ranges::all_of(entries, misses);
+}
+
+// The nodes that reach the subject entry by entry, and in no other way.
+std::vector<NodeRef> entrywise_inputs(const NodeRef& subject) {
+    std::vector<NodeRef> chain{subject};
+    std::vector<NodeRef> hidden;
+    std::unordered_set<Hash> seen{subject->hash};
+    for (std::size_t i = 0; i < chain.size(); ++i) {
+        const NodeRef node = chain[i];
+        for (const NodeRef& input : node->inputs) {
+            if (!node->builtin || !node->builtin->linearity.entry_by_entry)
+                hidden.push_back(input);
+            else if (!input->known() && seen.insert(input->hash).second)
+                chain.push_back(input);
+        }
+    }
+    for (const NodeRef& node : nodes_below(hidden))
+        std::erase_if(chain, [&](const NodeRef& link) { return link->hash == node->hash; });
+    return chain;
+}
+
+// An event of positive probability on which the condition fails, in words.
+std::optional<std::string> failure(Forms& forms, const Condition& condition) {
+    Analysis& analysis = forms.analysis;
+    if (condition.subject->free_levels != 0)
+        return std::nullopt;
+    if (fails(analysis, condition, false))
+        return fmt::format("it lies in {}", analysis.value(condition.subject).range().text());
+    for (const NodeRef& pivot : entrywise_inputs(condition.subject)) {
+        const bool array = pivot->type.is(Type::Kind::array) && condition.all_used;
+        const auto some_entry = [&] {
+            return std::ranges::any_of(forms.leading(pivot, std::min(pivot->type.shape.size(), most_entries)),
+                                       [&](const Form& form) { return is_full(forms, form); });
+        };
+        const bool each_entry = analysis.value(pivot).full != 0;
+        if (!each_entry && !(array && some_entry()))
+            continue;
+        for (const Real& centre : {Real(-1'000'000'000), Real(1'000'000'000), -half, half * 5}) {
+            Analysis scenario = analysis.given({{pivot->hash, Range::open(centre, centre + sliver)}});
+            if (fails(scenario, condition, !each_entry))
+                return "it depends on a quantity that can take any real value";
+        }
+    }
+    std::optional<std::string> event;
+    any_scenario(analysis, std::array{condition.subject}, [&](const Pins& pins) {
+        Analysis scenario = analysis.given(pins);
+        if (fails(scenario, condition, false))
+            event = fmt::format("it lies in {} when {}", scenario.value(condition.subject).range().text(),
+                                describe(analysis, pins));
+        return event.has_value();
+    });
+    return event;
+}
+
+std::vector<Edit> sign_repairs(const Condition& condition) {
+    const NodeRef& subject = condition.subject;
+    if (subject->kind == Node::Kind::unknown && subject->type.kind == Type::Kind::array) {
+        const auto end = [](const Real& value) {
+            return value.finite() ? value.text() : std::string(value > 0 ? "inf" : "-inf");
+        };
+        return {{subject->inputs[0]->span,
+                 fmt::format("truncated({{}}, {}, {})", end(condition.need.low), end(condition.need.high)),
+                 "cut the prior"}};
+    }
+    if (condition.need.bounded())
+        return {{subject->span, "sigmoid({})", "map it into the range"}};
+    return {{subject->span, "exp({})", "make it positive"},
+            {subject->span, "softplus({})", "make it positive"}};
+}
+
+Judgement unshown(const Condition& condition) {
+    const bool placed =
+        condition.subject->kind != Node::Kind::unknown && condition.subject->type.kind != Type::Kind::field;
+    return {Status::unproved, &rules::operators, "it is not shown that " + condition.text,
+            (placed ? condition.subject : condition.call)->span};
+}
+
+// Whether the series diverges at a point where it is read, for every value of the parameters that is left.
+bool diverges(Analysis& analysis, const Condition& condition, const Reading& reading) {
+    const Domain& domain = reading.unknown->type.domain;
+    const NodeRef points = condition.call->calls("at") ? condition.call->inputs[1] : nullptr;
+    const bool everywhere = condition.call->builtin->linearity.entry_by_entry;
+    if (reading.smoothed || (!points && !everywhere) || (points && points->depends_on(reading.unknown->text)))
+        return false;
+    if (points && !domain.periodic() && !interior(analysis, points, domain)) {
+        const Array* known = analysis.array(points);
+        const auto inside = [&](double x) {
+            return x > domain.low[0] + 1e-9 * domain.length() && x < domain.high[0] - 1e-9 * domain.length();
+        };
+        if (!known || domain.dimension() != 1 || !condition.all_used ||
+            std::ranges::none_of(known->values, inside))
+            return false;
+    }
+    return std::ranges::any_of(analysis.field_law(reading.unknown->inputs[0]).parts, [&](const Part& part) {
+        const Terms* terms = part.series ? &part.series->noise : nullptr;
+        return terms && part.present && terms->random && terms->basis.family != Basis::Family::canonical &&
+               point_threshold(terms->basis, reading.derivatives, terms->lower, true)
+                   .failed_by(terms->falloff.lower);
+    });
+}
+
+Judgement judge_points(Analysis& analysis, const Condition& condition) {
+    Judgement result = unshown(condition);
+    result.span = condition.call->span;
+    for (const std::string& name : condition.subject->unknowns) {
+        const auto reading = trace(analysis, condition.subject, name);
+        if (!reading || reading->unknown->type.kind != Type::Kind::field)
+            continue;
+        std::string needed;
+        for (const Part& part : analysis.field_law(reading->unknown->inputs[0]).parts) {
+            if (!part.series || part.value.regularity.point_derivatives >= reading->derivatives)
+                continue;
+            const Terms& terms = part.series->noise;
+            const Real power =
+                point_threshold(terms.basis, reading->derivatives, terms.upper, terms.symmetric).power;
+            result.edits.append_range(repairs(*part.series, power));
+            needed = fmt::format("its scale must decay faster than {}", terms.decay_text(power, 0));
+        }
+        const auto in_scenario = [&](const Pins& pins) {
+            Analysis scenario = analysis.given(pins);
+            return diverges(scenario, condition, *reading);
+        };
+        if (diverges(analysis, condition, *reading) ||
+            any_scenario(analysis, std::array{reading->unknown->inputs[0]}, in_scenario)) {
+            result.status = Status::refuted;
+            result.rule = &rules::point_values;
+            result.reason = fmt::format("the series of {}`{}` diverges at a point where its value is taken",
+                                        reading->derivatives > 0 ? "the derivative of " : "", name);
+        }
+        if (!needed.empty())
+            result.notes.push_back(needed);
+    }
+    return result;
+}
+
+Judgement judge_norm(Analysis& analysis, const Condition& condition) {
+    const NodeRef& space = condition.call->argument("space");
+    if (condition.subject->kind != Node::Kind::unknown)
+        return unshown(condition);
+    Judgement result = membership(analysis.field_law(condition.subject->inputs[0]),
+                                  space ? space_of(analysis, space) : Space{});
+    result.notes.push_back(result.reason);
+    result.reason = fmt::format("it is {} that {}", result.refuted() ? "false" : "not shown", condition.text);
+    result.span = condition.call->span;
+    return result;
+}
+
+void assume(Analysis& analysis, const Condition& condition, Definedness& result) {
+    std::string text = condition.text;
+    if (condition.kind != Kind::promise) {
+        text = "the density is 0 unless " + text;
+        result.cuts = true;
+        result.cuts_with_modes = result.cuts_with_modes || condition.subject->free_levels != 0 ||
+                                 analysis.value(condition.subject).to_modes.varies;
+    }
+    if (!std::ranges::contains(result.assumptions, text))
+        result.assumptions.push_back(text);
+    if (condition.kind == Kind::promise)
+        return;
+    Requirement requirement{condition.subject, nullptr, condition.text};
+    if (condition.kind != Kind::covariance)
+        requirement.need = [need = condition.need](std::size_t) { return need; };
+    result.requirements.push_back(std::move(requirement));
+}
+
+Judgement judge_range(Forms& forms, const Condition& condition, Definedness& whole) {
+    if (shown_by_forms(forms, condition))
+        return {Status::proved};
+    Judgement result = unshown(condition);
+    result.edits = sign_repairs(condition);
+    if (const auto event = failure(forms, condition)) {
+        result.status = Status::refuted;
+        result.rule = &rules::out_of_range;
+        result.reason = fmt::format("with positive probability it is false that {}", condition.text);
+        result.notes = {*event};
+    } else if (!condition.subject->known() &&
+               (condition.kind == Kind::parameter || needs_solve(condition.subject))) {
+        assume(forms.analysis, condition, whole);
+        return {Status::proved};
+    } else if (condition.subject->free_levels == 0) {
+        result.label = "lies in " + forms.analysis.value(condition.subject).range().text();
+    }
+    return result;
+}
+
+Judgement judge(Forms& forms, const Condition& condition, Definedness& whole) {
+    Analysis& analysis = forms.analysis;
+    if (condition.kind == Kind::range || condition.kind == Kind::parameter)
+        return judge_range(forms, condition, whole);
+    if (condition.kind == Kind::points)
+        return judge_points(analysis, condition);
+    if (condition.kind == Kind::membership)
+        return judge_norm(analysis, condition);
+    if (condition.kind == Kind::smoothness ||
+        (condition.kind == Kind::covariance && condition.subject->known()))
+        return condition.kind == Kind::covariance && always_holds(analysis, {condition.subject})
+                   ? Judgement{Status::proved}
+                   : unshown(condition);
+    assume(analysis, condition, whole);
+    return {Status::proved};
+}
+
+} // namespace
+
+bool needs_solve(const NodeRef& node) {
+    return std::ranges::any_of(nodes_below(std::array{node}), [](const NodeRef& below) {
+        const Transfer* transfer = below->builtin ? transfer_of(*below->builtin) : nullptr;
+        return transfer && transfer->solves && !below->known();
+    });
+}
+
+Definedness settle(Forms& forms, const Conditions& conditions) {
+    Definedness result;
+    for (const Condition& condition : conditions)
+        if (Judgement one = judge(forms, condition, result); one.status < result.judgement.status)
+            result.judgement = std::move(one);
+    return result;
+}
+
+} // namespace bip::checking

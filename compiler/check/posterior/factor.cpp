@@ -1,0 +1,136 @@
+// Potentials and counts.
+#include "compiler/check/posterior/factor.hpp"
+
+#include "compiler/builtins/builtin.hpp"
+#include "compiler/check/priors/law.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace bip::checking {
+namespace {
+
+Factor potential_factor(Analysis& analysis, const Likelihood& likelihood) {
+    const auto binding = near_data(analysis, likelihood);
+    const Value& potential = analysis.value(likelihood.law->inputs[0]->body());
+    const Growth f1 = exp(potential.below);
+    const Growth& f2 = potential.to_data.slope;
+    Factor factor{
+        .rule = &rules::moments_against_growth, .density = false, .continuous = potential.to_data.continuous};
+    factor.bounds = {f1.text(), f2.text(), analysis.load(f1), analysis.load(f2), f1.unknowns | f2.unknowns};
+    const PotentialBounds& bounds = factor.bounds;
+    factor.loads = {bounds.f1_load, bounds.f1_load + bounds.f2_load, bounds.f1_load + bounds.f2_load * 2};
+    factor.reason = f1.is_bounded() ? "Φ is bounded below, so no moment is needed"
+                                    : fmt::format("exp(−Φ) ≤ f1(t) = {}, and the prior has {}", bounds.f1,
+                                                  analysis.tail(f1.unknowns).text());
+    if (!f1.known())
+        factor.reason = "no lower bound on Φ is known";
+    factor.follows_modes = potential.to_modes.continuous;
+    factor.modes_slope = pow(f1, half) * potential.to_modes.slope;
+    factor.modes_rate = potential.rates[Rates::point];
+    return factor;
+}
+
+Factor counts_factor(Analysis& analysis, const Likelihood& likelihood, const LawFacts& facts) {
+    Factor factor{.rule = &rules::counts,
+                  .reason = "the probability of a count is at most 1, and counts differ by whole steps",
+                  .loads = {0, 0, 0},
+                  .continuous = true};
+    factor.bounds = {.f1 = "1", .f1_load = 0};
+    const std::vector<NodeRef>& inputs = likelihood.law->inputs;
+    const bool chance = facts.parameters.back().need.bounded();
+    const NodeRef& mean = chance ? inputs.back() : inputs.front();
+    const Array* data = analysis.array(likelihood.data);
+    const Array* trials = chance && inputs.size() == 2 ? analysis.array(inputs.front()) : nullptr;
+    const Value& value = analysis.value(mean);
+    std::vector<Range> needs(mean->type.shape.size(), Range{});
+    for (std::size_t i = 0; data && i < data->values.size(); ++i) {
+        const double count = data->values[i];
+        const double most = trials ? trials->values[i % trials->values.size()] : 1;
+        Range& need = needs[i % needs.size()];
+        if (count > 0)
+            need = intersection(need, Range::above(0));
+        if (chance && count < most)
+            need = intersection(need, -Range::above(-1));
+        if (count < 0 || count != std::floor(count) || (chance && count > most) ||
+            value.entry(i).misses(need))
+            factor.positive = {Status::refuted, &rules::counts,
+                               fmt::format("`{}` cannot give the value {}, which is entry {} of the data",
+                                           facts.name, count, i + 1),
+                               likelihood.span};
+    }
+    // Simulated counts are possible ones, but which they are is not known.
+    if (!data)
+        needs.assign(1, chance ? Range::open(0, 1) : Range::above(0));
+    if (!data && likelihood.data->kind != Node::Kind::simulation)
+        factor.positive = {Status::unproved, &rules::counts, "the data could not be computed",
+                           likelihood.span};
+    factor.requirements = {{mean, [needs](std::size_t i) { return needs[i % needs.size()]; },
+                            "each count has a positive probability"}};
+    factor.follows_modes = std::ranges::all_of(
+        inputs, [&](const NodeRef& input) { return analysis.value(input).to_modes.continuous; });
+    // √L is Lipschitz in the logarithm of a Poisson rate.
+    if (inputs.size() == 1 && !chance) {
+        const Value& logarithm = mean->calls("exp") ? analysis.value(mean->inputs[0]) : log(value);
+        factor.modes_slope = logarithm.to_modes.slope;
+        factor.modes_rate = logarithm.rates[Rates::point];
+    }
+    return factor;
+}
+
+} // namespace
+
+Analysis::Binding near_data(Analysis& analysis, const Likelihood& likelihood) {
+    Value data{.entries = analysis.value(likelihood.data).entries,
+               .to_data = {true, true, Growth::bounded(1)}};
+    for (Range& entry : data.entries) {
+        const Real nearness = Real::fraction(1, 1'000'000'000);
+        entry =
+            entry.nonzero() ? entry * Range{1 - nearness, 1 + nearness} : entry + Range{-nearness, nearness};
+    }
+    return {analysis, likelihood.law->inputs[0]->level, {data.tighten()}};
+}
+
+Conditions conditions_of(Analysis& analysis, const Likelihood& likelihood) {
+    Conditions conditions;
+    const auto add = [&](const NodeRef& node, std::string_view role) {
+        append_new(conditions, analysis.conditions(node));
+        const Range range = analysis.value(node).range();
+        if (analysis.conditions(node).empty() && (!range.finite || !range.defined))
+            conditions.push_back(
+                {Condition::Kind::smoothness, node, node, {}, fmt::format("{} is finite", role)});
+    };
+    add(likelihood.data, "the left side of `observe`");
+    if (likelihood.law->calls("potential")) {
+        const auto binding = near_data(analysis, likelihood);
+        add(likelihood.law->inputs[0]->body(), "the potential");
+        return conditions;
+    }
+    append_new(conditions, analysis.law(likelihood.stated_law).conditions);
+    if (likelihood.location) {
+        add(likelihood.location, "the prediction");
+        add(likelihood.scale, "the noise's scale");
+    }
+    return conditions;
+}
+
+Factor factor_of(Forms& forms, const Likelihood& likelihood) {
+    Factor factor;
+    if (likelihood.location)
+        factor = noise_factor(forms, likelihood);
+    else if (const LawFacts* facts = facts_of(*likelihood.law->builtin))
+        factor = counts_factor(forms.analysis, likelihood, *facts);
+    else if (likelihood.law->calls("potential"))
+        factor = potential_factor(forms.analysis, likelihood);
+    else
+        factor.positive = {Status::unproved, &rules::counts, "no rule covers this law of the data",
+                           likelihood.span};
+    factor.likelihood = &likelihood;
+    std::erase_if(factor.requirements,
+                  [&](const Requirement& requirement) { return always_holds(forms.analysis, requirement); });
+    return factor;
+}
+
+} // namespace bip::checking

@@ -1,0 +1,350 @@
+#include "compiler/check/posterior/runaway.hpp"
+
+#include "compiler/check/posterior/reading.hpp"
+#include "compiler/check/priors/field_law.hpp"
+#include "compiler/check/values/transfer.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace bip::checking {
+namespace {
+
+// One coordinate s → ∞ of an unknown.
+struct Ray {
+    enum class Kind { entry, constant_mode, hidden_mode, some_mode };
+
+    NodeRef unknown;
+    Kind kind = Kind::entry;
+    Tail tail;                      // a lower bound, for s
+    Range length = Range::point(1); // of the direction, in L², with its sign where that is known
+    std::size_t entry = 0;
+};
+
+Expansion any_constant() {
+    return Expansion::constant({});
+}
+
+Expansion line(const Range& slope) {
+    return Expansion::constant(slope) * Expansion::variable() + any_constant();
+}
+
+// A mean of entries may be 0 though none of them is.
+Expansion averaged(Expansion expansion) {
+    for (Term& term : expansion.terms)
+        term.coefficient.avoids_zero = term.coefficient.positive() || term.coefficient.negative();
+    return expansion;
+}
+
+// The factor by which an unknown of a centred law is scaled; null if a parameter enters in another way.
+NodeRef scale_of(Analysis& analysis, const NodeRef& unknown) {
+    const NodeRef& law = unknown->inputs[0];
+    if (unknown->type.kind != Type::Kind::field) {
+        const Standardised standard = standardised(law->calls("iid") ? law->inputs[0] : law);
+        const bool plain =
+            standard.law->known() && !standard.shift && standard.scale && standard.scale->type.is_number();
+        return plain && analysis.law(standard.law).random ? standard.scale : nullptr;
+    }
+    const FieldLaw& field = analysis.field_law(law);
+    const Series* series = field.parts.size() == 1 ? field.only_series() : nullptr;
+    return series && series->factored && !series->shift && series->noise.random &&
+                   series->noise.falloff.nonzero
+               ? series->common
+               : nullptr;
+}
+
+class Along {
+public:
+    Along(Forms& forms, const Ray& ray)
+        : forms_(&forms), analysis_(&forms.analysis), ray_(ray),
+          expand_([this](const NodeRef& node) { return leaf(node); },
+                  [this](const NodeRef& node) { return bound(node); }) {}
+    Along(const Along&) = delete;
+    Along& operator=(const Along&) = delete;
+    ~Along() = default;
+
+    Expansion of(const NodeRef& node) { return expand_(node); }
+
+    // Whether every unknown that depends on the ray's is scaled by it, at most linearly.
+    bool linear() {
+        return std::ranges::all_of(analysis_->model().priors, [&](const Prior& prior) {
+            if (!prior.law()->depends_on(ray_.unknown->text))
+                return true;
+            const NodeRef scale =
+                ray_.unknown->type.is_number() ? scale_of(*analysis_, prior.unknown) : nullptr;
+            return scale &&
+                   (of(scale) * pow(Expansion::variable(), Expansion::constant(Range::point(-1)))).bounded();
+        });
+    }
+
+    // Of a norm of a node; `square` if it is the L² or Euclidean one.
+    std::optional<Expansion> size(const NodeRef& node, bool square) {
+        const auto reading = trace(*analysis_, node, ray_.unknown->text);
+        if (reading && reading->direct())
+            return line(abs(reading->factor * ray_.length) * (square ? Range::point(1) : Range::above(0)));
+        if (node->kind == Node::Kind::unknown && moves(node))
+            return abs(of(scale_of(*analysis_, node))) * Expansion::constant(Range::above(0));
+        if (node->type.is_number())
+            return abs(of(node));
+        if (const auto slopes = slopes_of(node); slopes && std::ranges::any_of(*slopes, &Range::nonzero))
+            return line(Range::above(0));
+        const Expansion each = of(node);
+        if (each.two_sided() && (node->type.kind == Type::Kind::array || each.positive()))
+            return Expansion{{{Range::above(0), each.terms.front().order}}};
+        return std::nullopt;
+    }
+
+private:
+    bool moves(const NodeRef& node) const { return node->depends_on(ray_.unknown->text); }
+
+    // Of each entry of an array that is affine in the ray's entry.
+    std::optional<std::vector<Range>> slopes_of(const NodeRef& node) {
+        const std::size_t count = node->type.shape.size();
+        if (ray_.kind != Ray::Kind::entry || node->free_levels != 0 || node->type.kind != Type::Kind::array ||
+            count > 1000)
+            return std::nullopt;
+        std::vector<Range> slopes(count, Range::point(0));
+        for (std::size_t i = 0; i < count; ++i) {
+            for (const auto& [index, coefficient] : forms_->of(node, i).terms) {
+                const Atom& atom = forms_->atom(index);
+                if (atom.node->hash != ray_.unknown->hash && moves(atom.node))
+                    return std::nullopt;
+                if (atom.node->hash == ray_.unknown->hash && atom.entry == ray_.entry)
+                    slopes[i] = Range::point(coefficient) * ray_.length;
+            }
+        }
+        return slopes;
+    }
+
+    Expansion of_unknown(const NodeRef& node) {
+        if (node->hash != ray_.unknown->hash)
+            return of(scale_of(*analysis_, node)) * any_constant();
+        if (ray_.kind != Ray::Kind::constant_mode || !analysis_->value(node).regularity.size.bounded)
+            return line({});
+        return line(ray_.length / Range::point(pow(measure(node->type.domain), half)));
+    }
+
+    // Only one term of a sum of functions of single entries runs away.
+    std::optional<Expansion> of_sum(const NodeRef& node) {
+        const NodeRef terms =
+            node->inputs.size() == 1 ? node->inputs[0] : times(node->inputs[0], node->inputs[1]);
+        if (node->calls("integral"))
+            return averaged(of(terms)) * Expansion::constant(Range::point(measure(terms->type.domain)));
+        if (ray_.kind != Ray::Kind::entry ||
+            analysis_->value(terms).local != analysis_->bit(ray_.unknown->text) ||
+            ray_.unknown->type.is_number())
+            return averaged(of(terms)) *
+                   Expansion::constant(Range::point(static_cast<int>(terms->type.shape.size())));
+        const auto one_entry = [&](const NodeRef& below) -> std::optional<Expansion> {
+            if (below->hash == ray_.unknown->hash)
+                return line(ray_.length);
+            return moves(below)
+                       ? std::nullopt
+                       : std::optional(Expansion::constant(analysis_->value(below).entry(ray_.entry)));
+        };
+        return Expander(one_entry, [this](const NodeRef& below) { return bound(below); })(terms) +
+               any_constant();
+    }
+
+    // A mode of high index is missed by finitely many coefficients, and by the integral if the basis holds
+    // the constant.
+    bool misses_hidden_mode(const NodeRef& node) {
+        if (ray_.kind != Ray::Kind::hidden_mode || node->type.kind != Type::Kind::array)
+            return false;
+        const auto reading = trace(*analysis_, node, ray_.unknown->text);
+        if (!reading || !reading->functional || reading->derivatives > 0 ||
+            (reading->smoothed && !ray_.unknown->type.domain.periodic()))
+            return false;
+        const NodeRef& functional = reading->functional;
+        return functional->calls("coefficients") || functional->calls("terms") ||
+               (functional->calls("integral") && ray_.entry == 0);
+    }
+
+    std::optional<Expansion> leaf(const NodeRef& node) {
+        if (!moves(node) || misses_hidden_mode(node))
+            return Expansion::constant(analysis_->value(node).range());
+        if (const auto slopes = slopes_of(node)) {
+            const Range slope = std::ranges::fold_left(*slopes, slopes->front(), hull);
+            return slope.is(0) ? Expansion::constant(analysis_->value(node).range()) : line(slope);
+        }
+        if (node->kind == Node::Kind::unknown)
+            return of_unknown(node);
+        if (node->calls("norm")) {
+            const Space space = node->inputs[1] ? space_of(*analysis_, node->inputs[1]) : Space{};
+            return space.p >= 1 ? size(node->inputs[0], space.is_square()) : std::nullopt;
+        }
+        if (node->calls("sum") || node->calls("dot") || node->calls("integral"))
+            return of_sum(node);
+        const Transfer* transfer = node->builtin ? transfer_of(*node->builtin) : nullptr;
+        if (transfer && transfer->averages &&
+            std::none_of(node->inputs.begin() + 1, node->inputs.end(),
+                         [&](const NodeRef& input) { return moves(input); }))
+            return averaged(of(node->inputs[0]));
+        return transfer && transfer->selects ? std::optional(of(node->inputs[0])) : std::nullopt;
+    }
+
+    // Every norm grows at most like s.
+    Expansion bound(const NodeRef& node) {
+        const Value& value = analysis_->value(node);
+        const Growth growth = value.size();
+        const Range sign = same_sign(value.range(), false);
+        if (growth.is_bounded())
+            return Expansion::constant(value.range().closure());
+        if (growth.level > Growth::Level::power)
+            return Expansion::unknown();
+        const bool power = growth.level == Growth::Level::power;
+        return {{{sign,
+                  power ? Order::of(Order::power, Range::point(growth.exponent)) : Order::of(Order::logs)}}};
+    }
+
+    Forms* forms_;
+    Analysis* analysis_;
+    Ray ray_;
+    Expander expand_;
+};
+
+// A lower bound on log L, up to a constant.
+Expansion log_likelihood(Forms& forms, const Ray& ray, const Factor& factor) {
+    const Likelihood& likelihood = *factor.likelihood;
+    if (!factor.density) {
+        const auto binding = near_data(forms.analysis, likelihood);
+        return -Along(forms, ray).of(likelihood.law->inputs[0]->body());
+    }
+    const auto moves = [&](const NodeRef& node) { return node && node->depends_on(ray.unknown->text); };
+    if (!factor.requirements.empty())
+        return Expansion::unknown();
+    if (!moves(likelihood.location) && !moves(likelihood.scale) && !moves(likelihood.law))
+        return {};
+    if (!factor.location || moves(factor.scale) ||
+        (moves(likelihood.law) && factor.location == likelihood.location))
+        return Expansion::unknown();
+    const Expansion location = Along(forms, ray).of(factor.location);
+    if (location.bounded())
+        return {};
+    const Real& exponent = factor.lower_decay.exponent;
+    if (!exponent.finite())
+        return Expansion::unknown();
+    return pow(abs(location), Expansion::constant(Range::point(max(exponent, sliver)))) * any_constant();
+}
+
+// Whether exp(logarithm) has no mean under a law with at least this tail.
+bool outruns(const Expansion& logarithm, const Tail& tail) {
+    if (!logarithm.positive() || tail.is_bounded())
+        return false;
+    if (const Expansion integrand = exp(logarithm); tail.order.finite() && integrand.positive()) {
+        const Relation relation =
+            compare(integrand.terms.front().order, Order::of(Order::power, Range::point(tail.order)));
+        if (relation == Relation::larger || relation == Relation::equal)
+            return true;
+    }
+    const auto& [coefficient, order] = logarithm.terms.front();
+    if (compare(order, Order::of(Order::power, Range::point(tail.exponent + sliver * sliver))) ==
+        Relation::larger)
+        return true;
+    return tail.exponent > 0 &&
+           compare(order, Order::of(Order::power, Range::point(tail.exponent))) == Relation::equal &&
+           coefficient.low * pow(tail.scale, tail.exponent) > 1;
+}
+
+void add_series_rays(Analysis& analysis, const NodeRef& unknown, const Series& series,
+                     std::vector<Ray>& rays) {
+    const Law& law = series.coefficients;
+    const int first = series.noise.basis.first;
+    if (!series.noise.random || series.on_grid)
+        return;
+    const Range lowest = series.scale_at(analysis, Range::point(first));
+    if (first == 0 && lowest.nonzero()) {
+        rays.push_back({unknown, Ray::Kind::constant_mode, law.right, lowest});
+        rays.push_back({unknown, Ray::Kind::constant_mode, law.left, -lowest});
+    }
+    // In 2-D the index 1 belongs to no sine.
+    const bool has_index_one = first == 0 || series.noise.basis.dimension() == 1;
+    Range largest = abs(has_index_one ? lowest : series.scale_at(analysis, Range::point(pow(Real(2), half))));
+    for (int index = 1; index <= 16 && has_index_one; ++index)
+        if (const Range other = abs(series.scale_at(analysis, Range::point(index)));
+            other.low > largest.low || !largest.nonzero())
+            largest = other;
+    if (largest.nonzero())
+        rays.push_back({unknown, Ray::Kind::some_mode, law.lower(), largest});
+    if (series.noise.falloff.nonzero)
+        rays.push_back(
+            {unknown, Ray::Kind::hidden_mode, law.lower(), Range::above(0), static_cast<std::size_t>(first)});
+}
+
+std::vector<Ray> rays_of(Analysis& analysis, const Prior& prior) {
+    std::vector<Ray> rays;
+    if (prior.unknown->type.kind != Type::Kind::field) {
+        const Law& law = analysis.law(prior.law());
+        const std::size_t count = prior.unknown->type.shape.size();
+        for (std::size_t entry = 0;
+             entry < std::min<std::size_t>(count, 16) && (law.independent || count == 1); ++entry) {
+            rays.push_back({prior.unknown, Ray::Kind::entry, law.right, Range::point(1), entry});
+            rays.push_back({prior.unknown, Ray::Kind::entry, law.left, Range::point(-1), entry});
+        }
+    } else {
+        for (const Part& part : analysis.field_law(prior.law()).parts) {
+            if (part.series && part.present)
+                add_series_rays(analysis, prior.unknown, *part.series, rays);
+            if (part.kind == Part::Kind::levy && part.present && part.law.random)
+                rays.push_back({prior.unknown, Ray::Kind::some_mode, part.law.lower(), Range::above(0)});
+        }
+    }
+    std::erase_if(rays, [](const Ray& ray) { return ray.tail.is_bounded(); });
+    return rays;
+}
+
+bool diverges_along(Forms& forms, const Ray& ray, std::span<const Factor> factors, const NodeRef& quantity,
+                    int order) {
+    Along along(forms, ray);
+    if (!along.linear())
+        return false;
+    Expansion logarithm;
+    if (quantity) {
+        const auto size = along.size(quantity, false);
+        logarithm = size ? log(*size) * Expansion::constant(Range::point(order)) : Expansion::unknown();
+        if (!logarithm.positive())
+            return false;
+    }
+    for (const Factor& factor : factors)
+        logarithm = logarithm + log_likelihood(forms, ray, factor);
+    return outruns(logarithm, ray.tail);
+}
+
+} // namespace
+
+std::optional<Divergence> divergence(Forms& forms, std::span<const Factor> factors, const NodeRef& quantity,
+                                     int order) {
+    for (const Prior& prior : forms.analysis.model().priors) {
+        if (quantity && !quantity->depends_on(prior.name()))
+            continue;
+        const bool itself = quantity && quantity->hash == prior.unknown->hash;
+        std::optional<Divergence> found;
+        std::unordered_set<std::size_t> entries;
+        for (const Ray& ray : rays_of(forms.analysis, prior)) {
+            if (!diverges_along(forms, ray, factors, quantity, order))
+                continue;
+            const std::string tail = ray.tail.order.finite()
+                                         ? fmt::format("a tail of order {}", ray.tail.order.text())
+                                         : fmt::format("a tail no lighter than exp(−c·t^{})",
+                                                       max(ray.tail.exponent, sliver).text());
+            if (!found)
+                found = {fmt::format("{} of `{}` has {}",
+                                     prior.unknown->type.is_number() ? "the prior" : "one coordinate",
+                                     prior.name(), tail),
+                         prior.unknown};
+            if (ray.kind == Ray::Kind::entry)
+                entries.insert(ray.entry);
+            // Unlike a term of a sequence, a field's value at a point holds modes of every height.
+            const bool field = itself && ray.kind == Ray::Kind::hidden_mode &&
+                               prior.unknown->type.domain.kind != Domain::Kind::naturals;
+            found->each_entry = found->each_entry || field || (quantity && quantity->type.is_number()) ||
+                                (itself && entries.size() == prior.unknown->type.shape.size());
+        }
+        if (found)
+            return found;
+    }
+    return std::nullopt;
+}
+
+} // namespace bip::checking
