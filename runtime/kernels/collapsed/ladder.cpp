@@ -30,11 +30,12 @@ struct Tilt {
     }
 
     // The gap between rungs, in log V, that leaves a ripple of about 0.1% in the fit. The rungs thin out
-    // where the density has fallen by thousands of nats.
+    // where the density has fallen by thousands of nats, unless the precision drifts so slowly that few are
+    // needed.
     double gap() const {
         const double shape = steepness / drift; // of the gamma law with this mean and variance
         const double least = std::clamp(0.05 * std::sqrt(steepness / 1000), 0.05, 0.5);
-        return std::max(1.6 / std::sqrt(1.1 + shape), std::min(least, drift));
+        return std::max(1.6 / std::sqrt(1.1 + shape), std::min(least, drift * std::max(drift / 2, 0.05)));
     }
 };
 

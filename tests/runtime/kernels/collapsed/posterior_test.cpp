@@ -264,9 +264,10 @@ TEST_CASE("data far in the prior's tail, and very small noise") {
         double noise;
         double centre;
     };
-    const Case one = GENERATE(
-        Case{standard_law("laplace"), 300, 5, 275}, Case{standard_law("lp", {1.5}), 40, 0.5, 38.1},
-        Case{standard_law("cauchy"), 1e9, 1, 1e9}, Case{standard_law("gpq", {0.5, 0.5}), 3, 1e-9, 3});
+    const Case one =
+        GENERATE(Case{standard_law("laplace"), 300, 5, 275}, Case{standard_law("lp", {1.5}), 40, 0.5, 38.1},
+                 Case{standard_law("lp", {1.9}), 150, 1, 90.3}, Case{standard_law("cauchy"), 1e9, 1, 1e9},
+                 Case{standard_law("gpq", {0.5, 0.5}), 3, 1e-9, 3});
     LinearFixture fixture(matrix_of(1, 1, {1}), {one.datum});
     fixture.model.laws = {one.law};
     fixture.set = [&](auto, Setting& setting) { setting.noise_scales = {one.noise}; };
@@ -313,6 +314,42 @@ TEST_CASE("a sparse solution under noise of 1e-9") {
                   worst_score * std::hypot(expected.error, found.error));
         }
     }
+}
+
+// Under priors this flat, each group's sum of squared deviations is σ² times a χ² variable.
+TEST_CASE("vague priors on two noise scales") {
+    constexpr std::size_t half = 21;
+    Matrix matrix(2 * half, 2);
+    std::vector<double> data(2 * half);
+    for (std::size_t i = 0; i < data.size(); ++i) {
+        matrix(i, i / half) = 1;
+        data[i] = 5 + (static_cast<double>(i % 3) - 1) * (i < half ? 1 : 0.01);
+    }
+    LinearFixture fixture(matrix, data, 2);
+    fixture.model.laws.assign(2, standard_law("cauchy"));
+    fixture.set = [](std::span<const double> hyper, Setting& setting) {
+        setting.scales = {1e4, 1e4};
+        for (std::size_t i = 0; i < 2 * half; ++i)
+            setting.noise_scales[i] = std::exp(i < half ? 200 * (hyper[0] + 1) : 200 * (hyper[1] - 1));
+    };
+    const Draws draws = sample(fixture, 1600, GENERATE(1, 2));
+    const double expected = gamma_survival(10, 7); // P(χ² on 20 degrees of freedom > 14)
+    CHECK(draws.chance_below(0, -1).score(expected) < worst_score);
+    CHECK(draws.chance_below(1, 1 + std::log(0.01) / 200).score(expected) < worst_score);
+}
+
+TEST_CASE("chains find a sparse solution of an underdetermined system") {
+    const Matrix matrix = random_matrix(40, 150, 1);
+    std::vector<double> truth(150);
+    for (const std::size_t j : {3, 50, 51, 90, 140})
+        truth[j] = j % 2 == 0 ? 2e5 : -1e5;
+    std::vector<double> data(40);
+    add_product(data, matrix.view(), truth);
+    LinearFixture fixture(matrix, data);
+    fixture.model.laws.assign(150, standard_law("cauchy"));
+    const Draws draws = sample(fixture, 32, GENERATE(1, 2));
+    for (std::size_t j = 0; j < truth.size(); ++j)
+        CHECK(std::abs(draws.mean(j).value - truth[j]) < 1e3);
 }
 
 TEST_CASE("Cauchy modes that no datum sees keep their prior's far quantiles") {
