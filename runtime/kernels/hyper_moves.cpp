@@ -102,11 +102,11 @@ double HyperMoves::renewal() const {
            (1 - jump_chance()) * 0.6 / static_cast<double>(trial_.size());
 }
 
-// Draws with autocorrelation ρ are each worth (1 − ρ)/(1 + ρ).
+// Draws with autocorrelation ρ are each worth (1 − ρ)/(1 + ρ). Below 0.1, noise in the ESS hides any gain.
 std::size_t HyperMoves::moves_per_draw(double draw_cost) const {
     const auto work = [&](std::size_t count) {
         const auto moves = static_cast<double>(count);
-        const double correlation = std::pow(1 - renewal(), moves);
+        const double correlation = std::max(std::pow(1 - renewal(), moves), 0.1);
         return (draw_cost + moves * (3 - 2 * jump_chance())) * (1 + correlation) / (1 - correlation);
     };
     std::size_t count = 1;

@@ -53,7 +53,7 @@ void run_round(const Kernel& kernel, std::span<Chain> chains, const Round& round
     for (std::size_t c = 0; c < chains.size(); ++c)
         lanes.push_back({&chains[c], Random(seed, c, round.number + 1), states[c]});
     const std::size_t width = kernel.widest_group();
-    for (std::size_t first = 0; first < lanes.size(); first += width)
+    for (std::size_t first = 0; first < lanes.size() && round.draws > 0; first += width)
         kernel.advance(std::span(lanes).subspan(first, std::min(width, lanes.size() - first)), round);
 }
 

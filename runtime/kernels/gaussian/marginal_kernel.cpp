@@ -55,10 +55,10 @@ public:
     }
 
     std::vector<std::size_t> warm_up_rounds(std::optional<std::size_t> total) const override {
-        if (dimension_ == 0)
+        if (dimension_ == 0 || total == 0UZ)
             return {};
-        const std::size_t moves = total.value_or((is_cheap() ? 80 : 25) * (dimension_ + 2));
-        return {0, moves / 3, moves - moves / 3}; // the first is the search for modes
+        const std::size_t moves = total.value_or((is_cheap() ? 60 : 20) * (dimension_ + 2)) - 1;
+        return {1, moves / 3, moves - moves / 3}; // the first is the search for modes
     }
 
     Chain start(Random& random) const override {

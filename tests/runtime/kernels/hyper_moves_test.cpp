@@ -18,7 +18,7 @@ public:
         : dimension_(dimension), density_(std::move(density)) {}
 
     std::vector<std::size_t> warm_up_rounds(std::optional<std::size_t>) const override {
-        return {0, 100, 100};
+        return {1, 100, 100};
     }
 
     Chain start(Random& random) const override {
