@@ -1,3 +1,4 @@
+// Rank-one changes of a block's small matrices, and the one change of P that sums them.
 #include "runtime/kernels/collapsed/block.hpp"
 
 #include <cmath>
@@ -99,7 +100,8 @@ void Block::try_swap(std::size_t first, std::size_t second, Random& random) {
         difference * (pull_i * pull_i * fall - pull_j * pull_j * rise + 2 * link * pull_i * pull_j) / growth;
     // 1 − 1/g ≤ log g ≤ g − 1, which mostly spares the logarithm.
     const double room = better_fit + 2 * random.exponential();
-    if (!(growth > 0 && room * growth > growth - 1 && (room > growth - 1 || room > std::log(growth))))
+    const bool may_accept = growth > 0 && room * growth > growth - 1;
+    if (!may_accept || (room <= growth - 1 && room <= std::log(growth)))
         return;
     now_.change(i, large);
     now_.change(j, small);

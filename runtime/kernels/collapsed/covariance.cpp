@@ -1,3 +1,4 @@
+// Sums K from the groups' terms, the noise and the zero sums.
 #include "runtime/kernels/collapsed/covariance.hpp"
 
 #include <cmath>

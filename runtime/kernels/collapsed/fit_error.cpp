@@ -1,3 +1,4 @@
+// Tabulates the error of a ladder, with a bound for each cell.
 #include "runtime/kernels/collapsed/fit_error.hpp"
 
 #include "runtime/operators/vector_math.hpp"

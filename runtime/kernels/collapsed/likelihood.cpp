@@ -1,3 +1,4 @@
+// Projects the data on the kept rows, and measures what that leaves out.
 #include "runtime/kernels/collapsed/likelihood.hpp"
 
 #include "runtime/kernels/collapsed/triangular.hpp"

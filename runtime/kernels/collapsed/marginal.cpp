@@ -1,3 +1,4 @@
+// Factorises and inverts K, and draws the latents given the data.
 #include "runtime/kernels/collapsed/marginal.hpp"
 
 #include "runtime/kernels/collapsed/triangular.hpp"

@@ -1,3 +1,4 @@
+// Checks that the kernel applies, rotates the model, and fits its ladders.
 #include "runtime/kernels/collapsed/problem.hpp"
 
 #include "runtime/kernels/collapsed/strip_matrix.hpp"

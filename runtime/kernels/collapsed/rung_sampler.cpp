@@ -1,3 +1,4 @@
+// A fast draw in floats over the likely rungs, and an exact one over all of them behind it.
 #include "runtime/kernels/collapsed/rung_sampler.hpp"
 
 #include "runtime/operators/vector_math.hpp"

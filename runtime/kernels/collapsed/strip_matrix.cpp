@@ -1,3 +1,4 @@
+// Loops that keep a block's vectors in registers while a strip of the matrix streams past.
 #include "runtime/kernels/collapsed/strip_matrix.hpp"
 
 #include "runtime/kernels/collapsed/pack.hpp"

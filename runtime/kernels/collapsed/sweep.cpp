@@ -1,3 +1,4 @@
+// Chooses the blocks, and the moves within each.
 #include "runtime/kernels/collapsed/sweep.hpp"
 
 #include <cmath>

@@ -1,3 +1,4 @@
+// Built on the shared factorisations.
 #include "runtime/kernels/collapsed/triangular.hpp"
 
 #include <cmath>

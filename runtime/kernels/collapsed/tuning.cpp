@@ -1,3 +1,4 @@
+// Counts costs, and turns warm-up's tallies into a rank and rates.
 #include "runtime/kernels/collapsed/tuning.hpp"
 
 #include "runtime/kernels/collapsed/strip_matrix.hpp"

@@ -1,3 +1,4 @@
+// The steps of an iteration, and the three kinds of round.
 #include "runtime/kernels/collapsed/walker.hpp"
 
 #include "runtime/kernels/collapsed/tuning.hpp"
