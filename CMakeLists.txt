@@ -50,6 +50,7 @@ endfunction()
 add_subdirectory(grammar)
 add_subdirectory(compiler)
 add_subdirectory(runtime)
+add_subdirectory(cli)
 
 if(BIP_TESTS)
   enable_testing()

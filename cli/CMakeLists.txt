@@ -1,0 +1,9 @@
+find_package(CLI11 REQUIRED CONFIG)
+
+bip_library(bip_cli)
+target_link_libraries(bip_cli PUBLIC bip_runtime)
+
+add_executable(bip main.cpp)
+target_link_libraries(bip PRIVATE bip_cli CLI11::CLI11)
+target_compile_options(bip PRIVATE -O1)
+set_target_properties(bip PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

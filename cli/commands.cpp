@@ -1,0 +1,67 @@
+// `bip check` and `bip eval`.
+#include "cli/commands.hpp"
+
+#include "cli/terminal.hpp"
+#include "runtime/data/read.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace bip {
+
+std::optional<Problem> open_model(const ModelArguments& model, std::span<const std::string> questions) {
+    Result<std::string> text = read_bytes(model.path);
+    if (!text) {
+        report(text.error());
+        return std::nullopt;
+    }
+    Problem problem = compile_problem(model.path, *std::move(text), model.assignments, questions);
+    report_all(problem.compilation.diagnostics, problem.request.sources);
+    return problem.compilation.diagnostics.empty() ? std::optional(std::move(problem)) : std::nullopt;
+}
+
+Exit exit_of(Verdict verdict) {
+    if (verdict == Verdict::ill_posed)
+        return Exit::ill_posed;
+    return verdict == Verdict::well_posed ? Exit::done : Exit::unproved;
+}
+
+Exit check_command(const ModelArguments& model, const CheckArguments& arguments) {
+    std::optional<Problem> problem = open_model(model);
+    if (!problem)
+        return Exit::fault;
+    if (arguments.ir) {
+        fmt::print("{}", print_ir(problem->compilation.model));
+        return Exit::done;
+    }
+    const Sources& sources = problem->request.sources;
+    const Certificate certificate = problem->certificate();
+    if (arguments.json) {
+        fmt::print("{}\n", certificate_json(certificate, sources));
+    } else {
+        report_all(certificate.findings, sources);
+        fmt::print("{}", certificate_text(certificate, sources, arguments.explain));
+    }
+    const bool met = std::ranges::all_of(
+        arguments.required, [&](ClaimKind claim) { return certificate.status(claim) == Status::proved; });
+    return certificate.verdict() == Verdict::well_posed && !met ? Exit::unproved
+                                                                : exit_of(certificate.verdict());
+}
+
+Exit eval_command(const ModelArguments& model, const std::string& expression) {
+    std::optional<Problem> problem = open_model(model, {&expression, 1});
+    if (!problem)
+        return Exit::fault;
+    const Result<Array> array = problem->host.value(problem->compilation.answers.front());
+    if (!array) {
+        report(array.error(), problem->request.sources);
+        return Exit::fault;
+    }
+    const std::size_t columns = array->shape.columns;
+    for (std::size_t row = 0; row < array->shape.rows; ++row)
+        fmt::print("{}\n", fmt::join(std::span(array->values).subspan(row * columns, columns), ","));
+    return Exit::done;
+}
+
+} // namespace bip

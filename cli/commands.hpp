@@ -1,0 +1,38 @@
+// The commands. Results go to standard output; errors and progress go to standard error.
+#pragma once
+
+#include "runtime/problem.hpp"
+
+namespace bip {
+
+enum class Exit { done = 0, fault = 1, usage = 2, unproved = 3, ill_posed = 4, not_converged = 5 };
+
+struct ModelArguments {
+    std::filesystem::path path;
+    std::vector<std::string> assignments;
+};
+
+struct CheckArguments {
+    bool json = false;
+    bool explain = false;
+    bool ir = false;
+    std::vector<ClaimKind> required;
+};
+
+struct RunArguments {
+    RunOptions options;
+    std::optional<std::string> sampler;
+    bool force = false;
+    bool quiet = false;
+};
+
+Exit check_command(const ModelArguments& model, const CheckArguments& arguments);
+Exit eval_command(const ModelArguments& model, const std::string& expression);
+Exit run_command(const ModelArguments& model, const RunArguments& arguments);
+
+// The compiled model, or nothing once its faults have been reported.
+std::optional<Problem> open_model(const ModelArguments& model, std::span<const std::string> questions = {});
+
+Exit exit_of(Verdict verdict);
+
+} // namespace bip

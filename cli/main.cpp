@@ -1,0 +1,148 @@
+// The command line. CLI11 is slow to compile, so only this file sees it.
+#include "cli/commands.hpp"
+#include "runtime/plan/plan.hpp"
+#include "runtime/run/version.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include <charconv>
+#include <random>
+#include <thread>
+
+namespace bip {
+namespace {
+
+// A whole number in decimal digits. CLI11 alone would wrap -1 round, and read 010 as 8.
+CLI::Validator whole_number(std::uint64_t least, std::uint64_t most) {
+    const auto validate = [=](std::string& text) -> std::string {
+        std::uint64_t value = 0;
+        const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+        if (error != std::errc() || end != text.data() + text.size() || value < least || value > most)
+            return "it must be a whole number from " + std::to_string(least) + " to " + std::to_string(most);
+        text = std::to_string(value);
+        return {};
+    };
+    return {validate, ""};
+}
+
+CLI::App* add_command(CLI::App& app, const std::string& name, const std::string& purpose,
+                      ModelArguments& model) {
+    CLI::App* command = app.add_subcommand(name, purpose);
+    command->add_option("MODEL", model.path, "The .bip file")->required()->type_name("");
+    command
+        ->add_option("--set", model.assignments,
+                     "Replace a definition, or pin an unknown to a value; repeatable")
+        ->type_name("NAME=EXPR")
+        ->allow_extra_args(false);
+    return command;
+}
+
+void add_check_options(CLI::App& command, CheckArguments& arguments) {
+    CLI::Option* json = command.add_flag("--json", arguments.json, "Print the claims as JSON");
+    CLI::Option* explain =
+        command.add_flag("--explain", arguments.explain, "Print the whole derivation, rule by rule");
+    const auto require = [&arguments](const std::vector<std::string>& names) {
+        for (const std::string& name : names) {
+            const std::optional<ClaimKind> claim = claim_named(name);
+            if (!claim)
+                throw CLI::ValidationError("--require",
+                                           "the claims are prior, forward, exists, continuous, lipschitz_tv, "
+                                           "lipschitz_hellinger, converges, mean and variance");
+            arguments.required.push_back(*claim);
+        }
+    };
+    CLI::Option* required =
+        command
+            .add_option_function<std::vector<std::string>>(
+                "--require", require, "Exit with 3 unless this claim is proved too; repeatable")
+            ->type_name("CLAIM")
+            ->allow_extra_args(false);
+    command.add_flag("--ir", arguments.ir, "Print the typed IR instead of checking")
+        ->excludes(json)
+        ->excludes(explain)
+        ->excludes(required);
+}
+
+void add_run_options(CLI::App& command, RunArguments& arguments) {
+    constexpr std::uint64_t most_chains = 4096;
+    constexpr std::uint64_t most_draws = 1'000'000'000;
+    RunOptions& options = arguments.options;
+    options.threads = std::max(1U, std::thread::hardware_concurrency());
+    options.seed = std::random_device()() % 1'000'000'000;
+    const auto count = [&](const std::string& name, auto& target, const std::string& purpose,
+                           std::uint64_t least, std::uint64_t most) {
+        return command.add_option(name, target, purpose)
+            ->type_name("N")
+            ->transform(whole_number(least, most));
+    };
+    command
+        .add_option("-o,--output", options.folder,
+                    "The folder to write (default: the model's name with .out, or the next free name)")
+        ->type_name("DIR");
+    count("--chains", options.chains, "How many chains (default: 4)", 1, most_chains);
+    count("--threads", options.threads,
+          "How many threads (default: one a core); the draws do not depend on it", 1, most_chains);
+    count("--seed", options.seed, "The seed (default: a fresh one, which is printed and recorded)", 0,
+          std::numeric_limits<std::uint64_t>::max());
+    CLI::Option* ess =
+        count("--ess", options.ess,
+              "Go on until every entry has this bulk ESS and R-hat < 1.01 (default: 400)", 1, most_draws);
+    count("--draws", options.draws, "Keep exactly this many draws a chain instead", 1, most_draws)
+        ->excludes(ess);
+    count("--warmup", options.warm_up, "Iterations of warm-up (default: the sampler's own)", 0, most_draws);
+    command.add_option("--sampler", arguments.sampler, "Use this sampler, not the one that bip would choose")
+        ->check(CLI::IsMember(sampler_names()));
+    command.add_flag("--force", arguments.force,
+                     "Sample though the check does not admit the model, and mark the outputs");
+    command.add_flag("--quiet", arguments.quiet, "Print only errors and warnings");
+}
+
+Exit dispatch(int count, char** words) {
+    CLI::App app("Checks and samples Bayesian inverse problems on function spaces.", "bip");
+    app.set_version_flag("--version", "bip " + std::string(version()));
+    app.require_subcommand(0, 1);
+    ModelArguments model;
+    CheckArguments checking;
+    RunArguments running;
+    std::string expression;
+    CLI::App* check = add_command(app, "check", "Prove or refute that a model is well-posed", model);
+    CLI::App* run =
+        add_command(app, "run", "Check a model, sample its posterior and write the results", model);
+    CLI::App* eval = add_command(app, "eval", "Print the value of an expression as CSV", model);
+    add_check_options(*check, checking);
+    add_run_options(*run, running);
+    eval->add_option("EXPR", expression,
+                     "An expression in the model's names; put -- before one that starts with a minus")
+        ->required()
+        ->type_name("");
+    try {
+        app.parse(count, words);
+    } catch (const CLI::ParseError& error) {
+        return app.exit(error) == 0 ? Exit::done : Exit::usage;
+    }
+    if (check->parsed())
+        return check_command(model, checking);
+    if (run->parsed())
+        return run_command(model, running);
+    if (eval->parsed())
+        return eval_command(model, expression);
+    std::cerr << app.help();
+    return Exit::usage;
+}
+
+} // namespace
+} // namespace bip
+
+int main(int count, char** words) {
+    try {
+        const bip::Exit exit = bip::dispatch(count, words);
+        if (std::fflush(stdout) == 0)
+            return static_cast<int>(exit);
+        std::perror("error: cannot write to standard output");
+    } catch (const std::bad_alloc&) {
+        std::fputs("error: there is not enough memory for this model\n", stderr);
+    } catch (const std::exception& error) {
+        std::fprintf(stderr, "error: %s\n", error.what());
+    }
+    return static_cast<int>(bip::Exit::fault);
+}

@@ -1,0 +1,133 @@
+// `bip run`: check, plan, sample, summarise.
+#include "cli/commands.hpp"
+#include "cli/run_text.hpp"
+#include "cli/terminal.hpp"
+#include "grammar/characters.hpp"
+
+#include <fmt/core.h>
+
+#include <atomic>
+#include <chrono>
+#include <csignal>
+
+namespace bip {
+namespace {
+
+// A signal handler can reach nothing but a global.
+std::atomic<bool> interrupted = false;
+
+// The first Ctrl-C ends the run after this round, with its draws written; the second ends the process.
+void on_interrupt(int signal) {
+    interrupted = true;
+    std::signal(signal, SIG_DFL);
+}
+
+// On a terminal one line is redrawn. A log gets a new line now and then.
+class ProgressDisplay {
+public:
+    explicit ProgressDisplay(const RunOptions& options) : options_(&options) {}
+    ProgressDisplay(const ProgressDisplay&) = delete;
+    ProgressDisplay& operator=(const ProgressDisplay&) = delete;
+    ~ProgressDisplay() {
+        if (drawn_)
+            std::fputs("\r\x1b[K", stderr);
+    }
+
+    void show(const Progress& progress) {
+        using namespace std::chrono_literals;
+        constexpr std::size_t log_width = 100;
+        const std::size_t width = terminal_width();
+        const auto now = std::chrono::steady_clock::now();
+        if (now - last_ < (width > 0 ? 50ms : 5000ms) && (drawn_ || width == 0))
+            return;
+        last_ = now;
+        drawn_ = width > 0;
+        if (drawn_)
+            fmt::print(stderr, "\r{}\x1b[K", progress_line(progress, *options_, width - 1));
+        else
+            fmt::print(stderr, "{}\n", progress_line(progress, *options_, log_width));
+    }
+
+private:
+    const RunOptions* options_;
+    std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
+    bool drawn_ = false;
+};
+
+Result<RunOutcome> sample(const PlannedRun& planned, const RunArguments& arguments) {
+    ProgressDisplay display(arguments.options);
+    std::stop_source stop;
+    const auto between_rounds = [&](const Progress& progress) {
+        if (interrupted)
+            stop.request_stop();
+        if (!arguments.quiet)
+            display.show(progress);
+    };
+    std::signal(SIGINT, on_interrupt);
+    std::signal(SIGTERM, on_interrupt);
+    return run(planned.target, arguments.options, planned.subject, between_rounds, stop.get_token());
+}
+
+void print_plan(const Problem& problem, const Certificate& certificate, const PlannedRun& planned) {
+    std::string_view verdict = certificate.verdict() == Verdict::well_posed
+                                   ? "well-posed"
+                                   : "the posterior exists, but not all is proved: see `bip check`";
+    if (planned.subject.forced)
+        verdict = "FORCED: the check does not admit this model";
+    fmt::print("check:   {}\n", verdict);
+    for (const Likelihood& likelihood : problem.compilation.model.likelihoods)
+        if (likelihood.dropped > 0)
+            fmt::print("data:    {} missing observation{} of {} dropped, {} left\n", likelihood.dropped,
+                       likelihood.dropped == 1 ? "" : "s", excerpt(likelihood.name),
+                       likelihood.data->type.shape.size());
+    fmt::print("sampler: {}, because {}\n         {}\n", planned.target.sampler,
+               printable(planned.target.reason), planned.target.kernel->description());
+    std::fflush(stdout);
+}
+
+} // namespace
+
+Exit run_command(const ModelArguments& model, const RunArguments& arguments) {
+    std::optional<Problem> problem = open_model(model);
+    if (!problem)
+        return Exit::fault;
+    const Sources& sources = problem->request.sources;
+    const auto refuse = [&](const Diagnostic& diagnostic) {
+        report(diagnostic, sources);
+        return Exit::fault;
+    };
+    if (const Result<void> writable = check_destination(arguments.options, model.path); !writable)
+        return refuse(writable.error());
+
+    const Certificate certificate = problem->certificate();
+    if (!certificate.admits_sampling() && !arguments.force) {
+        report_all(certificate.findings, sources);
+        const bool refuted = certificate.verdict() == Verdict::ill_posed;
+        report(
+            {.message = refuted ? "the model is ill-posed, so it is not sampled"
+                                : "the posterior is not proved to exist, so it is not sampled",
+             .help =
+                 "`bip check --explain` gives the reasons; `--force` samples anyway, and marks the outputs"});
+        return exit_of(certificate.verdict());
+    }
+
+    const Result<PlannedRun> planned = plan_run(*problem, certificate, arguments.sampler);
+    if (!planned)
+        return refuse(planned.error());
+    if (!arguments.quiet)
+        print_plan(*problem, certificate, *planned);
+    const Result<RunOutcome> outcome = sample(*planned, arguments);
+    if (!outcome)
+        return refuse(outcome.error());
+    if (!arguments.quiet)
+        fmt::print("{}", summary_text(planned->target, arguments.options, *outcome));
+    if (planned->subject.forced)
+        report({.message = "sampled with --force: these draws may come from no posterior at all",
+                .severity = Severity::warning});
+    if (outcome->converged)
+        return Exit::done;
+    report({.message = "the run has not converged: " + outcome->shortfall, .severity = Severity::warning});
+    return Exit::not_converged;
+}
+
+} // namespace bip

@@ -1,0 +1,155 @@
+// Finding a Markov path in a linear model: running sums of the latents, of which each datum sees one.
+#include "runtime/plan/split.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace bip {
+namespace {
+
+constexpr std::size_t nowhere = MarkovPath::nowhere;
+
+// For a matrix with at most one entry a row: its column and its value.
+struct Picks {
+    std::vector<std::size_t> columns;
+    std::vector<double> values;
+};
+
+std::optional<Picks> picks_of(std::span<const OperatorRef> maps, std::size_t size) {
+    const std::optional<Sparse> entries = chained(maps, size)->entries();
+    if (!entries)
+        return std::nullopt;
+    Picks picks{std::vector(entries->rows(), nowhere), std::vector(entries->rows(), 0.0)};
+    for (std::size_t row = 0; row < entries->rows(); ++row) {
+        for (std::size_t at = entries->starts[row]; at < entries->starts[row + 1]; ++at) {
+            if (picks.columns[row] != nowhere && picks.columns[row] != entries->places[at])
+                return std::nullopt;
+            picks.columns[row] = entries->places[at];
+            picks.values[row] += entries->values[at];
+        }
+    }
+    return picks;
+}
+
+// A term that is: one latent for each cell, a running sum, perhaps centring, one cell for each datum.
+struct PathTerm {
+    Picks steps;
+    bool centred = false;
+    Picks seen;
+};
+
+std::optional<PathTerm> as_path(const AffineTerm& term, std::size_t size) {
+    const auto sum = std::ranges::find(term.maps, Operator::Form::running_sum, &Operator::form);
+    if (sum == term.maps.end())
+        return std::nullopt;
+    const bool centred = sum + 1 != term.maps.end() && sum[1]->form() == Operator::Form::centring;
+    std::optional<Picks> steps = picks_of({term.maps.begin(), sum}, size);
+    std::optional<Picks> seen = picks_of({sum + (centred ? 2 : 1), term.maps.end()}, (*sum)->rows());
+    if (!steps || !seen)
+        return std::nullopt;
+    std::vector<std::size_t> used = steps->columns;
+    std::erase(used, nowhere);
+    std::ranges::sort(used);
+    const bool each_once = used.size() == size && std::ranges::adjacent_find(used) == used.end();
+    return each_once ? std::optional(PathTerm{*std::move(steps), centred, *std::move(seen)}) : std::nullopt;
+}
+
+// The g with column = g · weights, but for rounding.
+std::optional<double> multiple_of(std::span<const double> column, std::span<const double> weights) {
+    const double factor = dot(column, weights) / dot(weights, weights);
+    for (std::size_t i = 0; i < column.size(); ++i)
+        if (std::abs(column[i] - factor * weights[i]) > 1e-9 * std::abs(column[i]))
+            return std::nullopt;
+    return std::isfinite(factor) && factor != 0 ? std::optional(factor) : std::nullopt;
+}
+
+// One latent entry's place in the path. Cell 0 stands before the first cell, for what shifts the whole path.
+struct PathStep {
+    std::size_t cell = 0;
+    const Vertex* input = nullptr;
+    std::size_t entry = 0;
+    double gain = 0;
+};
+
+// A latent's steps, if it can join this path. A centred or pinned path takes no second sum.
+std::vector<PathStep> steps_of(const Latent& latent, const AffineTerm& term, const Latent& main,
+                               const PathTerm& path) {
+    const Vertex* input = latent.input.get();
+    const std::optional<PathTerm> own = input == main.input.get() ? path : as_path(term, input->size);
+    std::vector<PathStep> steps;
+    if (own) {
+        const bool plain = !path.centred && !own->centred && !main.sums_to_zero && !latent.sums_to_zero;
+        const std::optional<double> factor = multiple_of(own->seen.values, path.seen.values);
+        if (!factor || own->seen.columns != path.seen.columns || (!plain && input != main.input.get()))
+            return {};
+        for (std::size_t cell = 0; cell < own->steps.columns.size(); ++cell)
+            if (own->steps.columns[cell] != nowhere)
+                steps.push_back(
+                    {cell + 1, input, own->steps.columns[cell], *factor * own->steps.values[cell]});
+    } else if (input->size == 1 && !term.maps.empty()) {
+        if (const std::optional<double> gain =
+                multiple_of(written_out(*chain(term.maps)).values, path.seen.values))
+            steps.push_back({0, input, 0, *gain});
+    }
+    return steps;
+}
+
+MarkovPath assemble(const Split& split, std::vector<PathStep> steps, const PathTerm& main) {
+    std::ranges::stable_sort(steps, {}, &PathStep::cell);
+    std::unordered_map<const Vertex*, std::size_t> offsets;
+    std::size_t offset = 0;
+    for (const Latent& latent : split.latents(true)) {
+        offsets[latent.input.get()] = offset;
+        offset += latent.input->size;
+    }
+    MarkovPath path{.weights = main.seen.values, .first_is_mean = main.centred};
+    for (const PathStep& step : steps) {
+        path.latents.push_back(offsets.at(step.input) + step.entry);
+        path.gains.push_back(step.gain);
+    }
+    for (const std::size_t cell : main.seen.columns) {
+        const auto taken = static_cast<std::size_t>(
+            std::ranges::upper_bound(steps, cell + 1, {}, &PathStep::cell) - steps.begin());
+        path.seen.push_back(cell == nowhere || taken == 0 ? nowhere : taken - 1);
+    }
+    return path;
+}
+
+} // namespace
+
+std::expected<PathSplit, std::string> find_path(const Split& split) {
+    const std::vector<Latent> linear = split.latents(true);
+    const auto longest =
+        std::ranges::max_element(linear, {}, [](const Latent& latent) { return latent.input->size; });
+    const auto term_of = [&](const Latent& latent) {
+        const auto found = split.form.terms.find(latent.input.get());
+        return found == split.form.terms.end() ? AffineTerm{} : found->second;
+    };
+    const std::optional<PathTerm> main =
+        linear.empty() ? std::nullopt : as_path(term_of(*longest), longest->input->size);
+    if (!main)
+        return std::unexpected("the prior is not a path whose cells the data see one by one");
+    std::vector<PathStep> steps;
+    InputSet members;
+    std::size_t shifts = 0;
+    for (const Latent& latent : linear) {
+        const std::vector<PathStep> own = steps_of(latent, term_of(latent), *longest, *main);
+        const bool is_shift = !own.empty() && own.front().cell == 0;
+        // A shift would move the pinned end too.
+        if (own.empty() || (is_shift && (main->centred ? shifts > 0 : longest->sums_to_zero)))
+            continue;
+        shifts += is_shift ? 1 : 0;
+        steps.append_range(own);
+        members.insert(latent.input.get());
+    }
+    if (!members.contains(longest->input.get()))
+        return std::unexpected("the data do not see the path");
+    if (main->centred && (shifts == 0 || main->steps.columns.front() != nowhere))
+        return std::unexpected(
+            "the path is closed into a loop, or its level is not a scale mixture of normals");
+    Split kept = narrowed(split, [&](const Latent& latent) { return members.contains(latent.input.get()); });
+    MarkovPath path = assemble(kept, std::move(steps), *main);
+    return PathSplit{std::move(kept), std::move(path)};
+}
+
+} // namespace bip

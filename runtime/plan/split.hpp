@@ -1,0 +1,47 @@
+// Splitting a model's latents into those that the prediction is linear in, and hyperparameters.
+#pragma once
+
+#include "runtime/kernels/linear_model.hpp"
+#include "runtime/plan/affine.hpp"
+#include "runtime/program/discrete_model.hpp"
+
+#include <expected>
+
+namespace bip {
+
+// Past this many numbers, the moves of hyperparameters mix too slowly.
+inline constexpr std::size_t most_hyperparameters = 40;
+
+struct Split {
+    std::shared_ptr<const DiscreteModel> model;
+    Value prediction;            // the independent locations of all observations; null if there are none
+    std::vector<bool> is_linear; // for each latent
+    AffineForm form;             // of the prediction in the linear latents
+
+    std::vector<Latent> latents(bool linear) const;
+    InputSet linear_inputs() const;
+    std::size_t count(bool linear) const;
+};
+
+// Takes as many latents as it can, the longest first. `allowed` is the worst form that it accepts.
+Split split_latents(std::shared_ptr<const DiscreteModel> model, AffineForm::Kind allowed);
+
+// The same, with only the latents that `keep` accepts left linear.
+Split narrowed(Split split, const std::function<bool(const Latent&)>& keep);
+
+// The model as the tuned kernels see it, or why it has no such form.
+std::expected<LinearModelRef, std::string> linear_model(const Split& split);
+
+// conditioner.cpp
+// `scales` has an entry for each linear latent.
+std::function<std::unique_ptr<Conditioner>()> conditioners(const Split& split, const Value& scales,
+                                                           const Value& offsets);
+
+// path.cpp
+struct PathSplit {
+    Split split; // the latents that are not part of the path have become hyperparameters
+    MarkovPath path;
+};
+std::expected<PathSplit, std::string> find_path(const Split& split);
+
+} // namespace bip

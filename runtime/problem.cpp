@@ -1,0 +1,71 @@
+#include "runtime/problem.hpp"
+
+#include "runtime/plan/plan.hpp"
+#include "runtime/run/workers.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace bip {
+namespace {
+
+std::string details_of(const Model& model, const QuadratureReport& quadrature) {
+    nlohmann::ordered_json details;
+    std::size_t dropped = 0;
+    for (const Likelihood& likelihood : model.likelihoods)
+        dropped += likelihood.dropped;
+    details["dropped_observations"] = dropped;
+    details["quadrature"] = nullptr;
+    if (quadrature.pieces > 0)
+        details["quadrature"] = {{"pieces", quadrature.pieces}, {"error_in_noise_scales", quadrature.error}};
+    return details.dump();
+}
+
+void mark_moments(Variable& variable, const Certificate& certificate) {
+    variable.lacks_mean = certificate.each_entry_lacks(ClaimKind::mean, variable.name);
+    variable.lacks_variance =
+        variable.lacks_mean || certificate.each_entry_lacks(ClaimKind::variance, variable.name);
+    variable.moments_proved = certificate.status(ClaimKind::variance, variable.name) == Status::proved;
+}
+
+} // namespace
+
+Problem compile_problem(const std::filesystem::path& path, std::string text,
+                        std::span<const std::string> assignments, std::span<const std::string> questions) {
+    Problem problem{path, Request::of_model(path.string(), std::move(text)), RuntimeHost(path.parent_path())};
+    for (const std::string& assignment : assignments)
+        problem.request.add_assignment(assignment);
+    for (const std::string& question : questions)
+        problem.request.add_question(question);
+    problem.compilation = compile(problem.request, problem.host);
+    return problem;
+}
+
+Result<PlannedRun> plan_run(const Problem& problem, const Certificate& certificate,
+                            std::optional<std::string_view> sampler) {
+    const double start = process_cpu_seconds();
+    const Model& model = problem.compilation.model;
+    const Sources& sources = problem.request.sources;
+    Result<DiscreteModel> discrete = discretise(model);
+    if (!discrete)
+        return std::unexpected(std::move(discrete.error()));
+    const QuadratureReport quadrature = discrete->quadrature;
+    Result<Target> target = plan(*std::move(discrete), sampler);
+    if (!target)
+        return std::unexpected(std::move(target.error()));
+    const double seconds = process_cpu_seconds() - start;
+
+    for (Variable& variable : target->saved)
+        mark_moments(variable, certificate);
+    RunSubject subject{.model_path = problem.path,
+                       .model_text = sources.front().text,
+                       .checksums = model.checksums,
+                       .check_json = certificate_json(certificate, sources),
+                       .details_json = details_of(model, quadrature),
+                       .forced = !certificate.admits_sampling(),
+                       .planning_cpu_seconds = seconds};
+    for (const std::uint32_t source : problem.request.assignments)
+        subject.assignments.push_back(sources[source].text);
+    return PlannedRun{*std::move(target), std::move(subject)};
+}
+
+} // namespace bip

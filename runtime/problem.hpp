@@ -1,0 +1,35 @@
+// A model file on its way to a run: the few functions that every front end calls.
+#pragma once
+
+#include "compiler/check/certificate.hpp"
+#include "runtime/program/host.hpp"
+#include "runtime/run/run.hpp"
+
+namespace bip {
+
+// It is whole only if its compilation has no diagnostics.
+struct Problem {
+    std::filesystem::path path;
+    Request request;
+    RuntimeHost host;
+    Compilation compilation;
+
+    Certificate certificate() { return check(compilation.model, request, host); }
+};
+
+// `assignments` are as for --set; `questions` are expressions, whose nodes become the compilation's answers.
+Problem compile_problem(const std::filesystem::path& path, std::string text,
+                        std::span<const std::string> assignments = {},
+                        std::span<const std::string> questions = {});
+
+struct PlannedRun {
+    Target target;
+    RunSubject subject;
+};
+
+// Discretises a whole problem and chooses its sampler. The run is marked as forced unless the check admits
+// it.
+Result<PlannedRun> plan_run(const Problem& problem, const Certificate& certificate,
+                            std::optional<std::string_view> sampler = std::nullopt);
+
+} // namespace bip
