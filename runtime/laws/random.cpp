@@ -86,7 +86,10 @@ double Random::log_gamma(double shape) {
 }
 
 void Random::fill_bits(std::uint64_t* words, std::size_t count) {
-    auto [first, second, third, fourth] = wide_;
+    auto first = wide_[0];
+    auto second = wide_[1];
+    auto third = wide_[2];
+    auto fourth = wide_[3];
     for (std::size_t begin = 0; begin < count; begin += lanes) {
 #pragma omp simd
         for (std::size_t lane = 0; lane < lanes; ++lane) {

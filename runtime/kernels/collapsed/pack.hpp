@@ -18,7 +18,7 @@ inline constexpr std::size_t pack_bytes = 16;
 
 using Pack [[gnu::vector_size(pack_bytes)]] = double;
 using FloatPack [[gnu::vector_size(pack_bytes)]] = float;
-using IntegerPack [[gnu::vector_size(pack_bytes)]] = std::int32_t;
+using IntegerPack [[gnu::vector_size(pack_bytes)]] = std::uint32_t;
 
 template <typename Vector>
 inline constexpr std::size_t width_of = sizeof(Vector) / sizeof(Vector{}[0]);

@@ -24,7 +24,7 @@ FloatPack decay(FloatPack depth) {
     const FloatPack series =
         (1 + rest) + square * ((0.5F + rest * (1.0F / 6)) +
                                square * ((1.0F / 24 + rest * (1.0F / 120)) + square * (1.0F / 720)));
-    const auto bits = std::bit_cast<IntegerPack>(series) + (std::bit_cast<IntegerPack>(shifted) << 23);
+    const auto bits = std::bit_cast<IntegerPack>(series) + (std::bit_cast<IntegerPack>(shifted) << 23U);
     return depth < 55 ? std::bit_cast<FloatPack>(bits) : FloatPack{};
 }
 
@@ -108,7 +108,7 @@ std::size_t RungSampler::draw(const Evidence& evidence, Random& random) const {
 
     IntegerPack passed{};
     for (const FloatPack& pack : running)
-        passed -= pack < share * sum;
+        passed -= std::bit_cast<IntegerPack>(pack < share * sum); // true is −1
     const auto lane = static_cast<std::size_t>(total(passed)[0]);
     if (lane - 1 < single_count_)
         return first_single_ + lane - 1;

@@ -180,9 +180,9 @@ TEST_CASE("what has no law gives null") {
 }
 
 TEST_CASE("streams repeat, and differ by seed, chain and round") {
-    std::vector<std::uint64_t> firsts;
-    for (std::uint64_t key = 0; key < 512; ++key)
-        firsts.push_back(Random(key % 8, key / 8 % 8, key / 64).bits());
+    std::vector<std::uint64_t> firsts(512);
+    for (std::uint64_t key = 0; key < firsts.size(); ++key)
+        firsts[key] = Random(key % 8, key / 8 % 8, key / 64).bits();
     CHECK(firsts[0] == Random(0).bits());
     std::ranges::sort(firsts);
     CHECK(std::ranges::adjacent_find(firsts) == firsts.end());
