@@ -115,15 +115,16 @@ std::size_t best_rank(const Problem& problem, std::span<const double> acceptance
     return best;
 }
 
+// The rank must serve the chain that needs the most.
 void pool_tuning(const Problem& problem, std::span<Chain> chains) {
     const Carried pooled(problem, chains.front());
-    for (Chain& chain : chains.subspan(1)) {
-        const Carried other(problem, chain);
-        add_scaled(pooled.tallies, 1, other.tallies);
-        *pooled.least_rank = std::max(*pooled.least_rank, *other.least_rank);
+    std::size_t rank = 0;
+    for (Chain& chain : chains) {
+        const Carried own(problem, chain);
+        rank = std::max(rank, best_rank(problem, own.acceptances, static_cast<std::size_t>(*own.least_rank)));
+        if (&chain != &chains.front())
+            add_scaled(pooled.tallies, 1, own.tallies);
     }
-    const std::size_t rank =
-        best_rank(problem, pooled.acceptances, static_cast<std::size_t>(*pooled.least_rank));
     *pooled.rank = static_cast<double>(rank);
     set_rates(problem, pooled);
     for (Chain& chain : chains.subspan(1)) {

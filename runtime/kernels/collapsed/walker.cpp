@@ -207,15 +207,33 @@ void Walker::settle_briefly(double cooling) {
     restore();
 }
 
+// A vague prior can start θ hundreds of units away, which is too far to walk in warm-up.
+void Walker::climb() {
+    HyperPoint point{current_.hyper, log_density(current_)};
+    if (point.hyper.empty() || !std::isfinite(point.log_density))
+        return;
+    climb_to_mode(point, hyper_density());
+    take_hyper(point.hyper);
+    std::ranges::copy(current_.hyper, carried_.hyper.begin());
+    current_.marginal.draw_latents(variances_.values, *random_, carried_.latents);
+}
+
 // The noise starts as large as the data, so that their strongest features are explained first. Otherwise
 // the first sites visited would explain everything, and no single move could undo that.
 void Walker::settle(std::size_t iterations) {
-    const std::vector<double> data =
-        current_.marginal.likelihood().standard_residuals(std::vector<double>(latents_.size()));
-    temperature_ = std::clamp(dot(data, data) / static_cast<double>(data.size() + 1), 1.0, 1e100);
+    const auto mean_square = [&] {
+        const std::vector<double> zeros(latents_.size());
+        const std::vector<double> data = current_.marginal.likelihood().standard_residuals(zeros);
+        return dot(data, data) / static_cast<double>(data.size() + 1);
+    };
+    // Climbing comes after cooling where it can, since it may call all of the data noise.
+    if (mean_square() > 1e24)
+        climb();
+    temperature_ = std::clamp(mean_square(), 1.0, 1e100);
     const double cooling = std::max(1.5, std::pow(temperature_, 0.01));
     while (temperature_ > 1)
         settle_briefly(cooling);
+    climb();
     for (std::size_t done = 0; done < iterations; done += brief)
         settle_briefly(1);
 

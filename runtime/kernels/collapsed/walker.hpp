@@ -45,6 +45,7 @@ private:
     bool accepts(double log_correction, Bounded fit_error);
     bool iterate(Phase phase);
 
+    void climb();
     void settle_briefly(double cooling);
     void observe(bool thoroughly);
     void save();
