@@ -1,6 +1,11 @@
 #include "runtime/kernels/markov/walker.hpp"
 
 namespace bip::markov {
+namespace {
+
+constexpr double smoothing = 1e3;
+
+} // namespace
 
 CarriedLayout::CarriedLayout(const Path& path)
     : steps(path.model->hyper_count), moves_given_positions(steps + path.size()),
@@ -9,7 +14,7 @@ CarriedLayout::CarriedLayout(const Path& path)
 
 Chain Walker::start(const Path& path, Random& random) {
     HyperDensities densities(path);
-    const Variances variances = path.unit_variances();
+    Variances variances = path.unit_variances();
     const LogDensity density = densities.given_variances(variances);
     HyperPoint point = draw_possible_hyper(densities.conditioner(), path.model->hyper_count, density, random);
     HyperMoves moves(point.hyper);
@@ -19,6 +24,11 @@ Chain Walker::start(const Path& path, Random& random) {
     Chain chain{point.hyper};
     chain.carried.resize(layout.size);
     const std::span carried(chain.carried);
+    // That fit follows every burst. A smoother start takes bursts for outliers, so if both readings are
+    // modes, the chains disagree and R-hat says so.
+    if (random.uniform() < 0.5)
+        std::ranges::fill(variances.data, smoothing);
+    density(point.hyper);
     densities.draw_steps(point.hyper, variances, carried.subspan(layout.steps, path.size()), random);
     moves.save(carried.subspan(layout.moves_given_positions));
     moves.save(carried.subspan(layout.moves_given_variances));

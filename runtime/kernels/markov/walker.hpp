@@ -20,7 +20,7 @@ struct CarriedLayout {
 
 class Walker {
 public:
-    // Starts at a fit of the model in which every variance is 1.
+    // Starts at a fit of the model in which every variance is 1, or at a smoother path.
     static Chain start(const Path& path, Random& random);
 
     Walker(const Path& path, Chain& chain, Random& random);
