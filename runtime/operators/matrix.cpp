@@ -46,6 +46,11 @@ void add_product(std::span<double> out, MatrixView left, MatrixView right, doubl
 }
 
 void add_product(std::span<double> out, MatrixView matrix, std::span<const double> vector, double factor) {
+    // A number times a column, such as an unknown scale times a pattern, is slow as one dot product a row.
+    if (matrix.columns == 1 && (matrix.flipped || matrix.stride == 1)) {
+        add_scaled(out, factor * vector[0], {matrix.data, matrix.rows});
+        return;
+    }
     Eigen::Map<Eigen::VectorXd> sum(out.data(), index(matrix.rows));
     const Eigen::Map<const Eigen::VectorXd> x(vector.data(), index(matrix.columns));
     visit(matrix, [&](const auto& a) { sum.noalias() += factor * a * x; });
