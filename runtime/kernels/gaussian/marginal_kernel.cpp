@@ -91,8 +91,8 @@ public:
     }
 
     std::string description() const override {
-        const std::string draws = fmt::format("exact draws of {} normal latents, by {}", model_->laws.size(),
-                                              solver_->description());
+        std::string draws = fmt::format("exact draws of {} normal latents, by {}", model_->laws.size(),
+                                        solver_->description());
         if (dimension_ == 0)
             return draws;
         const std::string moves = fmt::format("Metropolis and slice steps on {} hyperparameter{}", dimension_,
@@ -141,8 +141,9 @@ private:
     void write_states(Posterior& posterior, Lane& lane, std::size_t count,
                       const std::function<void(Matrix&)>& order_batch) const {
         const std::size_t size = model_->state_size;
-        // Draws in a batch share their matrix products.
-        const std::size_t batch_size = std::clamp((1UZ << 19U) / (model_->laws.size() + 1), 1UZ, 64UZ);
+        // Draws in a batch share their matrix products. Small models gain more from staying in the cache.
+        const std::size_t longest = solver_->cost().draw < 1e5 ? 16 : 64;
+        const std::size_t batch_size = std::clamp((1UZ << 19U) / (model_->laws.size() + 1), 1UZ, longest);
         Matrix latents;
         for (std::size_t first = 0; first < count; first += batch_size) {
             Matrix hypers(std::min(batch_size, count - first), dimension_);
