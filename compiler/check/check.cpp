@@ -78,8 +78,8 @@ Certificate check(const Model& model, const Request& request, Host& host) {
             if (++attempts > most_attempts || !repairs(fix, request, host))
                 continue;
             diagnostic.help +=
-                fmt::format("{}{}: write `{}` for `{}`", diagnostic.help.empty() ? "" : "; or ", edit.advice,
-                            fix.replacement, text_of(request.sources, edit.span));
+                fmt::format("{}{}: `{}` in place of `{}`", diagnostic.help.empty() ? "" : "; or ",
+                            edit.advice, fix.replacement, text_of(request.sources, edit.span));
             certificate.fixes.push_back(fix);
             if (diagnostic.help.contains("; or "))
                 break;

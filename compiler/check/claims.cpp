@@ -75,9 +75,11 @@ Finding field_prior(Analysis& analysis, const Prior& prior) {
     judgement.reason = fmt::format("{} lies in {}", prior.name(), place);
     if (const Real& limit = law.value.regularity.sobolev; !law.sequence && limit > -infinity)
         judgement.reason += limit.finite() ? ", and in H(s) for s < " + limit.text() : ", and in every H(s)";
-    judgement.reason += "; " + traits(law.tail, law.divisible, !prior.law()->known());
+    // The constant of an exponential moment is known only for the L² norm.
+    const Tail tail = space && space->is_square() ? law.tail : law.tail.times(infinity);
+    judgement.reason += "; " + traits(tail, law.divisible, !prior.law()->known());
     if (law.divisible == true)
-        judgement.notes.push_back("its Lévy–Khintchine triple has " + law.triple);
+        judgement.notes.push_back("its Lévy–Khintchine triple: " + law.triple);
     return finding;
 }
 
@@ -88,7 +90,7 @@ Finding finite_prior(Analysis& analysis, const Prior& prior) {
         "{} {} in {}; {}", prior.name(), prior.unknown->type.is_number() ? "lies" : "has its entries",
         law.range().text(), traits(law.tail, law.divisible, !prior.law()->known()));
     if (law.divisible == true)
-        finding.judgement.notes.push_back("its Lévy–Khintchine triple has " + law.triple);
+        finding.judgement.notes.push_back("its Lévy–Khintchine triple: " + law.triple);
     return finding;
 }
 

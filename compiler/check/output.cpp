@@ -49,7 +49,7 @@ std::string derivation(const Claim& claim, const Sources& sources) {
 }
 
 std::string moment_rows(const Certificate& certificate) {
-    if (certificate.moment_conditions.empty())
+    if (certificate.moment_conditions.empty() || certificate.status(ClaimKind::forward) != Status::proved)
         return {};
     std::string text = row("", "moments", "the prior has " + certificate.moment_conditions.front().has);
     for (const MomentCondition& condition : certificate.moment_conditions) {

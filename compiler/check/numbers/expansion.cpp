@@ -235,6 +235,12 @@ Expansion max(const Expansion& a, const Expansion& b) {
     return (abs(a) + abs(b)) * Expansion::constant({-1, 1});
 }
 
+Expansion step(const Expansion& a, bool closed) {
+    if (a.is_zero() || a.positive() || a.negative())
+        return Expansion::number(a.positive() || (a.is_zero() && closed) ? 1 : 0);
+    return Expansion::constant({0, 1});
+}
+
 Expansion exp(const Expansion& a) {
     if (!a.known)
         return a;

@@ -37,6 +37,7 @@ struct Expansion {
 
     static Expansion unknown() { return {{}, false}; }
     static Expansion constant(const Range& value);
+    static Expansion number(const Real& value) { return constant(Range::point(value)); }
     static Expansion variable() { return {{{Range::point(1), Order::of(Order::power)}}}; }
 
     bool is_zero() const { return known && terms.empty(); }
@@ -57,6 +58,8 @@ Expansion operator-(const Expansion& a, const Expansion& b);
 Expansion operator*(const Expansion& a, const Expansion& b);
 Expansion abs(const Expansion& a);
 Expansion max(const Expansion& a, const Expansion& b);
+// 1 where a > 0, or where a ≥ 0 if the step is closed; else 0.
+Expansion step(const Expansion& a, bool closed);
 Expansion exp(const Expansion& a);
 Expansion log(const Expansion& a);
 Expansion pow(const Expansion& base, const Expansion& exponent);

@@ -40,7 +40,7 @@ Real factor_product(const Real& a, const Real& b) {
 
 Growth Growth::loosened() const {
     Growth result = *this;
-    if (!is_zero() && level != exponential)
+    if (!is_zero())
         result.factor = infinity;
     return result;
 }
@@ -63,7 +63,7 @@ std::string Growth::text(std::string_view variable) const {
     case unknown:
         break;
     }
-    return "no known bound";
+    return "?";
 }
 
 Growth operator+(const Growth& a, const Growth& b) {

@@ -22,6 +22,7 @@ struct Range {
     bool positive() const { return low > 0 || (low >= 0 && (low_open || avoids_zero)); }
     bool negative() const { return high < 0 || (high <= 0 && (high_open || avoids_zero)); }
     bool nonzero() const { return avoids_zero || positive() || negative(); }
+    bool is_number() const { return finite && defined; }
     bool bounded() const { return low.finite() && high.finite(); }
     bool is(const Real& value) const { return low == value && high == value; }
     // One number, but for rounding.

@@ -31,9 +31,11 @@ bool shown_by_forms(Forms& forms, const Condition& condition) {
     return rows.size() == subject->type.shape.size() && std::ranges::all_of(rows, holds);
 }
 
-// A pole may be harmless, as in exp(−1/x²), so outside a law only a value beyond the closed range fails.
+// A pole may be harmless, as in exp(−1/x²), so for a scalar function only a value beyond the closed range
+// fails.
 bool fails(Analysis& analysis, const Condition& condition, bool every_entry) {
-    const Range need = condition.kind == Kind::parameter ? condition.need : condition.need.closure();
+    const Range need =
+        condition.call->builtin->linearity.entry_by_entry ? condition.need.closure() : condition.need;
     const auto misses = [&](const Range& entry) { return entry.defined && entry.misses(need); };
     const std::vector<Range>& entries = analysis.value(condition.subject).entries;
     return condition.all_used && !every_entry ? std::ranges::any_of(entries, misses)
@@ -57,6 +59,41 @@ std::vector<NodeRef> entrywise_inputs(const NodeRef& subject) {
     for (const NodeRef& node : nodes_below(hidden))
         std::erase_if(chain, [&](const NodeRef& link) { return link->hash == node->hash; });
     return chain;
+}
+
+// Cuts the line at the known numbers that a quantity is compared with, and shows the condition on each piece.
+bool shown_by_cases(Analysis& analysis, const Condition& condition) {
+    if (condition.subject->free_levels != 0)
+        return false;
+    const std::vector<NodeRef> chain = entrywise_inputs(condition.subject);
+    std::vector<Real> cuts{0};
+    for (const NodeRef& node : chain)
+        for (const NodeRef& input :
+             node->builtin && node->builtin->linearity.entry_by_entry ? node->inputs : std::vector<NodeRef>{})
+            if (const Range range = analysis.value(input).range();
+                input->constant() && range.is(range.low) && range.finite)
+                cuts.append_range(std::array{range.low, -range.low});
+    std::ranges::sort(cuts, {}, &Real::low);
+    cuts.erase(std::ranges::unique(cuts, std::equal_to{}).begin(), cuts.end());
+    std::vector pieces{-Range::above(-cuts.front())};
+    for (std::size_t i = 0; i < cuts.size(); ++i)
+        pieces.append_range(std::array{Range::point(cuts[i]),
+                                       Range::open(cuts[i], i + 1 < cuts.size() ? cuts[i + 1] : infinity)});
+    return pieces.size() < 40 && chain.size() < 40 &&
+           std::ranges::any_of(
+               chain,
+               [&](const NodeRef& pivot) {
+                   const Range whole = analysis.value(pivot).range();
+                   const bool leaf = !pivot->builtin || !pivot->builtin->linearity.entry_by_entry;
+                   return leaf && whole.finite && whole.defined &&
+                          std::ranges::all_of(pieces, [&](const Range& piece) {
+                              return piece.misses(whole.closure()) ||
+                                     analysis.given({{pivot->hash, intersection(piece, whole.closure())}})
+                                         .value(condition.subject)
+                                         .range()
+                                         .within(condition.need);
+                          });
+               });
 }
 
 // An event of positive probability on which the condition fails, in words.
@@ -105,12 +142,11 @@ std::vector<Edit> sign_repairs(const Condition& condition) {
     if (condition.need.bounded())
         return {{subject->span, "sigmoid({})", "map it into the range"}};
     return {{subject->span, "exp({})", "make it positive"},
-            {subject->span, "softplus({})", "make it positive"}};
+            {subject->span, "softplus({})", "to keep its growth linear"}};
 }
 
 Judgement unshown(const Condition& condition) {
-    const bool placed =
-        condition.subject->kind != Node::Kind::unknown && condition.subject->type.kind != Type::Kind::field;
+    const bool placed = condition.subject->kind != Node::Kind::unknown && condition.kind <= Kind::covariance;
     return {Status::unproved, &rules::operators, "it is not shown that " + condition.text,
             (placed ? condition.subject : condition.call)->span};
 }
@@ -204,17 +240,18 @@ void assume(Analysis& analysis, const Condition& condition, Definedness& result)
 }
 
 Judgement judge_range(Forms& forms, const Condition& condition, Definedness& whole) {
-    if (shown_by_forms(forms, condition))
+    if (shown_by_forms(forms, condition) || shown_by_cases(forms.analysis, condition))
         return {Status::proved};
     Judgement result = unshown(condition);
     result.edits = sign_repairs(condition);
     if (const auto event = failure(forms, condition)) {
         result.status = Status::refuted;
         result.rule = &rules::out_of_range;
-        result.reason = fmt::format("with positive probability it is false that {}", condition.text);
+        result.reason =
+            fmt::format("the model needs that {}, and with positive probability this fails", condition.text);
         result.notes = {*event};
     } else if (!condition.subject->known() &&
-               (condition.kind == Kind::parameter || needs_solve(condition.subject))) {
+               (condition.kind == Kind::parameter || needs_solve(forms.analysis, condition.subject))) {
         assume(forms.analysis, condition, whole);
         return {Status::proved};
     } else if (condition.subject->free_levels == 0) {
@@ -242,8 +279,11 @@ Judgement judge(Forms& forms, const Condition& condition, Definedness& whole) {
 
 } // namespace
 
-bool needs_solve(const NodeRef& node) {
-    return std::ranges::any_of(nodes_below(std::array{node}), [](const NodeRef& below) {
+bool needs_solve(Analysis& analysis, const NodeRef& node) {
+    return std::ranges::any_of(nodes_below(std::array{node}), [&](const NodeRef& below) {
+        if (below->free_levels == 0 && below->type.is(Type::Kind::field) &&
+            analysis.value(below).positive_unless_coarse)
+            return true;
         const Transfer* transfer = below->builtin ? transfer_of(*below->builtin) : nullptr;
         return transfer && transfer->solves && !below->known();
     });

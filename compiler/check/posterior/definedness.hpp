@@ -17,6 +17,6 @@ struct Definedness {
 Definedness settle(Forms& forms, const Conditions& conditions);
 
 // Whether a node's value comes from a solve that the check cannot make.
-bool needs_solve(const NodeRef& node);
+bool needs_solve(Analysis& analysis, const NodeRef& node);
 
 } // namespace bip::checking

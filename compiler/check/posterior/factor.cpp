@@ -33,13 +33,14 @@ Factor potential_factor(Analysis& analysis, const Likelihood& likelihood) {
     return factor;
 }
 
-Factor counts_factor(Analysis& analysis, const Likelihood& likelihood, const LawFacts& facts) {
+Factor counts_factor(Analysis& analysis, const Likelihood& likelihood, const NodeRef& law,
+                     const LawFacts& facts) {
     Factor factor{.rule = &rules::counts,
                   .reason = "the probability of a count is at most 1, and counts differ by whole steps",
                   .loads = {0, 0, 0},
                   .continuous = true};
     factor.bounds = {.f1 = "1", .f1_load = 0};
-    const std::vector<NodeRef>& inputs = likelihood.law->inputs;
+    const std::vector<NodeRef>& inputs = law->inputs;
     const bool chance = facts.parameters.back().need.bounded();
     const NodeRef& mean = chance ? inputs.back() : inputs.front();
     const Array* data = analysis.array(likelihood.data);
@@ -97,8 +98,7 @@ Conditions conditions_of(Analysis& analysis, const Likelihood& likelihood) {
     Conditions conditions;
     const auto add = [&](const NodeRef& node, std::string_view role) {
         append_new(conditions, analysis.conditions(node));
-        const Range range = analysis.value(node).range();
-        if (analysis.conditions(node).empty() && (!range.finite || !range.defined))
+        if (!analysis.value(node).range().is_number())
             conditions.push_back(
                 {Condition::Kind::smoothness, node, node, {}, fmt::format("{} is finite", role)});
     };
@@ -117,11 +117,12 @@ Conditions conditions_of(Analysis& analysis, const Likelihood& likelihood) {
 }
 
 Factor factor_of(Forms& forms, const Likelihood& likelihood) {
+    const NodeRef& law = likelihood.law->calls("iid") ? likelihood.law->inputs[0] : likelihood.law;
     Factor factor;
     if (likelihood.location)
         factor = noise_factor(forms, likelihood);
-    else if (const LawFacts* facts = facts_of(*likelihood.law->builtin))
-        factor = counts_factor(forms.analysis, likelihood, *facts);
+    else if (const LawFacts* facts = facts_of(*law->builtin))
+        factor = counts_factor(forms.analysis, likelihood, law, *facts);
     else if (likelihood.law->calls("potential"))
         factor = potential_factor(forms.analysis, likelihood);
     else

@@ -14,10 +14,10 @@ struct Loads {
     Real hellinger = infinity;
 };
 
-// exp(−Φ) ≤ f1, and Φ has Lipschitz constant f2 in the data.
+// exp(−Φ) ≤ f1, and Φ has Lipschitz constant f2 in the data. "?" stands for no known bound.
 struct PotentialBounds {
-    std::string f1 = "no known bound";
-    std::string f2 = "no known bound";
+    std::string f1 = "?";
+    std::string f2 = "?";
     Real f1_load = infinity;
     Real f2_load = infinity;
     Unknowns unknowns = 0;
@@ -47,9 +47,8 @@ struct Factor {
     // null.
     NodeRef location;
     NodeRef scale;
-    Tail decay;        // of the noise density
-    Tail lower_decay;  // a lower bound on it
-    bool fits = false; // the loads use that the prediction has a density
+    Tail decay;                // of the noise density
+    Real steepness = infinity; // −log of that density grows at most like this power, or like a logarithm if 0
 
     bool follows_modes = false; // it is continuous in what the truncation changes
     Growth modes_slope;         // the Lipschitz constant of √L in the dropped terms

@@ -63,7 +63,7 @@ Real Posterior::observed_moments(const NodeRef& quantity) const {
             }))
             tamed.insert(node->hash);
     }
-    const Growth growth = analysis_->bounding(std::move(tamed)).value(quantity).size();
+    const Growth growth = analysis_->bounding(std::move(tamed)).value(quantity).size().loosened();
     if ((growth.unknowns & Analysis::observed) == 0)
         return best;
     return max(best, reciprocal(load(growth,
@@ -107,9 +107,8 @@ MomentJudgement Posterior::moment(const NodeRef& quantity, int order) const {
     const auto is_assumed = [&](const std::string& text) {
         return std::ranges::contains(definedness_->assumptions, text);
     };
-    const bool finite =
-        !analysis_->conditions(quantity).empty() || (value.range().finite && value.range().defined);
-    if (!own.judgement.proved() || !finite || !has_norm(quantity, value) ||
+
+    if (!own.judgement.proved() || !value.range().is_number() || !has_norm(quantity, value) ||
         !std::ranges::all_of(own.assumptions, is_assumed))
         return {{Status::unproved, &rules::operators,
                  own.judgement.proved() ? "it is not shown to be finite" : own.judgement.reason}};

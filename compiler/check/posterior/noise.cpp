@@ -47,7 +47,7 @@ void move_ends(Forms& forms, Noise& noise) {
 std::optional<Factor> on_log_scale(Forms& forms, Noise noise) {
     Analysis& analysis = forms.analysis;
     const LawFacts* facts = facts_of(*noise.law->builtin);
-    if (!facts || !noise.location->known() || !analysis.law(noise.law).range().positive())
+    if (!facts || !noise.location->known() || !analysis.law(standardised(noise.law).law).range().positive())
         return std::nullopt;
     NodeRef excess = binary("-", noise.data, noise.location);
     if (analysis.value(excess).range().negative()) {
@@ -94,19 +94,53 @@ std::optional<Factor> on_log_scale(Forms& forms, Noise noise) {
     return factor;
 }
 
+// The predictions from which the noise can reach one datum.
+std::optional<Range> predictions_for(Forms& forms, const Noise& noise, const Range& support,
+                                     std::size_t entry) {
+    const Form& datum = forms.of(noise.data, entry);
+    const Form& scale = forms.of(noise.scale, entry);
+    if (!datum.terms.empty() || !scale.terms.empty())
+        return std::nullopt;
+    return Range::point(datum.constant) - Range::point(scale.constant) * support;
+}
+
+bool overlap(const Range& a, const Range& b) {
+    return max(a.low, b.low) < min(a.high, b.high);
+}
+
+// Where every prediction is affine in one quantity, each datum confines it to an interval.
+bool one_value_serves(Forms& forms, const Noise& noise, const Range& support) {
+    const std::vector<Form> rows = forms.leading(noise.location, noise.count());
+    if (rows.size() < noise.count() || rows.front().terms.size() != 1)
+        return false;
+    const std::size_t index = rows.front().terms.begin()->first;
+    const Atom atom = forms.atom(index);
+    const auto reach = joint_reach(forms, atom.node);
+    if (!reach)
+        return false;
+    Range left = (*reach)[atom.entry % reach->size()];
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+        const auto wanted = predictions_for(forms, noise, support, i);
+        if (!wanted || rows[i].terms.size() != 1 || !rows[i].terms.contains(index) ||
+            !(abs(rows[i].terms.at(index)) > 0))
+            return false;
+        const Range allowed =
+            (*wanted - Range::point(rows[i].constant)) / Range::point(rows[i].terms.at(index));
+        left = {max(left.low, allowed.low), min(left.high, allowed.high)};
+    }
+    return left.low < left.high;
+}
+
 // Whether some draws put every residual inside the noise's support.
 bool residuals_reachable(Forms& forms, const Noise& noise, const Range& support) {
     const auto reach = noise.scale->known() && noise.location->type.shape.size() == noise.count()
                            ? joint_reach(forms, noise.location)
                            : std::nullopt;
     for (std::size_t i = 0; reach && i < noise.count(); ++i) {
-        const Form& datum = forms.of(noise.data, i);
-        const Form& scale = forms.of(noise.scale, i);
-        const Range wanted = Range::point(datum.constant) - Range::point(scale.constant) * support;
+        const auto wanted = predictions_for(forms, noise, support, i);
         const Range& box = (*reach)[i % reach->size()];
         const bool anywhere = box.low == -infinity && box.high == infinity;
-        if (!anywhere && (!datum.terms.empty() || !scale.terms.empty() ||
-                          !(max(wanted.low, box.low) < min(wanted.high, box.high))))
+        if (!anywhere && !(wanted && overlap(*wanted, box)))
             return false;
     }
     return reach.has_value();
@@ -118,6 +152,12 @@ void judge_positivity(Forms& forms, const Noise& noise, const Law& law, Factor& 
     const Value& value = analysis.value(residual);
     factor.requirements.push_back(
         {noise.scale, [](std::size_t) { return Range{.avoids_zero = true}; }, "the noise's scale is not 0"});
+    if (!law.unconstrained()) {
+        factor.positive = {Status::unproved, &rules::bounded_support,
+                           "the data are not shown to be in an order that the law allows",
+                           noise.likelihood->span};
+        return;
+    }
     if (law.reaches(Range{}) && (law.density.positive || value.range().nonzero()))
         return;
     const bool simulated = noise.data->kind == Node::Kind::simulation;
@@ -145,10 +185,13 @@ void judge_positivity(Forms& forms, const Noise& noise, const Law& law, Factor& 
     }
     Range need = *law.reach;
     need.avoids_zero = !law.density.positive;
+    if (need.low == 0 && law.zero_density == 1 && noise.location->known())
+        need.low_open = false;
     factor.requirements.push_back(
         {residual, [need](std::size_t) { return need; }, "the data lie where the noise has a density"});
     factor.reachable =
-        analysis.value(noise.scale).range().nonzero() && residuals_reachable(forms, noise, *law.reach);
+        analysis.value(noise.scale).range().nonzero() &&
+        (residuals_reachable(forms, noise, *law.reach) || one_value_serves(forms, noise, *law.reach));
 }
 
 // Noise whose density is not regular.

@@ -23,6 +23,10 @@ std::string joined(std::span<const Factor> factors, std::string PotentialBounds:
     return fmt::format("({})", fmt::join(texts, fmt::format("){}(", separator)));
 }
 
+bool is_bounded(const Factor& factor) {
+    return factor.bounds.f1 == "1";
+}
+
 // A factor that cannot be fitted vanishes faster than any power of its scale, which tames others of that
 // scale too.
 void share_no_fit(std::vector<Factor>& factors) {
@@ -84,8 +88,9 @@ Judgement Posterior::positive(std::vector<std::string>& assumptions) const {
         (needy && needy->reachable && needy->requirements.size() == requirements.size()))
         return result;
     // What takes a solve is left to the run, which starts only from a point where all of it holds.
-    if (std::erase_if(requirements,
-                      [](const Requirement& requirement) { return needs_solve(requirement.subject); }) > 0)
+    if (std::erase_if(requirements, [&](const Requirement& requirement) {
+            return needs_solve(*analysis_, requirement.subject);
+        }) > 0)
         assumptions.emplace_back(
             "some draw of the prior has a positive likelihood, which `bip run` confirms before it samples");
     if (requirements.empty() || has_witness(*analysis_, requirements))
@@ -148,7 +153,10 @@ Judgement Posterior::lipschitz(ClaimKind kind) const {
     const Real total = total_load();
     const auto too_costly = std::ranges::find_if(factors_, [&](const Factor& factor) {
         const Real others = factors_.size() == 1 ? 0 : total - factor.loads.exists;
-        return !(others + factor.loads.*claim < 1);
+        // A density that jumps has no slope for Hölder's inequality, so the other factors must be bounded.
+        const bool jumps =
+            factor.rule == &rules::bounded_support || factor.rule == &rules::bounded_likelihood;
+        return !(others + factor.loads.*claim < 1) || (jumps && !std::ranges::all_of(factors_, is_bounded));
     });
     const Factor* factor = too_costly == factors_.end() ? costliest(claim) : &*too_costly;
     Judgement result = by_factor(too_costly == factors_.end() ? Status::proved : Status::unproved, factor);
@@ -182,7 +190,9 @@ std::vector<MomentCondition> Posterior::moment_conditions() const {
         fmt::format("{} and f2(t) = {}", first, joined(factors_, &PotentialBounds::f2, " + "));
     for (const Prior& prior : unknowns == 0 ? analysis_->model().priors : std::vector<Prior>{})
         unknowns |= analysis_->bit(prior.name());
-    std::string has = analysis_->tail(unknowns).text();
+    const bool constants =
+        std::ranges::any_of(factors_, [](const Factor& factor) { return !factor.density; });
+    std::string has = analysis_->tail(unknowns).times(constants ? 1 : infinity).text();
     for (const Factor& factor : factors_)
         if (factor.scale && !analysis_->value(factor.scale).inverse.is_bounded())
             has += "; 1/σ has " + Tail{analysis_->value(factor.scale).inverse_moments}.text();
@@ -197,16 +207,21 @@ std::optional<double> Posterior::truncation_rate() const {
     Real slope_load = 0;
     Real dropped_load = 0;
     bool sharp = true;
+    bool independent = true; // the dropped terms are, of the kept ones, and fall alike in every norm
     for (const Prior& prior : analysis_->model().priors) {
-        if (!analysis_->value(prior.unknown).to_modes.varies)
+        if (prior.unknown->type.kind != Type::Kind::field)
             continue;
+        const Series* series = analysis_->field_law(prior.law()).only_series();
+        independent = independent && series && prior.law()->known() && series->noise.symmetric &&
+                      series->noise.basis.family == Basis::Family::trigonometric;
         dropped_load = max(dropped_load, reciprocal(analysis_->tail(analysis_->bit(prior.name())).order));
     }
     for (const Factor& factor : factors_) {
         if (!factor.modes_slope.is_zero())
             rate = min(rate, factor.modes_rate);
         slope_load = max(slope_load, analysis_->load(factor.modes_slope));
-        sharp = sharp && factor.modes_slope.is_bounded() && factor.bounds.f1 == "1";
+        independent = independent && factor.modes_slope.level <= Growth::Level::power;
+        sharp = sharp && factor.modes_slope.is_bounded() && is_bounded(factor);
     }
     // Past the second, the moments of a jump process's dropped part fall more slowly.
     const auto has_jumps = [&](const Prior& prior) {
@@ -215,7 +230,7 @@ std::optional<double> Posterior::truncation_rate() const {
                    return part.kind == Part::Kind::levy && part.law.paths.may_jump;
                });
     };
-    const Real load = slope_load + dropped_load;
+    const Real load = independent ? max(slope_load, dropped_load) : slope_load + dropped_load;
     const bool slowed = slope_load != 0 && std::ranges::any_of(analysis_->model().priors, has_jumps);
     if (total_load() != 0 || !(rate > 0) || !load.finite() || slowed)
         return std::nullopt;

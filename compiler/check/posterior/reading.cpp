@@ -139,8 +139,7 @@ std::optional<Source> source_of(Analysis& analysis, const NodeRef& node) {
     if (node->kind == Node::Kind::unknown) {
         const Law& law = analysis.law(node->inputs[0]);
         const bool joint = law.density.exists && law.diffuse;
-        const bool full = law.reaches(Range{}) && (law.independent || law.density.continuous) &&
-                          !node->inputs[0]->calls("ordered");
+        const bool full = law.reaches(Range{}) && law.unconstrained();
         return Source{node->text, analysis.bits(*node->inputs[0]),       joint && law.density.bounded,
                       false,      joint && full && law.density.positive, full,
                       joint};

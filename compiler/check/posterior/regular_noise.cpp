@@ -1,6 +1,7 @@
 // Regular noise: only a scale near 0 can make the likelihood large, and only where the model fits the data.
 #include "compiler/check/posterior/noise.hpp"
 #include "compiler/check/posterior/reading.hpp"
+#include "compiler/check/priors/field_law.hpp"
 
 #include <fmt/format.h>
 
@@ -111,6 +112,27 @@ bool solution_has_density(Forms& forms, const Fit& fit, Unknowns given) {
     return true;
 }
 
+// Whether the prediction equals the data with positive probability, because the unknowns are then all 0.
+bool fits_at_an_atom(Forms& forms, const Fit& fit) {
+    const auto may_vanish = [&](const auto& term) {
+        const NodeRef& node = forms.atom(term.first).node;
+        return std::ranges::any_of(node->unknowns, [&](const std::string& name) {
+            const auto reading = trace(forms.analysis, node, name);
+            if (!reading || !reading->pure)
+                return false;
+            const NodeRef& law = reading->unknown->inputs[0];
+            if (law->type.kind != Type::Kind::field)
+                return forms.analysis.law(law).atom_at_zero;
+            return std::ranges::all_of(forms.analysis.field_law(law).parts, [](const Part& part) {
+                return part.in_jumps || part.law.atom_at_zero;
+            });
+        });
+    };
+    return std::ranges::all_of(fit.residuals, [&](const Form& residual) {
+        return residual.constant == 0 && std::ranges::all_of(residual.terms, may_vanish);
+    });
+}
+
 std::vector<Edit> scale_repairs(Analysis& analysis, const Noise& noise) {
     std::vector<Edit> edits;
     for (const Prior& prior : analysis.model().priors) {
@@ -133,12 +155,13 @@ void refute_near_fit(Forms& forms, const Noise& noise, const Fit& fit, const Spr
                      const Atom& scale, Factor& factor) {
     const Unknowns given = forms.analysis.bits(*noise.scale);
     const Real order = order_at_zero(forms.analysis, scale.node);
-    const bool solvable = fit.residuals.size() == noise.count() &&
-                          (fit.elimination.exact() || fit.elimination.rank() == noise.count());
-    if (!solvable || (forms.analysis.bits(*noise.location) & given) != 0 ||
-        !(spread.positive || solution_has_density(forms, fit, given)))
+    if (fit.residuals.size() < noise.count() || (forms.analysis.bits(*noise.location) & given) != 0)
         return;
-    const std::size_t rank = fit.elimination.rank();
+    const bool atom = fits_at_an_atom(forms, fit);
+    const bool solvable = fit.elimination.exact() || fit.elimination.rank() == noise.count();
+    if (!atom && !(solvable && (spread.positive || solution_has_density(forms, fit, given))))
+        return;
+    const std::size_t rank = atom ? 0 : fit.elimination.rank();
     if (count_of(noise.count() - rank) >= order) {
         factor.infinite = {Status::refuted, &rules::exact_fit,
                            fmt::format("the model fits these {} data exactly with {} free value{}, and the "
@@ -189,7 +212,7 @@ void judge_small_scales(Forms& forms, const Noise& noise, const Law& law, Factor
     const Real count = count_of(noise.count());
     const Real room = scale.inverse_moments + count_of(rank);
     factor.loads = {count / room, (count + 1) / room, (count + 2) / room};
-    factor.fits = rank > 0;
+
     factor.reason = fmt::format("the likelihood is at most σ^-{}, and 1/σ has {}", noise.count(),
                                 Tail{scale.inverse_moments}.text());
     if (rank > 0)
@@ -198,11 +221,17 @@ void judge_small_scales(Forms& forms, const Noise& noise, const Law& law, Factor
         refute_near_fit(forms, noise, fit, spread, *common, factor);
 }
 
+Real steepness(const Law& law) {
+    return max(law.left.exponent, law.right.exponent);
+}
+
 // The classical bounds. Φ grows like |residual / σ|^p, or like its logarithm.
 PotentialBounds potential_bounds(Analysis& analysis, const Noise& noise, const Law& law) {
     const Value& scale = analysis.value(noise.scale);
-    const Real power = max(law.lower().exponent, 1);
-    const Growth growth = pow(Growth::bounded() + analysis.value(noise.location).size(), power - 1);
+    const Real power = max(steepness(law), 1);
+    const Growth growth = noise.law->known() && power.finite()
+                              ? pow(Growth::bounded() + analysis.value(noise.location).size(), power - 1)
+                              : Growth{};
     PotentialBounds bounds{"1", growth.text(), count_of(noise.count()) / scale.inverse_moments,
                            analysis.load(growth), growth.unknowns};
     if (!scale.inverse.is_bounded()) {
@@ -230,7 +259,7 @@ Factor regular_factor(Forms& forms, const Noise& noise) {
         .location = noise.location,
         .scale = noise.scale,
         .decay = law.density.decay,
-        .lower_decay = law.lower(),
+        .steepness = steepness(law),
         .follows_modes = noise.follows_modes(analysis)};
     if (!scale.inverse.is_bounded()) {
         factor.rule = &rules::unknown_scale;

@@ -131,6 +131,16 @@ private:
             node->inputs.size() == 1 ? node->inputs[0] : times(node->inputs[0], node->inputs[1]);
         if (node->calls("integral"))
             return averaged(of(terms)) * Expansion::constant(Range::point(measure(terms->type.domain)));
+        if (node->calls("dot") && ray_.kind != Ray::Kind::entry &&
+            moves(node->inputs[0]) != moves(node->inputs[1]) && terms->type.shape.size() <= most_entries) {
+            const bool first = moves(node->inputs[0]);
+            const Expansion each = averaged(of(node->inputs[first ? 0 : 1]));
+            Expansion sum;
+            for (std::size_t i = 0; i < terms->type.shape.size(); ++i)
+                sum =
+                    sum + each * Expansion::constant(analysis_->value(node->inputs[first ? 1 : 0]).entry(i));
+            return sum;
+        }
         if (ray_.kind != Ray::Kind::entry ||
             analysis_->value(terms).local != analysis_->bit(ray_.unknown->text) ||
             ray_.unknown->type.is_number())
@@ -207,7 +217,7 @@ private:
 // A lower bound on log L, up to a constant.
 Expansion log_likelihood(Forms& forms, const Ray& ray, const Factor& factor) {
     const Likelihood& likelihood = *factor.likelihood;
-    if (!factor.density) {
+    if (likelihood.law->calls("potential")) {
         const auto binding = near_data(forms.analysis, likelihood);
         return -Along(forms, ray).of(likelihood.law->inputs[0]->body());
     }
@@ -222,7 +232,7 @@ Expansion log_likelihood(Forms& forms, const Ray& ray, const Factor& factor) {
     const Expansion location = Along(forms, ray).of(factor.location);
     if (location.bounded())
         return {};
-    const Real& exponent = factor.lower_decay.exponent;
+    const Real& exponent = factor.steepness;
     if (!exponent.finite())
         return Expansion::unknown();
     return pow(abs(location), Expansion::constant(Range::point(max(exponent, sliver)))) * any_constant();

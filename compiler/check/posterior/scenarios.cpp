@@ -51,7 +51,8 @@ std::vector<Range> boxes_for(Analysis& analysis, const Prior& prior) {
         return law.reach ? boxes_in(*law.reach) : std::vector<Range>{};
     }
     const FieldLaw& law = analysis.field_law(prior.law());
-    if (!law.near_zero() || !law.value.regularity.size.bounded)
+    if (!law.near_zero() ||
+        !(law.sequence ? law.value.regularity.sequence.finite() : law.value.regularity.size.bounded))
         return {};
     std::vector boxes{around(0)};
     const auto takes_constants = [](const Part& part) {

@@ -162,6 +162,8 @@ Law of_sum(Step& step) {
             law.reach = x->reach;
         law.density.bounded = law.density.bounded || (x->density.bounded && law.independent);
     }
+    if (!law.independent)
+        law.tail = law.tail.times(infinity);
     law.diffuse = a.diffuse || b.diffuse;
     law.density.exists = law.independent && (a.density.exists || b.density.exists);
     law.density.positive = false;
@@ -227,8 +229,9 @@ Law of_truncated(Step& step) {
                           });
     const NodeRef width = make_call("-", {step.argument("upper"), step.argument("lower")},
                                     step.node->type.drawn(), step.node->span);
-    const bool open_ended = lower.range().high == -infinity || upper.range().low == infinity;
-    if (!has_mass && !(law.reaches(Range{}) && open_ended)) {
+    const bool open_ended = law.reach && ((lower.range().high == -infinity && law.reach->low == -infinity) ||
+                                          (upper.range().low == infinity && law.reach->high == infinity));
+    if (!has_mass && !open_ended) {
         if (law.reaches(Range{}))
             step.require(width, {.low = 0, .low_open = true, .finite = false}, "a window",
                          Condition::Kind::parameter);
@@ -268,7 +271,7 @@ Law of_ordered(Step& step) {
     law.symmetric = false;
     law.left = law.right = Tail::bounded();
     law.zero_density = infinity;
-    law.density.regular = law.density.log_regular = law.density.positive = false;
+    law.density = {.exists = law.density.exists, .bounded = law.density.bounded, .positive = false};
     law.divisible = std::nullopt;
     return law;
 }
@@ -289,6 +292,21 @@ Law of_mvnormal(Step& step) {
         law.density = {.continuous = true};
     law.triple = "a Gaussian part of that covariance and no jumps";
     return shifted(step.analysis, law, step["mean"]);
+}
+
+// Whether the locations and scales that vary with a series's index stay bounded.
+bool bounded_over_index(Analysis& analysis, const Node& node) {
+    const LawFacts* facts = facts_of(*node.builtin);
+    for (std::size_t i = 0; i < node.inputs.size(); ++i) {
+        const Role role = facts ? facts->parameters[i].role : Role::scale;
+        if (node.inputs[i]->free_levels == 0 || !node.inputs[i]->type.is(Type::Kind::array) ||
+            role == Role::freedom)
+            continue;
+        const Range range = analysis.value(node.inputs[i]).range();
+        if (!(role == Role::rate ? reciprocal(range) : range).bounded())
+            return false;
+    }
+    return true;
 }
 
 struct Composite {
@@ -344,6 +362,7 @@ Law derive_law(Analysis& analysis, const NodeRef& node) {
         law = composite->derive(step);
     if (node->calls("compound_poisson") && node->known())
         law.tail = law.steady ? law.upper : Tail{};
+    law.steady = law.steady && bounded_over_index(analysis, *node);
     law.conditions.clear();
     for (const NodeRef& input : node->inputs) {
         if (input->type.law || input->type.is(Type::Kind::array))
@@ -356,48 +375,6 @@ Law derive_law(Analysis& analysis, const NodeRef& node) {
     if (abs(law.range()).low > 0)
         law.near_zero = infinity;
     return law;
-}
-
-NodeRef times(const NodeRef& a, const NodeRef& b) {
-    if (!a || !b)
-        return a ? a : b;
-    return make_call("*", {a, b}, a->type.shape.rank > 0 ? a->type : b->type, a->span);
-}
-
-NodeRef plus(const NodeRef& a, const NodeRef& b) {
-    if (!a || !b)
-        return a ? a : b;
-    return make_call("+", {a, b}, a->type.shape.rank > 0 ? a->type : b->type, a->span);
-}
-
-Standardised standardised(const NodeRef& law) {
-    if (law->calls("law_shifted") || law->calls("law_scaled")) {
-        const Standardised inner = standardised(law->inputs[0]);
-        if (law->calls("law_shifted"))
-            return {plus(inner.shift, law->inputs[1]), inner.scale, inner.law};
-        return {inner.shift ? times(inner.shift, law->inputs[1]) : nullptr,
-                times(inner.scale, law->inputs[1]), inner.law};
-    }
-    Standardised result{.law = law};
-    const LawFacts* facts = facts_of(*law->builtin);
-    std::vector<NodeRef> inputs = law->inputs;
-    for (std::size_t i = 0; facts && i < inputs.size(); ++i) {
-        const Role role = facts->parameters[i].role;
-        const NodeRef& given = law->inputs[i];
-        const bool additive = role == Role::location || role == Role::log_scale;
-        if (role > Role::log_scale ||
-            (given->kind == Node::Kind::number && given->number == (additive ? 0 : 1)))
-            continue;
-        inputs[i] = make_number(additive ? "0" : "1", given->span);
-        if (role == Role::location || role == Role::scale)
-            (role == Role::location ? result.shift : result.scale) = given;
-        else
-            result.scale = role == Role::rate ? make_call("/", {inputs[i], given}, given->type, given->span)
-                                              : make_call("exp", {given}, given->type, given->span);
-    }
-    if (inputs != law->inputs)
-        result.law = make_call(law->builtin->name, std::move(inputs), law->type, law->span);
-    return result;
 }
 
 } // namespace bip::checking

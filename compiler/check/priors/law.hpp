@@ -48,6 +48,8 @@ struct Law {
 
     Range range() const;
     bool reaches(const Range& range) const { return reach && range.within(*reach); }
+    // Its support is the product of its entries' supports.
+    bool unconstrained() const { return independent || density.continuous; }
     // The heavier of the two lower bounds.
     Tail lower() const { return heavier(right, left); }
 };

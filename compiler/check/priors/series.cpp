@@ -69,7 +69,7 @@ void judge_finiteness(Analysis& analysis, Series& series) {
                 fault.edits = repairs(series, series.noise.falloff.upper.power - sliver * 100);
                 return false;
             }
-            if ((!range.finite || !range.defined) && open.empty()) {
+            if (!range.is_number()) {
                 fault = {Status::unproved, &rules::finite_terms,
                          fmt::format("`{}` is not shown to be finite {}", name, where), body->span};
                 return false;
@@ -161,91 +161,11 @@ bool indexes_a_vector(const NodeRef& body) {
     });
 }
 
-// |f(k)| ≤ bound · z^power for every k from some index on, where z is k, or 2^k for wavelets.
-struct Envelope {
-    Real power;
-    Range factor;
-};
-
-std::optional<Envelope> envelope(Analysis& analysis, const NodeRef& node, const Range& variable, bool levels,
-                                 int& budget) {
-    const Range range = analysis.value(node).range();
-    if (node->kind == Node::Kind::parameter && !levels)
-        return Envelope{1, Range::point(1)};
-    const bool composite =
-        node->calls("+") || node->calls("-") || node->calls("*") || node->calls("/") || node->calls("^");
-    const Expansion expansion =
-        levels && node->free_levels != 0 ? expansion_in_parameter(analysis, node, 0) : Expansion{};
-    if (levels && node->calls("^") && node->inputs[0]->free_levels == 0 && expansion.terms.size() == 1) {
-        // c·2^(power·j), exactly, if the exponent is affine in j.
-        const Term& term = expansion.terms.front();
-        const bool affine =
-            std::ranges::all_of(nodes_below(std::array{node->inputs[1]}), [](const NodeRef& below) {
-                return below->free_levels == 0 || !below->builtin || below->calls("+") || below->calls("-") ||
-                       below->calls("*") || below->calls("negate");
-            });
-        if (affine && term.order[Order::beyond].is(0) && term.order[Order::rate].thin())
-            return Envelope{term.order[Order::rate].value() / Real::log_two(), term.coefficient};
-    }
-    if (node->free_levels == 0 || !composite || --budget < 0)
-        return range.bounded() ? std::optional(Envelope{0, range}) : std::nullopt;
-    const auto a = envelope(analysis, node->inputs[0], variable, levels, budget);
-    const auto b = envelope(analysis, node->inputs[1], variable, levels, budget);
-    if (!a || !b)
-        return range.bounded() ? std::optional(Envelope{0, range}) : std::nullopt;
-    if (node->calls("*") || node->calls("/"))
-        return node->calls("*") ? Envelope{a->power + b->power, a->factor * b->factor}
-                                : Envelope{a->power - b->power, a->factor / b->factor};
-    if (node->calls("^"))
-        return b->power == 0 && b->factor.thin()
-                   ? std::optional(Envelope{a->power * b->factor.value(), pow(a->factor, b->factor)})
-                   : std::nullopt;
-    const Real power = max(a->power, b->power);
-    const auto relative = [&](const Envelope& one) {
-        return one.factor * pow(variable, Range::point(one.power - power));
-    };
-    return Envelope{power, node->calls("+") ? relative(*a) + relative(*b) : relative(*a) - relative(*b)};
-}
-
 } // namespace
 
 Range Series::scale_at(Analysis& analysis, const Range& indexes) const {
     const auto binding = with_index(analysis, indexes);
     return analysis.value(scale).range();
-}
-
-// Σ |scale|·sup|ψ| over the first indexes, and by an envelope beyond them. Only in 1-D, for waves and Haar
-// wavelets.
-Range Series::amplitude(Analysis& analysis) const {
-    const Basis& basis = noise.basis;
-    const bool levels = basis.is_haar();
-    if (!coefficients.range().bounded() || shift || basis.dimension() != 1 ||
-        (!levels && basis.family != Basis::Family::trigonometric))
-        return {};
-    const Real root_two = pow(Real(2), half);
-    // A cosine and sine of one frequency together reach at most √2·√2.
-    const Real wave = basis.domain.periodic() ? Real(2) : root_two;
-    const int last = levels ? 16 : 64;
-    Real sum = 0;
-    for (int index = basis.first; index <= last; ++index) {
-        Real height = index == 0 ? Real(1) : wave;
-        if (levels)
-            height = index == 0 ? Real(2) : pow(root_two, index);
-        sum = sum + height * scale_at(analysis, Range::point(index)).magnitude();
-    }
-    const auto binding = with_index(analysis, Range::from(last));
-    int budget = 64;
-    const auto rest =
-        envelope(analysis, scale, Range::from(levels ? pow(Real(2), last) : last), levels, budget);
-    const Real decay = rest ? -rest->power - (levels ? half : 1) : Real(0);
-    if (!(decay > 0) || !rest->factor.defined)
-        return {};
-    // The sum of a falling function is below its integral.
-    const Real tail = levels ? pow(Real(2), -decay * last) / (decay * Real::log_two())
-                             : wave * pow(Real(last), -decay) / decay;
-    const Real bound = (sum + rest->factor.magnitude() * tail) * coefficients.range().magnitude() /
-                       pow(Real::of(basis.domain.length()), half);
-    return {-bound, bound};
 }
 
 Series Series::of(Analysis& analysis, const NodeRef& call, const NodeRef& factor) {
@@ -269,7 +189,7 @@ Series Series::of(Analysis& analysis, const NodeRef& call, const NodeRef& factor
     const auto falloff = [&](const NodeRef& body) {
         return Falloff::of(expansion_in_parameter(analysis, body, 1), basis);
     };
-    series.on_grid = indexes_a_vector(series.scale);
+    series.on_grid = indexes_a_vector(series.scale) || (series.shift && indexes_a_vector(series.shift));
     series.noise = {.basis = basis,
                     .falloff = series.on_grid ? Falloff{.upper = {infinity}} : falloff(series.scale),
                     .upper = coefficients.upper,
@@ -282,9 +202,7 @@ Series Series::of(Analysis& analysis, const NodeRef& call, const NodeRef& factor
                                   coefficients.tail.order >= coefficients.upper.order)};
     if (series.shift)
         series.mean = {.basis = basis,
-                       .falloff = series.on_grid || indexes_a_vector(series.shift)
-                                      ? Falloff{.upper = {infinity}}
-                                      : falloff(series.shift)};
+                       .falloff = series.on_grid ? Falloff{.upper = {infinity}} : falloff(series.shift)};
     if (series.on_grid) {
         series.finite = {Status::proved, &rules::finite_terms};
         const auto binding = with_index(analysis, Range::from(1));

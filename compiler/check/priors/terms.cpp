@@ -68,8 +68,9 @@ Judgement judge(const Terms& terms, const Space& space, bool is_shift) {
                            ? fmt::format("decay faster than {}", terms.decay_text(enough.power, 0))
                            : "decay faster than any power";
     if (enough.power.finite() && enough.enough.finite() && enough.enough > 0)
-        need += fmt::format(", at least that of {}", terms.decay_text(enough.power, enough.enough)) +
-                (enough.inclusive ? "" : " and a little more");
+        need += fmt::format(" (or that, times {}^-b with b {} {})",
+                            terms.basis.family == wavelet ? "j" : "log(k)", enough.inclusive ? "≥" : ">",
+                            enough.enough.text());
     result.reason =
         fmt::format("{} {}, and in {} {} {} {}", what, result.label, place,
                     is_shift ? "a shift" : tail_words(terms.upper), is_shift ? "needs" : "need", need);
@@ -122,8 +123,7 @@ Regularity Terms::regularity() const {
         ++result.point_derivatives;
     if (result.size.bounded)
         result.point_derivatives = std::max(result.point_derivatives, 0);
-    result.inside_only = basis.family == legendre && !(result.holder > result.point_derivatives) &&
-                         !(result.continuous && result.point_derivatives == 0);
+    result.inside_only = basis.family == legendre;
     result.pinned = basis.first == 1;
     result.spectral = basis.family == trigonometric;
     return result;

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 namespace bip::checking {
 namespace {
@@ -130,9 +131,12 @@ Tail Analysis::tail(Unknowns unknowns) {
     Tail result = Tail::bounded();
     for (std::size_t i = 0; i < std::min(model_->priors.size(), own_bits); ++i) {
         const NodeRef& node = model_->priors[i].law();
-        if (((unknowns >> i) & 1U) != 0)
-            result =
-                heavier(result, node->type.kind == Type::Kind::field ? field_law(node).tail : law(node).tail);
+        if (((unknowns >> i) & 1U) == 0)
+            continue;
+        const Tail own = node->type.kind == Type::Kind::field ? field_law(node).tail : law(node).tail;
+        // Past the square, a power of the Euclidean norm exceeds the sum of the entries' powers.
+        result =
+            heavier(result, own.exponent <= 2 || node->type.shape.size() == 1 ? own : own.times(infinity));
     }
     return result;
 }
@@ -147,6 +151,15 @@ const Analysis::Facts& Analysis::facts(const NodeRef& node) {
     auto& known = frame_of(*node).facts;
     if (const auto found = known.find(node->hash); found != known.end())
         return found->second;
+    // A derivation has a large frame, so a deep graph is descended here.
+    for (std::size_t i = 0; node->depth > 32 && node->kind == Node::Kind::call && i < node->inputs.size();
+         ++i)
+        if (is_quantity(node->inputs[i]))
+            facts(node->inputs[i]);
+    return record(node);
+}
+
+const Analysis::Facts& Analysis::record(const NodeRef& node) {
     Facts result = derive(node);
     Value& value = result.value;
     value.depends |= bits(*node);
@@ -157,9 +170,13 @@ const Analysis::Facts& Analysis::facts(const NodeRef& node) {
     if (bounded_.contains(node->hash))
         value.above = value.below = Growth::linear(observed).loosened();
     value.tighten();
-    value.moments = max(value.moments, reciprocal(load(value.size())));
-    value.inverse_moments = max(value.inverse_moments, reciprocal(load(value.inverse)));
-    return known.emplace(node->hash, std::move(result)).first->second;
+    // A field's constants hold point by point, and its moments are those of any norm.
+    const auto moments = [&](const Growth& growth) {
+        return reciprocal(load(value.regularity.flat ? growth : growth.loosened()));
+    };
+    value.moments = max(value.moments, moments(value.size()));
+    value.inverse_moments = max(value.inverse_moments, moments(value.inverse));
+    return frame_of(*node).facts.emplace(node->hash, std::move(result)).first->second;
 }
 
 Analysis::Facts Analysis::derive(const NodeRef& node) {
@@ -201,17 +218,22 @@ Analysis::Facts Analysis::of_call(const NodeRef& node) {
     Step step{*this, node};
     Facts result{transfer->value(step)};
     const bool entry_by_entry = node->builtin->linearity.entry_by_entry;
-    for (const NodeRef& input : node->inputs) {
-        if (!input || (!input->type.is(Type::Kind::array) && !input->type.is(Type::Kind::field)))
-            continue;
+    const bool conditional = entry_by_entry && !step.conditions.empty();
+    Range given;
+    for (const NodeRef& input : node->inputs | std::views::filter(is_quantity)) {
         Conditions below = conditions(input);
         for (Condition& condition : below)
             condition.all_used = condition.all_used && !transfer->selects;
         append_new(result.conditions, below);
-        const Range range = value(input).range();
-        const bool carried = entry_by_entry || transfer->origin != nullptr;
-        step.require(carried || !below.empty() || (range.finite && range.defined), input,
-                     fmt::format("what `{}` is given is finite", node->builtin->spelling()));
+        given = hull(given, value(input).range());
+        if (!entry_by_entry && !transfer->origin && !value(input).range().is_number())
+            step.require(false, input,
+                         fmt::format("what `{}` is given is finite", node->builtin->spelling()));
+    }
+    // From here on, a scalar function's own condition is taken to hold.
+    for (Range& entry : conditional ? std::span(result.value.entries) : std::span<Range>()) {
+        entry.finite = entry.finite || given.finite;
+        entry.defined = entry.defined || given.is_number();
     }
     append_new(result.conditions, step.conditions);
     return result;
@@ -236,6 +258,10 @@ Value Analysis::of_unknown(const NodeRef& node) {
     result.local = own;
     result.depends = bits(*node);
     return result;
+}
+
+bool is_quantity(const NodeRef& node) {
+    return node && (node->type.is(Type::Kind::array) || node->type.is(Type::Kind::field));
 }
 
 NodeRef make_call(std::string_view name, std::vector<NodeRef> inputs, const Type& type, Span span) {

@@ -101,6 +101,7 @@ private:
 
     Frame& frame_of(const Node& node);
     const Facts& facts(const NodeRef& node);
+    [[gnu::noinline]] const Facts& record(const NodeRef& node);
     Facts derive(const NodeRef& node);
     Facts of_constant(const NodeRef& node);
     Facts of_call(const NodeRef& node);
@@ -114,6 +115,9 @@ private:
     Pins pins_;
     std::unordered_set<Hash> bounded_;
 };
+
+// Whether a node is an array or a field.
+bool is_quantity(const NodeRef& node);
 
 // A call of a built-in that the check makes for itself. Its type is not checked.
 NodeRef make_call(std::string_view name, std::vector<NodeRef> inputs, const Type& type, Span span);

@@ -1,4 +1,5 @@
 // Making, rearranging and reducing arrays.
+#include "compiler/check/priors/law.hpp"
 #include "compiler/check/values/forms.hpp"
 #include "compiler/check/values/transfer.hpp"
 
@@ -115,14 +116,9 @@ Value sum_of(const Value& terms, std::size_t count, bool all) {
     return result;
 }
 
-// The entries of an unknown have a joint density, or full support, if each has; so any sum of them has too.
 Value sum_of_input(Step& step, bool all) {
     Value result = sum_of(step[0], size_of(step.node->inputs[0]), all);
-    if (step.node->inputs[0]->kind == Node::Kind::unknown &&
-        !step.node->inputs[0]->inputs[0]->calls("ordered")) {
-        result.diffuse = step[0].diffuse;
-        result.full = step[0].full;
-    }
+    combine_entries(step.analysis, step.node->inputs[0], result);
     return result;
 }
 
@@ -182,14 +178,13 @@ Value inner_products(Step& step) {
     }
     for (std::size_t known = 0; known < 2; ++known) {
         const NodeRef& other = step.node->inputs[1 - known];
-        const bool entries = other->kind == Node::Kind::unknown && !other->inputs[0]->calls("ordered");
+        const bool entries = other->kind == Node::Kind::unknown;
         const bool positive = step[known].range().low >= 0 && step[1 - known].range().positive();
         if ((!entries && !positive) || !reaches_each_entry(step, known))
             continue;
         for (Range& entry : result.entries)
             entry.avoids_zero = entry.avoids_zero || positive;
-        result.diffuse = entries ? step[1 - known].diffuse : 0;
-        result.full = entries ? step[1 - known].full : 0;
+        combine_entries(step.analysis, other, result);
     }
     return result;
 }
@@ -243,6 +238,14 @@ Value midpoints(Step& step) {
 }
 
 } // namespace
+
+void combine_entries(Analysis& analysis, const NodeRef& array, Value& result) {
+    if (array->kind != Node::Kind::unknown)
+        return;
+    const Law& law = analysis.law(array->inputs[0]);
+    result.diffuse = law.density.exists ? analysis.value(array).diffuse : 0;
+    result.full = law.unconstrained() ? analysis.value(array).full : 0;
+}
 
 std::vector<Transfer> array_transfers() {
     return {

@@ -74,7 +74,7 @@ Value heat(Step& step) {
     const Boundary boundary = boundary_of(step);
     step.require(step.argument("time"), Range::from(0), "not negative", Condition::Kind::parameter);
     const std::size_t before = step.conditions.size();
-    step.require(step.argument("diffusivity"), Range::above(0), "positive", Condition::Kind::parameter);
+    step.require(step.argument("diffusivity"), Range::above(0), "positive");
     const Regularity& medium = diffusivity.regularity;
     step.require(medium.size.bounded && (medium.inverse.bounded || step.conditions.size() > before),
                  step.argument("diffusivity"), "`diffusivity` of `heat` is bounded, and bounded away from 0");
@@ -137,7 +137,7 @@ Value diffusion(Step& step) {
     const Value& conductivity = step["conductivity"];
     const Value& source = step["source"];
     const Boundary boundary = boundary_of(step);
-    step.require(step.argument("conductivity"), Range::above(0), "positive", Condition::Kind::parameter);
+    step.require(step.argument("conductivity"), Range::above(0), "positive");
     step.require(conductivity.regularity.size.summable(), step.argument("conductivity"),
                  "`conductivity` of `diffusion` is integrable");
     step.require(!boundary.sides.empty(), step.argument("boundary"),
@@ -169,7 +169,7 @@ Value diffusion(Step& step) {
         result.entries = {with_source(boundary.range, source)};
     result.positive_inside =
         line && result.range().low >= 0 && source.range().positive() && step["mesh"].range().low > 1;
-    // In 2-D a sign may fail on the mesh, so a logarithm of the solution is left to the run.
+    result.positive_unless_coarse = !line && boundary.range.low >= 0 && source.range().low >= 0;
     return result;
 }
 

@@ -75,7 +75,8 @@ Form Forms::derive(const NodeRef& node, std::size_t entry) {
         if (auto form = transfer->form ? transfer->form(*this, *node, entry) : std::nullopt)
             return std::move(*form);
     }
-    const auto [place, fresh] = indexes_.try_emplace(identity(node, entry), atoms_.size());
+    std::string key = identity(node, entry); // which may itself add atoms
+    const auto [place, fresh] = indexes_.try_emplace(std::move(key), atoms_.size());
     if (fresh)
         atoms_.push_back({node, entry});
     return {0, {{place->second, 1}}};

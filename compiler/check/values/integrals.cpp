@@ -90,6 +90,29 @@ Value blurred(Step& step, const NodeRef& kernel) {
     return result;
 }
 
+// Whether a formula is bounded as its last parameter runs from 0 to `reach`, the others being 0. At 0 the
+// expansion sees cancellation, as in sin(s)/s.
+bool bounded_beside_origin(Analysis& analysis, const NodeRef& formula, const Real& reach) {
+    const Range side = reach > 0 ? Range{0, reach, true} : Range{reach, 0, false, true};
+    std::vector<Value> arguments(formula->parameters().size(), Value::number(0));
+    arguments.back() = Value::of(side);
+    const Analysis::Binding binding(analysis, formula->level, arguments);
+    const auto has_free_subject = [](const Condition& condition) {
+        return condition.subject->free_levels != 0;
+    };
+    if (formula->free_levels != 0 ||
+        std::ranges::any_of(analysis.conditions(formula->body()), has_free_subject) ||
+        !analysis.value(formula->body()).range().finite)
+        return false;
+    const auto leaf = [&](const NodeRef& node) -> std::optional<Expansion> {
+        if (node->hash == formula->parameters().back()->hash)
+            return Expansion::number(reach > 0 ? 1 : -1) * pow(Expansion::variable(), Expansion::number(-1));
+        const bool fixed = node->free_levels == 0 || node->kind == Node::Kind::parameter;
+        return fixed ? std::optional(Expansion::constant(analysis.value(node).range())) : std::nullopt;
+    };
+    return Expander(leaf, [](const NodeRef&) { return Expansion::unknown(); })(formula->body()).bounded();
+}
+
 Value convolve(Step& step) {
     const NodeRef& kernel = step.argument("kernel");
     if (kernel->calls("gaussian"))
@@ -111,6 +134,17 @@ Value convolve(Step& step) {
             lags.push_back(Value::coordinate({-reach, reach}));
         }
         weights = step.apply(kernel, lags);
+        const auto bounded_on = [&](const Real& reach) {
+            return bounded_beside_origin(step.analysis, kernel, reach);
+        };
+        const Range lag = lags.front().range();
+        if (!weights.regularity.size.bounded && lags.size() == 1 && bounded_on(lag.low) &&
+            bounded_on(lag.high)) {
+            weights.regularity.size = Integrability::uniform();
+            weights.above = weights.below = kernel->known() ? Growth::bounded() : Growth{};
+            if (weights.to_modes.varies || weights.to_data.varies)
+                weights.regularity.size = {};
+        }
     }
     const bool stepped = weights.regularity.variation && weights.regularity.size.bounded;
     const Integrability& size = step[0].regularity.size;
@@ -158,6 +192,16 @@ void restate_distances(Analysis& analysis, Analysis::Binding& binding, const Nod
     }
 }
 
+Value kernel_inside_limits(Step& step, const Value& place, const Value& variable) {
+    const NodeRef& kernel = step.argument("kernel");
+    Analysis::Binding binding(step.analysis, kernel->level, {place, variable});
+    for (const std::string_view name : {"from", "to"})
+        if (const NodeRef& limit = step.argument(name); limit && limit->level == kernel->level)
+            restate_distances(step.analysis, binding, kernel, limit->body(), name == "from");
+    append_new(step.conditions, step.analysis.conditions(kernel->body()));
+    return step.analysis.value(kernel->body());
+}
+
 Value fredholm(Step& step) {
     const NodeRef& kernel = step.argument("kernel");
     const Domain& domain = step.node->inputs[0]->type.domain;
@@ -176,14 +220,18 @@ Value fredholm(Step& step) {
             limited = true;
         }
     }
-    Value weights;
-    {
-        Analysis::Binding binding(step.analysis, kernel->level, {place, variable});
-        for (const std::string_view name : {"from", "to"})
-            if (const NodeRef& limit = step.argument(name); limit && limit->level == kernel->level)
-                restate_distances(step.analysis, binding, kernel, limit->body(), name == "from");
-        append_new(step.conditions, step.analysis.conditions(kernel->body()));
-        weights = step.analysis.value(kernel->body());
+    Value weights = kernel_inside_limits(step, place, variable);
+    // Abel's kernel s/√(s² − x²) has a pole of order 1/2 for x > 0, and none at x = 0.
+    const Array* places = step.analysis.array(step.argument("at"));
+    if (!weights.regularity.size.summable() && places && kernel->known() && place.range().low == 0 &&
+        variable.range().low == 0 && domain.dimension() == 1) {
+        double least = infinity.high();
+        for (const double x : places->values)
+            least = x > 0 ? std::min(least, x) : least;
+        if (std::isfinite(least) && bounded_beside_origin(step.analysis, kernel, variable.range().high))
+            weights.regularity.size =
+                kernel_inside_limits(step, Value::of({Real::of(least), place.range().high}), variable)
+                    .regularity.size;
     }
     const bool stepped = weights.regularity.variation && weights.regularity.size.bounded;
     Value result = against_kernel(step, weights, stepped ? Rates::steps : Rates::kernel);

@@ -15,6 +15,7 @@ void allow_poles(Value& result, const Value& a) {
     if (a.regularity.inverse.bounded || a.regularity.flat)
         return;
     result.regularity = result.regularity.roughened(false);
+    result.rates.set_from(Rates::square, 0);
     if (a.range().nonzero())
         return;
     result.regularity.point_derivatives = -1;

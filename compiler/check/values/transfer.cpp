@@ -9,7 +9,7 @@ namespace bip::checking {
 std::vector<const Value*> Step::inputs() const {
     std::vector<const Value*> values;
     for (const NodeRef& input : node->inputs)
-        if (input && (input->type.is(Type::Kind::array) || input->type.is(Type::Kind::field)))
+        if (is_quantity(input))
             values.push_back(&analysis.value(input));
     return values;
 }
@@ -41,6 +41,22 @@ void Step::require(bool shown, const NodeRef& subject, std::string text, Conditi
         conditions.push_back({kind, node, subject, {}, std::move(text)});
 }
 
+const Value& Step::values(std::size_t index) {
+    const Value& value = (*this)[index];
+    if (!value.regularity.is_function())
+        require(false, node->inputs[index],
+                fmt::format("the field given to `{}` has point values", node->builtin->spelling()),
+                Condition::Kind::points);
+    return value;
+}
+
+void Step::require_no_pole(std::size_t index, const Range& need, std::string_view wording) {
+    const Value& value = (*this)[index];
+    const bool known = value.depends == 0 && value.regularity.flat && !value.to_data.varies;
+    if (!known || !value.range().within(need.closure()))
+        require(node->inputs[index], need, wording);
+}
+
 Value Step::apply(const NodeRef& function, std::vector<Value> arguments) {
     const Analysis::Binding binding(analysis, function->level, std::move(arguments));
     append_new(conditions, analysis.conditions(function->body()));
@@ -50,8 +66,8 @@ Value Step::apply(const NodeRef& function, std::vector<Value> arguments) {
 const Transfer* transfer_of(const Builtin& builtin) {
     static const auto table = [] {
         std::unordered_map<std::string_view, Transfer> by_name;
-        for (const auto family :
-             {arithmetic_transfers, array_transfers, field_transfers, integral_transfers, equation_transfers})
+        for (const auto family : {arithmetic_transfers, function_transfers, array_transfers, field_transfers,
+                                  functional_transfers, integral_transfers, equation_transfers})
             for (const Transfer& transfer : family())
                 by_name.emplace(transfer.name, transfer);
         return by_name;

@@ -25,6 +25,10 @@ struct Step {
                  Condition::Kind kind = Condition::Kind::range);
     void require(bool shown, const NodeRef& subject, std::string text,
                  Condition::Kind kind = Condition::Kind::smoothness);
+    // An input that must have values to act on, as a distribution has not.
+    const Value& values(std::size_t index);
+    // A known 0 may be divided by, as in min(1, 1 / k): the range then carries the infinity.
+    void require_no_pole(std::size_t index, const Range& need, std::string_view wording);
     // The value of a function's body, whose conditions become this call's.
     Value apply(const NodeRef& function, std::vector<Value> arguments);
 };
@@ -38,11 +42,13 @@ struct Origin {
     std::size_t entry = 0;
 };
 
+using Expansions = std::span<const Expansion>;
+
 struct Transfer {
     std::string_view name;
     Value (*value)(Step&) = nullptr;
     // For those that act entry by entry.
-    Expansion (*expansion)(const Node&, std::span<const Expansion>) = nullptr;
+    Expansion (*expansion)(const Node&, Expansions) = nullptr;
     // An entry of the result as an affine form in the inputs' entries, where it is one.
     std::optional<Form> (*form)(Forms&, const Node&, std::size_t entry) = nullptr;
     // For those that only rearrange entries.
@@ -59,7 +65,9 @@ const Transfer* transfer_of(const Builtin& builtin);
 
 std::vector<Transfer> arithmetic_transfers();
 std::vector<Transfer> array_transfers();
+std::vector<Transfer> function_transfers();
 std::vector<Transfer> field_transfers();
+std::vector<Transfer> functional_transfers();
 std::vector<Transfer> integral_transfers();
 std::vector<Transfer> equation_transfers();
 
@@ -67,8 +75,19 @@ std::vector<Transfer> equation_transfers();
 // exists. The other inputs only choose the test functions, and these stay bounded in that sense.
 Value integrated(Step& step, const NodeRef& field, Rates::Sense sense);
 
+// For combinations of an array's entries with weights that are not all 0: they are diffuse if the entries
+// have a joint density, and take every value if the entries jointly do.
+void combine_entries(Analysis& analysis, const NodeRef& array, Value& result);
+
+// The value of a sum or product, with the range that it has if it is a quadratic in one quantity.
+Value sharpened(Step& step, Value value);
+
 // The range of an integral against weights that are not negative.
 Range same_sign(const Range& range, bool strictly);
+
+// Bounded values do not bound a field's derivatives or a sequence's sums. Only an affine image of the
+// unknowns grows as they do in every norm that it has.
+Growth in_any_norm(const NodeRef& field, const Value& value);
 
 // A domain's length or area.
 Real measure(const Domain& domain);

@@ -159,6 +159,7 @@ Value operator+(const Value& a, const Value& b) {
         result.regularity.inverse = better(a.regularity.inverse, b.regularity.inverse);
         result.positive_inside = a.positive_inside || b.positive_inside;
     }
+    result.regularity.sequence = max(a.regularity.sequence, b.regularity.sequence);
     result.regularity.coordinate =
         (a.regularity.coordinate && b.regularity.flat) || (b.regularity.coordinate && a.regularity.flat);
     result.diffuse = undisturbed(a.diffuse, b) | undisturbed(b.diffuse, a);

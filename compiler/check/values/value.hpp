@@ -41,7 +41,10 @@ struct Value {
     bool linear = false;          // a field for which `diffuse` and `full` hold of its weighted means too
     bool positive_inside = false; // a field that may vanish only on the boundary
 
+    bool positive_unless_coarse = false; // a solution whose sign only the mesh can spoil
+
     static Value of(const Range& range);
+    static Value number(const Real& value) { return of(Range::point(value)); }
     static Value coordinate(const Range& range);
 
     Range range() const;

@@ -1,0 +1,96 @@
+// A bound on the values of a series whose coefficients are bounded.
+#include "compiler/check/priors/series.hpp"
+#include "compiler/check/values/transfer.hpp"
+
+#include <algorithm>
+
+namespace bip::checking {
+namespace {
+
+// |f(k)| ≤ bound · z^power for every k from some index on, where z is k, or 2^k for wavelets.
+struct Envelope {
+    Real power;
+    Range factor;
+};
+
+std::optional<Envelope> envelope(Analysis& analysis, const NodeRef& node, const Range& variable, bool levels,
+                                 int& budget) {
+    const Range range = analysis.value(node).range();
+    if (node->kind == Node::Kind::parameter && !levels)
+        return Envelope{1, Range::point(1)};
+    const bool composite =
+        node->calls("+") || node->calls("-") || node->calls("*") || node->calls("/") || node->calls("^");
+    const Expansion expansion =
+        levels && node->free_levels != 0 ? expansion_in_parameter(analysis, node, 0) : Expansion{};
+    if (levels && node->calls("^") && node->inputs[0]->free_levels == 0 && expansion.terms.size() == 1) {
+        // c·2^(power·j), exactly, if the exponent is affine in j.
+        const Term& term = expansion.terms.front();
+        const bool affine =
+            std::ranges::all_of(nodes_below(std::array{node->inputs[1]}), [](const NodeRef& below) {
+                return below->free_levels == 0 || !below->builtin || below->calls("+") || below->calls("-") ||
+                       below->calls("*") || below->calls("negate");
+            });
+        if (affine && term.order[Order::beyond].is(0) && term.order[Order::rate].thin())
+            return Envelope{term.order[Order::rate].value() / Real::log_two(), term.coefficient};
+    }
+    if (node->free_levels == 0 || !composite || --budget < 0)
+        return range.bounded() ? std::optional(Envelope{0, range}) : std::nullopt;
+    const auto a = envelope(analysis, node->inputs[0], variable, levels, budget);
+    const auto b = envelope(analysis, node->inputs[1], variable, levels, budget);
+    if (!a || !b)
+        return range.bounded() ? std::optional(Envelope{0, range}) : std::nullopt;
+    if (node->calls("*") || node->calls("/"))
+        return node->calls("*") ? Envelope{a->power + b->power, a->factor * b->factor}
+                                : Envelope{a->power - b->power, a->factor / b->factor};
+    if (node->calls("^"))
+        return b->power == 0 && b->factor.thin()
+                   ? std::optional(Envelope{a->power * b->factor.value(), pow(a->factor, b->factor)})
+                   : std::nullopt;
+    const Real power = max(a->power, b->power);
+    const auto relative = [&](const Envelope& one) {
+        return one.factor * pow(variable, Range::point(one.power - power));
+    };
+    return Envelope{power, node->calls("+") ? relative(*a) + relative(*b) : relative(*a) - relative(*b)};
+}
+
+} // namespace
+
+// Σ |scale|·sup|ψ| over the first indexes, and by an envelope beyond them. For waves and Haar wavelets.
+Range Series::amplitude(Analysis& analysis) const {
+    const Basis& basis = noise.basis;
+    const bool levels = basis.is_haar();
+    if (!coefficients.range().bounded() || shift || (!levels && basis.family != Basis::Family::trigonometric))
+        return {};
+    const bool plane = basis.dimension() == 2;
+    const Real root_two = pow(Real(2), half);
+    // Along an axis, a cosine and sine of one frequency together reach at most √2·√2. A point meets one
+    // wavelet of each kind at each level.
+    const Real wave = basis.domain.periodic() ? Real(2) : root_two;
+    const auto height = [&](int index) { return index == 0 ? Real(1) : wave; };
+    const Real kinds = plane ? 3 : 1;
+    const int last = levels || plane ? 16 : 64;
+    const auto size = [&](const Real& index) { return scale_at(analysis, Range::point(index)).magnitude(); };
+    Real sum = levels ? size(0) : 0;
+    for (int i = basis.first; i <= last; ++i) {
+        if (levels || !plane)
+            sum = sum + (levels ? kinds * pow(root_two, i * basis.dimension()) : height(i)) * size(i);
+        for (int j = basis.first; j <= i && plane && !levels; ++j)
+            sum = sum + height(i) * height(j) * (i == j ? 1 : 2) * size(pow(Real(i * i + j * j), half));
+    }
+    const Analysis::Binding binding(analysis, Analysis::every_level, {Value::of(Range::from(last))});
+    int budget = 64;
+    const auto rest =
+        envelope(analysis, scale, Range::from(levels ? pow(Real(2), last) : last), levels, budget);
+    const Real decay = rest ? -rest->power - (levels ? half : 1) * basis.dimension() : Real(0);
+    if (!(decay > 0) || !rest->factor.defined)
+        return {};
+    // The sum of a falling function is below its integral. In the plane, at most 3·i pairs have i as their
+    // greater index.
+    const Real tail = levels ? pow(Real(2), -decay * last) / Real::log_two()
+                             : pow(wave, basis.dimension()) * pow(Real(last), -decay);
+    const Real bound = (sum + rest->factor.magnitude() * kinds * tail / decay) *
+                       coefficients.range().magnitude() / pow(measure(basis.domain), half);
+    return {-bound, bound};
+}
+
+} // namespace bip::checking

@@ -1,0 +1,199 @@
+// The functions that act entry by entry.
+#include "compiler/check/values/transfer.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace bip::checking {
+namespace {
+
+Value logarithm(Step& step) {
+    step.require_no_pole(0, {.low = 0, .low_open = true, .finite = false}, "positive");
+    return log(step.values(0));
+}
+
+Value logarithm_of_one_plus(Step& step) {
+    step.require(step.node->inputs[0], Range::above(-1), "above -1");
+    return log(Value::number(1) + step.values(0));
+}
+
+Value square_root(Step& step) {
+    step.require(step.node->inputs[0], {.low = 0, .finite = false}, "not negative");
+    return pow(step.values(0), Value::number(half));
+}
+
+Range cosine(const Range& a) {
+    return sin(a + Range::point(Real::pi() * half));
+}
+
+Range hyperbolic_tangent(const Range& a) {
+    return increasing([](double x) { return std::tanh(x); }, a, Range::open(-1, 1));
+}
+
+Range inverse_tangent(const Range& a) {
+    return increasing([](double x) { return std::atan(x); }, a,
+                      Range::open(-Real::pi() * half, Real::pi() * half));
+}
+
+Range error_function(const Range& a) {
+    return increasing([](double x) { return std::erf(x); }, a, Range::open(-1, 1));
+}
+
+// Bounded and smooth, with a bounded derivative.
+template <Range (*image)(const Range&)>
+Value bounded_function(Step& step) {
+    return mapped(step.values(0), image, Growth::bounded());
+}
+
+// For one that is c·x + O(x³) near 0, where `slope` holds c.
+Expansion through_zero(const Expansion& a, Range (*image)(const Range&), const Range& slope) {
+    if (a.vanishes())
+        return a * Expansion::constant(slope) + a * a * a * Expansion::constant({});
+    return a.known
+               ? Expansion::constant(a.bounded() ? image(a.eventually()) : image(a.eventually()).closure())
+               : a;
+}
+
+template <Range (*image)(const Range&)>
+Expansion odd_expansion(const Node&, Expansions a) {
+    return through_zero(a[0], image, Range::point(1));
+}
+
+Value tangent(Step& step) {
+    const Value& a = step.values(0);
+    const Value below = mapped(a, cosine, Growth::bounded()).tighten();
+    step.require(below.range().nonzero(), step.node->inputs[0], "the argument of `tan` avoids its poles");
+    Value result = mapped(a, sin, Growth::bounded()).tighten() * pow(below, Value::number(-1));
+    result.diffuse = a.diffuse;
+    return result;
+}
+
+Value sigmoid(Step& step) {
+    const Value& a = step.values(0);
+    const auto image = [](const Range& x) {
+        return intersection(reciprocal(Range::point(1) + exp(-x)),
+                            x.finite ? Range::open(0, 1) : Range{0, 1});
+    };
+    Value result = mapped(a, image, Growth::bounded());
+    result.inverse = Growth::bounded(1) + exp(a.below);
+    result.regularity.inverse = a.regularity.size.bounded ? Integrability::uniform() : Integrability{};
+    return result;
+}
+
+Value softplus(Step& step) {
+    const Value& a = step.values(0);
+    const auto image = [](const Range& x) {
+        Range result =
+            increasing([](double t) { return std::max(t, 0.0) + std::log1p(std::exp(-std::abs(t))); }, x,
+                       Range::above(0));
+        result.finite = x.finite || x.high < infinity;
+        return result;
+    };
+    Value result = mapped(a, image, Growth::bounded());
+    result.above = Growth::bounded(1) + a.above;
+    result.inverse = Growth::bounded(2) * exp(a.below);
+    result.moments = a.moments;
+    result.regularity.size = a.regularity.size;
+    result.regularity.inverse = a.regularity.size.bounded ? Integrability::uniform() : Integrability{};
+    return result;
+}
+
+Value log_gamma(Step& step) {
+    step.require(step.node->inputs[0], Range::above(0), "positive");
+    // It is convex, and least, just above −1/8, near 1.46.
+    const auto image = [](const Range& x) {
+        if (!x.bounded() || !(x.low > 0))
+            return Range::from(Real::fraction(-1, 8));
+        const auto at = [](double t) {
+            int sign = 0;
+            const double value = lgamma_r(t, &sign);
+            return Range::point(Real::between(value, value) +
+                                Real::between(-1e-14, 1e-14) * (1 + Real::of(std::abs(value))));
+        };
+        const Range ends = hull(at(x.low.low()), at(x.high.high()));
+        return x.high.high() < 1.46 || x.low.low() > 1.47 ? ends
+                                                          : hull(ends, Range::point(Real::fraction(-1, 8)));
+    };
+    Value result = mapped(step[0], image, Growth{});
+    result.diffuse = 0;
+    return result;
+}
+
+} // namespace
+
+std::vector<Transfer> function_transfers() {
+    return {
+        {.name = "exp",
+         .value = [](Step& a) { return exp(a.values(0)); },
+         .expansion = [](const Node&, Expansions a) { return exp(a[0]); },
+         .monotone = true},
+        {.name = "log",
+         .value = logarithm,
+         .expansion = [](const Node&, Expansions a) { return log(a[0]); },
+         .monotone = true},
+        {.name = "log1p",
+         .value = logarithm_of_one_plus,
+         .expansion = [](const Node&, Expansions a) { return log(Expansion::number(1) + a[0]); },
+         .monotone = true},
+        {.name = "sqrt",
+         .value = square_root,
+         .expansion = [](const Node&, Expansions a) { return pow(a[0], Expansion::number(half)); },
+         .monotone = true},
+        {.name = "abs",
+         .value = [](Step& a) { return abs(a.values(0)); },
+         .expansion = [](const Node&, Expansions a) { return abs(a[0]); },
+         .monotone = true},
+        {.name = "sin", .value = bounded_function<sin>, .expansion = odd_expansion<sin>},
+        {.name = "cos",
+         .value = bounded_function<cosine>,
+         .expansion = [](const Node&,
+                         Expansions a) { return Expansion::constant(cosine(a[0].eventually())); }},
+        {.name = "tan",
+         .value = tangent,
+         .expansion =
+             [](const Node&, Expansions a) {
+                 return a[0].vanishes() ? through_zero(a[0], sin, Range::point(1)) : Expansion::unknown();
+             }},
+        {.name = "tanh",
+         .value = bounded_function<hyperbolic_tangent>,
+         .expansion = odd_expansion<hyperbolic_tangent>,
+         .monotone = true},
+        {.name = "atan",
+         .value = bounded_function<inverse_tangent>,
+         .expansion = odd_expansion<inverse_tangent>,
+         .monotone = true},
+        {.name = "erf",
+         .value = bounded_function<error_function>,
+         .expansion = [](const Node&,
+                         Expansions a) { return through_zero(a[0], error_function, {1, half * 3}); },
+         .monotone = true},
+        {.name = "sigmoid",
+         .value = sigmoid,
+         .expansion =
+             [](const Node&, Expansions a) {
+                 return pow(Expansion::number(1) + exp(-a[0]), Expansion::number(-1));
+             },
+         .monotone = true},
+        {.name = "softplus",
+         .value = softplus,
+         .expansion =
+             [](const Node&, Expansions a) {
+                 return a[0].positive() && a[0].diverges() ? a[0] + Expansion::constant({0, 1})
+                                                           : log(Expansion::number(1) + exp(a[0]));
+             },
+         .monotone = true},
+        {.name = "step",
+         .value = [](Step& a) { return step(a.values(0), true); },
+         .expansion = [](const Node&, Expansions a) { return step(a[0], true); },
+         .jumps = true},
+        {.name = "min",
+         .value = [](Step& a) { return -max(-a.values(0), -a.values(1)); },
+         .expansion = [](const Node&, Expansions a) { return -max(-a[0], -a[1]); }},
+        {.name = "max",
+         .value = [](Step& a) { return max(a.values(0), a.values(1)); },
+         .expansion = [](const Node&, Expansions a) { return max(a[0], a[1]); }},
+        {.name = "log_gamma", .value = log_gamma},
+    };
+}
+
+} // namespace bip::checking
