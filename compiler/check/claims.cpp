@@ -147,6 +147,7 @@ Judgement resting_on(std::string_view premise) {
 void add_moments(const Model& model, const std::function<MomentJudgement(const NodeRef&, int)>& moment,
                  Findings& findings) {
     std::vector<Named> quantities;
+    quantities.reserve(model.priors.size() + model.reports.size());
     for (const Prior& prior : model.priors)
         quantities.push_back({prior.name(), prior.span, prior.unknown});
     quantities.append_range(model.reports);

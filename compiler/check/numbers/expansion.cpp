@@ -31,9 +31,9 @@ Range widened(Range range) {
         return range;
     const Real step = Real::fraction(1, 1'000'000'000);
     const auto lowered = [&](const Real& end) { return end - step * (end > 0 || end < 0 ? abs(end) : 1); };
-    if (!range.low_open && range.low.finite() && !(range.positive() && !(range.low > 0)))
+    if (!range.low_open && range.low.finite() && (!range.positive() || range.low > 0))
         range.low = lowered(range.low);
-    if (!range.high_open && range.high.finite() && !(range.negative() && !(range.high < 0)))
+    if (!range.high_open && range.high.finite() && (!range.negative() || range.high < 0))
         range.high = -lowered(-range.high);
     return range;
 }
@@ -96,7 +96,7 @@ Expansion relative_error(const Expansion& a) {
 
 // coefficient · order · (1 + error), for an error that tends to 0.
 Expansion with_error(const Term& term, const Expansion& error) {
-    const Expansion first = shortened({{term}});
+    Expansion first = shortened({{term}});
     if (error.is_zero())
         return first;
     const Expansion result = first + first * error;

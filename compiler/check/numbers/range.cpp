@@ -47,7 +47,9 @@ End operator*(const End& a, const End& b) {
 }
 
 Range spanning(const End& low, const End& high, const Range& a, const Range& b) {
-    return {low.value, high.value, low.open, high.open, false, a.finite && b.finite, a.defined && b.defined};
+    const bool finite = a.finite && b.finite;
+    const auto open = [&](const End& end) { return end.open && (finite || end.value.finite()); };
+    return {low.value, high.value, open(low), open(high), false, finite, a.defined && b.defined};
 }
 
 bool may_be_plus_infinity(const Range& a) {

@@ -75,7 +75,9 @@ bool shown_by_cases(Analysis& analysis, const Condition& condition) {
                 cuts.append_range(std::array{range.low, -range.low});
     std::ranges::sort(cuts, {}, &Real::low);
     cuts.erase(std::ranges::unique(cuts, std::equal_to{}).begin(), cuts.end());
-    std::vector pieces{-Range::above(-cuts.front())};
+    std::vector<Range> pieces;
+    pieces.reserve(2 * cuts.size() + 1);
+    pieces.push_back(-Range::above(-cuts.front()));
     for (std::size_t i = 0; i < cuts.size(); ++i)
         pieces.append_range(std::array{Range::point(cuts[i]),
                                        Range::open(cuts[i], i + 1 < cuts.size() ? cuts[i + 1] : infinity)});

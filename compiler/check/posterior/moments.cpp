@@ -81,8 +81,8 @@ bool Posterior::has_faint_modes(const NodeRef& quantity, int order) const {
     const Series* series = law.only_series();
     const Space space = prior->space ? space_of(*analysis_, prior->space) : Space{};
     const auto is_child = [&](const Prior& other) { return other.law()->depends_on(quantity->text); };
-    if (!series || series->noise.basis.family != Basis::Family::trigonometric || !series->noise.random ||
-        !series->noise.symmetric || !(space.smoothness >= 0) || !(space.p >= 1) ||
+    if (series == nullptr || series->noise.basis.family != Basis::Family::trigonometric ||
+        !series->noise.random || !series->noise.symmetric || !(space.smoothness >= 0) || !(space.p >= 1) ||
         !membership(law, space).proved() || std::ranges::any_of(analysis_->model().priors, is_child))
         return false;
     Real rate = infinity;

@@ -47,7 +47,8 @@ void move_ends(Forms& forms, Noise& noise) {
 std::optional<Factor> on_log_scale(Forms& forms, Noise noise) {
     Analysis& analysis = forms.analysis;
     const LawFacts* facts = facts_of(*noise.law->builtin);
-    if (!facts || !noise.location->known() || !analysis.law(standardised(noise.law).law).range().positive())
+    if (facts == nullptr || !noise.location->known() ||
+        !analysis.law(standardised(noise.law).law).range().positive())
         return std::nullopt;
     NodeRef excess = binary("-", noise.data, noise.location);
     if (analysis.value(excess).range().negative()) {

@@ -212,7 +212,7 @@ std::optional<double> Posterior::truncation_rate() const {
         if (prior.unknown->type.kind != Type::Kind::field)
             continue;
         const Series* series = analysis_->field_law(prior.law()).only_series();
-        independent = independent && series && prior.law()->known() && series->noise.symmetric &&
+        independent = independent && series != nullptr && prior.law()->known() && series->noise.symmetric &&
                       series->noise.basis.family == Basis::Family::trigonometric;
         dropped_load = max(dropped_load, reciprocal(analysis_->tail(analysis_->bit(prior.name())).order));
     }

@@ -18,7 +18,7 @@ bool peel_arithmetic(Analysis& analysis, const Node& node, std::size_t along, Re
         reading.pure = reading.pure && node.inputs.size() == 1;
         return true;
     }
-    if (!node.calls("*") && !(node.calls("/") && along == 0))
+    if (!node.calls("*") && (!node.calls("/") || along != 0))
         return false;
     const Value& other = analysis.value(node.inputs[1 - along]);
     reading.factor = node.calls("*") ? reading.factor * other.range() : reading.factor / other.range();
@@ -89,7 +89,7 @@ bool independent_functionals(Analysis& analysis, const Reading& reading) {
     const Domain& domain = reading.unknown->type.domain;
     const Array* points = analysis.array(reading.points);
     const bool bordered = !domain.periodic() && domain.kind != Domain::Kind::naturals;
-    return points && (!bordered || interior(analysis, reading.points, domain)) &&
+    return points != nullptr && (!bordered || interior(analysis, reading.points, domain)) &&
            separated(*points, domain, reading.points == reading.functional->inputs[1]) &&
            (reading.derivatives == 0 || analysis.value(reading.unknown).regularity.spectral);
 }

@@ -56,8 +56,8 @@ NodeRef scale_of(Analysis& analysis, const NodeRef& unknown) {
 
 class Along {
 public:
-    Along(Forms& forms, const Ray& ray)
-        : forms_(&forms), analysis_(&forms.analysis), ray_(ray),
+    Along(Forms& forms, Ray ray)
+        : forms_(&forms), analysis_(&forms.analysis), ray_(std::move(ray)),
           expand_([this](const NodeRef& node) { return leaf(node); },
                   [this](const NodeRef& node) { return bound(node); }) {}
     Along(const Along&) = delete;
@@ -187,7 +187,7 @@ private:
         if (node->calls("sum") || node->calls("dot") || node->calls("integral"))
             return of_sum(node);
         const Transfer* transfer = node->builtin ? transfer_of(*node->builtin) : nullptr;
-        if (transfer && transfer->averages &&
+        if (transfer != nullptr && transfer->averages &&
             std::none_of(node->inputs.begin() + 1, node->inputs.end(),
                          [&](const NodeRef& input) { return moves(input); }))
             return averaged(of(node->inputs[0]));

@@ -38,7 +38,7 @@ std::vector<Range> boxes_in(const Range& reach) {
         if (around(centre).within(reach) &&
             std::ranges::none_of(boxes, [&](const Range& box) { return box.low == around(centre).low; }))
             boxes.push_back(around(centre));
-    std::rotate(boxes.begin(), boxes.begin() + 2, boxes.end());
+    std::ranges::rotate(boxes, boxes.begin() + 2);
     std::erase_if(boxes, [&](const Range& box) { return !box.within(reach); });
     return boxes;
 }
@@ -54,16 +54,32 @@ std::vector<Range> boxes_for(Analysis& analysis, const Prior& prior) {
     if (!law.near_zero() ||
         !(law.sequence ? law.value.regularity.sequence.finite() : law.value.regularity.size.bounded))
         return {};
-    std::vector boxes{around(0)};
+
     const auto takes_constants = [](const Part& part) {
         if (part.series)
             return part.series->noise.basis.first == 0 && part.value.full != 0;
         return (part.kind == Part::Kind::level && part.law.reaches(Range{})) ||
                (part.kind == Part::Kind::differences && part.value.full != 0);
     };
-    if (std::ranges::any_of(law.parts, takes_constants))
-        boxes.append_range(boxes_in(Range{}));
+    std::vector<Range> boxes =
+        std::ranges::any_of(law.parts, takes_constants) ? boxes_in(Range{}) : std::vector<Range>{};
+    boxes.insert(boxes.begin(), around(0));
     return boxes;
+}
+
+using Choices = std::vector<std::pair<Hash, std::vector<Range>>>;
+
+Choices choices_below(Analysis& analysis, std::span<const NodeRef> nodes) {
+    Choices choices;
+    for (const Prior& prior : analysis.model().priors) {
+        const auto holds = [&](const NodeRef& node) { return node->depends_on(prior.name()); };
+        if (auto boxes =
+                std::ranges::any_of(nodes, holds) ? boxes_for(analysis, prior) : std::vector<Range>{};
+            !boxes.empty()) {
+            choices.emplace_back(prior.unknown->hash, std::move(boxes));
+        }
+    }
+    return choices;
 }
 
 bool positive_definite(const Array& array) {
@@ -131,9 +147,13 @@ NodeRef at_centres(const NodeRef& node, const Pins& pins, std::unordered_map<Has
         node->calls("external") || (node->calls("at") && !node->inputs[1]->known()))
         return nullptr;
     Node copy = *node;
-    for (NodeRef& input : copy.inputs)
-        if (input && !(input = at_centres(input, pins, done)))
+    for (NodeRef& input : copy.inputs) {
+        if (!input)
+            continue;
+        input = at_centres(input, pins, done);
+        if (!input)
             return nullptr;
+    }
     return result = make_node(std::move(copy));
 }
 
@@ -141,17 +161,10 @@ NodeRef at_centres(const NodeRef& node, const Pins& pins, std::unordered_map<Has
 
 bool any_scenario(Analysis& analysis, std::span<const NodeRef> nodes,
                   const std::function<bool(const Pins&)>& visit) {
-    std::vector<std::pair<Hash, std::vector<Range>>> choices;
+    const Choices choices = choices_below(analysis, nodes);
     std::size_t widest = 1;
-    for (const Prior& prior : analysis.model().priors) {
-        const auto holds = [&](const NodeRef& node) { return node->depends_on(prior.name()); };
-        if (auto boxes =
-                std::ranges::any_of(nodes, holds) ? boxes_for(analysis, prior) : std::vector<Range>{};
-            !boxes.empty()) {
-            widest = std::max(widest, boxes.size());
-            choices.emplace_back(prior.unknown->hash, std::move(boxes));
-        }
-    }
+    for (const auto& [unknown, boxes] : choices)
+        widest = std::max(widest, boxes.size());
     std::size_t tried = 0;
     // Choices count from the end, so that the two extremes come last for every unknown.
     const auto attempt = [&](std::size_t usual, std::size_t odd_one, std::size_t its_choice) {
@@ -165,7 +178,9 @@ bool any_scenario(Analysis& analysis, std::span<const NodeRef> nodes,
         }
         return ++tried <= most_scenarios && visit(pins);
     };
-    for (std::size_t choice = 0; choice < widest && !choices.empty(); ++choice)
+    if (choices.empty())
+        return false;
+    for (std::size_t choice = 0; choice < widest; ++choice)
         if (attempt(choice, choices.size(), 0))
             return true;
     for (const std::size_t usual : {std::size_t{0}, widest - 1})
@@ -189,7 +204,7 @@ bool always_holds(Analysis& analysis, const Requirement& requirement) {
     if (holds_by_bounds(analysis, requirement))
         return true;
     const Array* known = analysis.array(requirement.subject);
-    return known && holds_for(*known, requirement, false);
+    return known != nullptr && holds_for(*known, requirement, false);
 }
 
 bool has_witness(Analysis& analysis, std::span<const Requirement> requirements) {

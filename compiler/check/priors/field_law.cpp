@@ -111,7 +111,7 @@ Part differences_part(Analysis& analysis, const NodeRef& node, const NodeRef& fa
     part.value.diffuse = part.law.diffuse && (!mean || mean->diffuse) ? own : 0;
     part.value.full = part.law.reaches(Range{}) && (!mean || mean->reaches(Range{})) ? own : 0;
     part.tail = (mean ? part.law.tail + mean->tail : part.law.tail).times(infinity);
-    part.near_zero = part.law.reaches(Range::point(0)) && (!mean || mean->reaches(Range::point(0)));
+    part.near_zero = part.law.reaches(Range::point(0)) && (mean == nullptr || mean->reaches(Range::point(0)));
     return part;
 }
 
@@ -134,6 +134,20 @@ Part fixed_part(Analysis& analysis, const NodeRef& node, const NodeRef& factor) 
         part.tail = {};
     part.value.diffuse = part.value.full = 0;
     return part;
+}
+
+void truncate(Step& step, std::span<Part> parts, const NodeRef& factor) {
+    const Range kept = Range::open(step["lower"].range().low, step["upper"].range().high);
+    for (Part& part : parts) {
+        const bool simple =
+            parts.size() == 1 && step.node->known() && step["lower"].range().high < step["upper"].range().low;
+        if (!simple || (part.value.full == 0 && !(part.near_zero && Range::point(0).within(kept.closure()))))
+            part.proper = {Status::unproved, &rules::grid_prior,
+                           "the law is not shown to have mass between the bounds", step.node->span};
+        part.value.entries = {factor ? kept * step.analysis.value(factor).range() : kept};
+        part.value.full = 0;
+        part.near_zero = part.near_zero && Range::point(0).within(kept);
+    }
 }
 
 // Adds the parts of a law, and gives the tail of their sum.
@@ -165,18 +179,7 @@ Tail collect(Analysis& analysis, const NodeRef& node, const NodeRef& factor, Fie
     Step step{analysis, node};
     const std::span parts = std::span(law.parts).subspan(first);
     if (node->calls("truncated")) {
-        const Range kept = Range::open(step["lower"].range().low, step["upper"].range().high);
-        for (Part& part : parts) {
-            const bool simple =
-                parts.size() == 1 && node->known() && step["lower"].range().high < step["upper"].range().low;
-            if (!simple ||
-                (part.value.full == 0 && !(part.near_zero && Range::point(0).within(kept.closure()))))
-                part.proper = {Status::unproved, &rules::grid_prior,
-                               "the law is not shown to have mass between the bounds", node->span};
-            part.value.entries = {factor ? kept * analysis.value(factor).range() : kept};
-            part.value.full = 0;
-            part.near_zero = part.near_zero && Range::point(0).within(kept);
-        }
+        truncate(step, parts, factor);
         return inner;
     }
     step.require(node->inputs[0], Range::from(0), "not negative", Condition::Kind::parameter);

@@ -51,6 +51,16 @@ Law shifted(Analysis& analysis, Law law, const Value& offset) {
     return law;
 }
 
+// For a factor of one sign, or a symmetric reach.
+std::optional<Range> scaled_reach(const Range& reach, const Range& factor) {
+    const auto stretched = [&](const Real& by) {
+        const auto end = [&](const Real& value) { return value.finite() ? value * by : value; };
+        return Range{end(reach.low), end(reach.high)};
+    };
+    const auto covered = surely_covered(stretched(abs(factor).low), stretched(abs(factor).high));
+    return covered && factor.negative() ? -*covered : covered;
+}
+
 Law scaled(Analysis& analysis, Law law, const Value& factor, Unknowns inner) {
     const Range range = factor.range();
     if (range.is(1))
@@ -58,17 +68,10 @@ Law scaled(Analysis& analysis, Law law, const Value& factor, Unknowns inner) {
     const Range size = abs(range);
     map_support(law, factor, [](const Range& a, const Range& b) { return a * b; });
     const bool signed_factor = range.positive() || range.negative() || (law.symmetric && range.nonzero());
-    if (law.reach && signed_factor) {
-        const auto stretched = [&](const Real& by) {
-            const auto end = [&](const Real& value) { return value.finite() ? value * by : value; };
-            return Range{end(law.reach->low), end(law.reach->high)};
-        };
-        law.reach = surely_covered(stretched(size.low), stretched(size.high));
-        if (law.reach && range.negative())
-            law.reach = -*law.reach;
-    } else if (!law.reaches(Range{}) || !range.nonzero()) {
+    if (law.reach && signed_factor)
+        law.reach = scaled_reach(*law.reach, range);
+    else if (!law.reaches(Range{}) || !range.nonzero())
         law.reach = std::nullopt;
-    }
     if (range.negative())
         std::swap(law.right, law.left);
     for (Tail* side : {&law.right, &law.left})
@@ -89,6 +92,33 @@ Law scaled(Analysis& analysis, Law law, const Value& factor, Unknowns inner) {
     if (!size.bounded())
         law.density.decay = {};
     law.triple += ", scaled by " + range.text();
+    return law;
+}
+
+// The standard law at its scale and location.
+Law placed(Step& step, const LawFacts& facts, Law law) {
+    const Node& node = *step.node;
+    const auto positive = [&](std::size_t i) {
+        Value value = step[i];
+        for (Range& entry : value.entries)
+            entry = entry.misses(Range::above(0)) ? Range::above(0) : intersection(entry, Range::above(0));
+        return value;
+    };
+    for (std::size_t i = 0; i < node.inputs.size(); ++i) {
+        const Role role = facts.parameters[i].role;
+        if (role == Role::scale || role == Role::rate)
+            law =
+                scaled(step.analysis, law,
+                       role == Role::scale ? positive(i) : pow(positive(i), Value::of(Range::point(-1))), 0);
+        if (role == Role::log_scale) {
+            Value factor = exp(step[i]);
+            factor.inverse_moments = reciprocal(step.analysis.load(factor.inverse));
+            law = scaled(step.analysis, law, factor, 0);
+        }
+    }
+    for (std::size_t i = 0; i < node.inputs.size(); ++i)
+        if (facts.parameters[i].role == Role::location)
+            law = shifted(step.analysis, law, step[i]);
     return law;
 }
 
@@ -121,28 +151,7 @@ Law of_scalar(Step& step, const LawFacts& facts) {
                                  [](const Range& a, const Range& b) { return Range::open(a.low, b.high); });
         law.tail = heavier(step.analysis.tail_of(step[0]), step.analysis.tail_of(step[1]));
     }
-    const auto positive = [&](std::size_t i) {
-        Value value = step[i];
-        for (Range& entry : value.entries)
-            entry = entry.misses(Range::above(0)) ? Range::above(0) : intersection(entry, Range::above(0));
-        return value;
-    };
-    for (std::size_t i = 0; i < node.inputs.size(); ++i) {
-        const Role role = facts.parameters[i].role;
-        if (role == Role::scale || role == Role::rate)
-            law =
-                scaled(step.analysis, law,
-                       role == Role::scale ? positive(i) : pow(positive(i), Value::of(Range::point(-1))), 0);
-        if (role == Role::log_scale) {
-            Value factor = exp(step[i]);
-            factor.inverse_moments = reciprocal(step.analysis.load(factor.inverse));
-            law = scaled(step.analysis, law, factor, 0);
-        }
-    }
-    for (std::size_t i = 0; i < node.inputs.size(); ++i)
-        if (facts.parameters[i].role == Role::location)
-            law = shifted(step.analysis, law, step[i]);
-    return law;
+    return placed(step, facts, std::move(law));
 }
 
 Law of_sum(Step& step) {
@@ -355,7 +364,7 @@ Tail compounded(Analysis& analysis, const Tail& jumps, const Value& rate) {
 Law derive_law(Analysis& analysis, const NodeRef& node) {
     Step step{analysis, node};
     Law law{.reach = std::nullopt, .diffuse = false, .random = false, .steady = false};
-    const auto composite = std::ranges::find(composites, node->builtin->name, &Composite::name);
+    const auto* const composite = std::ranges::find(composites, node->builtin->name, &Composite::name);
     if (const LawFacts* facts = facts_of(*node->builtin))
         law = of_scalar(step, *facts);
     else if (composite != composites.end())

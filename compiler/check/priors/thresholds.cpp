@@ -3,6 +3,7 @@
 #include "compiler/check/priors/series.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace bip::checking {
 namespace {
@@ -127,9 +128,10 @@ Basis Basis::of(Analysis& analysis, const NodeRef& node) {
         basis.insulated = !basis.domain.periodic() && basis.first == 0;
     } else if (node->builtin->trait == Trait::wavelets) {
         basis.family = wavelet;
-        basis.moments = node->inputs.size() == 1
-                            ? 1
-                            : static_cast<int>(analysis.value(node->inputs[1]).range().low.nearest() + 0.5);
+        basis.moments =
+            node->inputs.size() == 1
+                ? 1
+                : static_cast<int>(std::lround(analysis.value(node->inputs[1]).range().low.nearest()));
         basis.holder = Range::point(0);
         basis.sobolev = Range::point(half);
         if (basis.moments > 1) {

@@ -38,6 +38,7 @@ std::vector<Range> ranges_of(const std::vector<double>& values, bool skips_missi
     if (values.size() > most_entries)
         return {all};
     std::vector<Range> entries;
+    entries.reserve(values.size());
     for (const double value : values)
         entries.push_back(std::isnan(value) ? all : Range::point(Real::of(value)));
     return entries;
@@ -197,7 +198,8 @@ Analysis::Facts Analysis::derive(const NodeRef& node) {
 // stand.
 Analysis::Facts Analysis::of_constant(const NodeRef& node) {
     const Transfer* transfer = node->builtin ? transfer_of(*node->builtin) : nullptr;
-    const bool exact = transfer && (transfer->expansion || transfer->origin || transfer->form);
+    const bool exact = transfer != nullptr && (transfer->expansion != nullptr ||
+                                               transfer->origin != nullptr || transfer->form != nullptr);
     if (exact && node->type.shape.size() <= most_entries) {
         Facts result = of_call(node);
         if (std::ranges::all_of(result.value.entries, &Range::thin))
@@ -226,7 +228,7 @@ Analysis::Facts Analysis::of_call(const NodeRef& node) {
             condition.all_used = condition.all_used && !transfer->selects;
         append_new(result.conditions, below);
         given = hull(given, value(input).range());
-        if (!entry_by_entry && !transfer->origin && !value(input).range().is_number())
+        if (!entry_by_entry && transfer->origin == nullptr && !value(input).range().is_number())
             step.require(false, input,
                          fmt::format("what `{}` is given is finite", node->builtin->spelling()));
     }
@@ -255,7 +257,7 @@ Value Analysis::of_unknown(const NodeRef& node) {
     result.diffuse = result.diffuse != 0 ? own : 0;
     result.full = result.full != 0 ? own : 0;
     result.above = result.below = Growth::linear(bit(node->text));
-    result.local = own;
+    result.local = node->type.is_number() ? 0 : own; // a number may spread over many entries
     result.depends = bits(*node);
     return result;
 }

@@ -27,8 +27,8 @@ Value power(Step& step) {
     const Array* known = exponent.entries.size() == 1 && !whole(exponent.entries[0])
                              ? step.analysis.array(step.node->inputs[1])
                              : nullptr;
-    const bool some_whole =
-        std::ranges::any_of(exponent.entries, whole) || (known && known->values.size() > most_entries);
+    const bool some_whole = std::ranges::any_of(exponent.entries, whole) ||
+                            (known != nullptr && known->values.size() > most_entries);
     if (std::ranges::all_of(exponent.entries, whole)) {
         if (!(exponent.range().low >= 0))
             step.require_no_pole(0, {.avoids_zero = true, .finite = false}, "not 0");

@@ -75,7 +75,8 @@ std::optional<Origin> gathered(Analysis& analysis, const Node& node, std::size_t
     const Range index = analysis.value(node.inputs[1]).entry(entry);
     const Array* indexes = index.thin() ? nullptr : analysis.array(node.inputs[1]);
     const double place = std::round(indexes ? indexes->values[entry] : index.low.nearest());
-    if ((!index.thin() && !indexes) || !(place >= 1 && place <= static_cast<double>(size_of(node.inputs[0]))))
+    const bool inside = place >= 1 && place <= static_cast<double>(size_of(node.inputs[0]));
+    if ((!index.thin() && indexes == nullptr) || !inside)
         return std::nullopt;
     return Origin{0, static_cast<std::size_t>(place) - 1};
 }

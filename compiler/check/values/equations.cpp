@@ -94,10 +94,8 @@ Value heat(Step& step) {
     const bool steady =
         (compact_and_positive(time) && compact_and_positive(diffusivity)) || initial.regularity.size.bounded;
     const Growth spread = steady ? Growth::bounded() : Growth{};
-    const Growth heating =
-        source.regularity.size.bounded
-            ? time.size() * Growth::bounded()
-            : (steady && diffusivity.depends == 0 ? time.size() + Growth::bounded() : Growth{});
+    const bool tame_source = source.regularity.size.bounded || diffusivity.depends == 0;
+    const Growth heating = tame_source ? time.size() + Growth::bounded() : Growth{};
     std::vector<Growth> derivatives{spread, heating};
     derivatives.resize(inputs.size(), Growth::bounded());
     inputs.append_range(std::array{&time, &diffusivity});

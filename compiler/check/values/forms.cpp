@@ -32,9 +32,12 @@ void append_identity(std::string& text, const Form& form) {
 
 void Form::add(const Form& other, const Real& factor) {
     constant = constant + other.constant * factor;
-    for (const auto& [atom, coefficient] : other.terms)
-        if ((terms[atom] = terms[atom] + coefficient * factor) == 0)
+    for (const auto& [atom, coefficient] : other.terms) {
+        Real& term = terms[atom];
+        term = term + coefficient * factor;
+        if (term == 0)
             terms.erase(atom);
+    }
 }
 
 std::optional<Form> product(const Form& a, const Form& b) {

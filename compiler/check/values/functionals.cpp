@@ -118,8 +118,10 @@ Value norm(Step& step) {
     const bool affine = dependence_on(subject, subject->unknowns) != Dependence::nonlinear;
     if (exact && (finite || !sequence || subject->kind == Node::Kind::unknown))
         result.above = size;
-    else if (finite ||
-             (!sequence && (space.kind == Space::Kind::lebesgue || space.kind == Space::Kind::continuous)))
+    else if (finite)
+        result.above = size * Growth::bounded(pow(Real(static_cast<int>(subject->type.shape.size())),
+                                                  reciprocal(space.p)));
+    else if (!sequence && (space.kind == Space::Kind::lebesgue || space.kind == Space::Kind::continuous))
         result.above = (size * Growth::bounded()).loosened();
     else
         result.above = in_any_norm(subject, of);
@@ -137,6 +139,19 @@ Value norm(Step& step) {
         result.to_data = {result.to_data.varies, !result.to_data.varies,
                           result.to_data.varies ? Growth{} : Growth::bounded(0)};
     return result;
+}
+
+void require_in_domain(Step& step, const NodeRef& points, const Domain& domain) {
+    if (points->constant() || domain.periodic())
+        return;
+    if (domain.dimension() == 1 || (domain.low[0] == domain.low[1] && domain.high[0] == domain.high[1])) {
+        step.require(points, extent(domain, 0), "inside the domain");
+        return;
+    }
+    bool inside = true;
+    for (std::size_t i = 0; i < std::min(points->type.shape.size(), most_entries); ++i)
+        inside = inside && step.analysis.value(points).entry(i).within(extent(domain, i % 2));
+    step.require(inside, points, "the points are inside the domain");
 }
 
 } // namespace
@@ -163,9 +178,7 @@ Value at_points(Step& step, const Value& field, const NodeRef& subject, const No
     const Domain& domain = subject->type.domain;
     const Value& places = step.analysis.value(points);
     const Regularity& regularity = field.regularity;
-    if (!points->constant() && !domain.periodic())
-        step.require(points, hull(extent(domain, 0), extent(domain, domain.dimension() == 2 ? 1 : 0)),
-                     "inside the domain");
+    require_in_domain(step, points, domain);
     const bool inside = interior(step.analysis, points, domain);
     const bool chosen = (places.depends & field.depends) != 0; // the points may seek out the field's faults
     step.require(regularity.point_derivatives >= 0 &&

@@ -223,8 +223,8 @@ Value fredholm(Step& step) {
     Value weights = kernel_inside_limits(step, place, variable);
     // Abel's kernel s/√(s² − x²) has a pole of order 1/2 for x > 0, and none at x = 0.
     const Array* places = step.analysis.array(step.argument("at"));
-    if (!weights.regularity.size.summable() && places && kernel->known() && place.range().low == 0 &&
-        variable.range().low == 0 && domain.dimension() == 1) {
+    if (!weights.regularity.size.summable() && places != nullptr && kernel->known() &&
+        place.range().low == 0 && variable.range().low == 0 && domain.dimension() == 1) {
         double least = infinity.high();
         for (const double x : places->values)
             least = x > 0 ? std::min(least, x) : least;

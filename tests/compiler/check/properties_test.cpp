@@ -186,6 +186,14 @@ TEST_CASE("the JSON and the explanation carry the claims") {
                !Catch::Contains("rule regular-noise"));
 }
 
+TEST_CASE("an expression of nearly the greatest depth is judged") {
+    std::string text = "prior x0 ~ cauchy()\n";
+    for (int i = 1; i <= 480; ++i)
+        text += fmt::format("let x{} = abs(x{}) - 1\n", i, i - 1);
+    CHECK(Checked(text + "observe 1 ~ normal(tanh(x480), 1)").certificate.status(ClaimKind::mean) ==
+          Status::refuted);
+}
+
 TEST_CASE("a graph with exponentially many paths is judged once for each node") {
     std::string text = "prior x0 ~ normal()\n";
     for (int i = 1; i <= 60; ++i)
