@@ -25,3 +25,7 @@ foreach(source IN LISTS test_sources)
   endif()
   target_sources(${target} PRIVATE ${source})
 endforeach()
+
+target_link_libraries(cli_tests PRIVATE bip_cli)
+target_compile_definitions(cli_tests PRIVATE BIP_PROGRAM="$<TARGET_FILE:bip>")
+add_dependencies(cli_tests bip)

@@ -83,6 +83,9 @@ const Builtin* space_spelled(std::string_view spelling);
 // As in the manual: `normal(mean = 0, sd = 1)`.
 std::string signature_of(const Builtin& builtin);
 
+// The text of docs/builtins.md.
+std::string builtin_reference();
+
 // By its unique name, which must be in the table.
 const Builtin& builtin_named(std::string_view name);
 

@@ -29,6 +29,7 @@ struct Likelihood {
     NodeRef law;
     NodeRef stated_law; // before anything was moved out: its parameters must be in range
     std::size_t dropped = 0;
+    std::vector<std::size_t> kept; // if any were dropped: the flat positions of the others, from 0
 };
 
 struct Named {

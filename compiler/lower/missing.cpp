@@ -108,10 +108,18 @@ private:
                 return of_inputs(node);
             if (keeps_order(*node))
                 return of(node->inputs.front());
+            if (node->calls("gather") && node->inputs[0]->builtin && node->inputs[1]->constant() &&
+                !has_gaps(node->inputs[1])) {
+                const std::vector<std::size_t> read = positions(*builder_, *node);
+                std::vector<std::size_t> inner(kept_.size());
+                std::ranges::transform(kept_, inner.begin(), [&](std::size_t entry) { return read[entry]; });
+                return Selection(*builder_, std::move(inner), span_).of(node->inputs[0]);
+            }
             if (const std::optional<std::size_t> position = input_with_a_row_each(*node)) {
                 std::vector<NodeRef> inputs = node->inputs;
                 NodeRef& input = inputs[*position];
-                input = input->type.shape == node->type.shape ? of(input) : rows_of(input);
+                input = input->type.shape.rank == 1 || input->type.shape == node->type.shape ? of(input)
+                                                                                             : rows_of(input);
                 return builder_->call(node->builtin->name, std::move(inputs), node->span);
             }
         }
@@ -122,7 +130,7 @@ private:
     static std::optional<std::size_t> input_with_a_row_each(const Node& node) {
         if (node.calls("@"))
             return node.inputs[1]->type.shape.rank == 1 ? std::optional<std::size_t>(0) : std::nullopt;
-        for (const std::string_view name : {"points", "at", "times"}) {
+        for (const std::string_view name : {"points", "at", "time", "times"}) {
             const std::optional<std::size_t> position = node.builtin->position_of(name);
             const NodeRef places = position ? node.inputs[*position] : nullptr;
             if (places &&
@@ -169,6 +177,7 @@ void drop_missing(Builder& builder, Likelihood& likelihood, Span data_span) {
     if (likelihood.dropped > 0 && kept.empty())
         fail(data_span, "every one of these observations is missing");
     if (likelihood.dropped > 0 && !likelihood.law->calls("potential") && !likelihood.law->calls("ordered")) {
+        likelihood.kept = kept;
         Selection selection(builder, std::move(kept), data_span);
         for (NodeRef* part : {&likelihood.data, &likelihood.location, &likelihood.scale, &likelihood.law,
                               &likelihood.stated_law})

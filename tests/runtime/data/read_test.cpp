@@ -2,12 +2,12 @@
 #include "compiler/ir/hash.hpp"
 #include "runtime/data/formats.hpp"
 #include "runtime/data/read.hpp"
+#include "tests/support/scratch_folder.hpp"
 
 #include <catch2/catch.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <rapidcheck/catch.h>
-#include <unistd.h>
 
 #include <fstream>
 
@@ -176,11 +176,10 @@ TEST_CASE("deep JSON is refused") {
 }
 
 TEST_CASE("the extension chooses the format") {
-    const auto folder = std::filesystem::temp_directory_path() / fmt::format("bip-read-{}", getpid());
-    std::filesystem::create_directories(folder);
+    const testing::ScratchFolder scratch;
+    const std::filesystem::path& folder = scratch.path;
     const auto read = [&](const std::string& name, std::string_view bytes) {
-        std::ofstream(folder / name, std::ios::binary) << bytes;
-        return read_data(folder / name, name);
+        return read_data(scratch.write(name, bytes), name);
     };
     CHECK(shown(*read("a.JSON", "[1, 2]").value().data) == "[1 2]");
     CHECK(read("a.dat", "1 2").value().checksum == hexadecimal(hash_of("1 2")));
@@ -189,7 +188,6 @@ TEST_CASE("the extension chooses the format") {
     CHECK(read_data(folder / "b.csv", "b.csv").error().message ==
           "cannot read b.csv: No such file or directory");
     CHECK_THAT(read_bytes(folder).error().message, Contains("Is a directory"));
-    std::filesystem::remove_all(folder);
 }
 
 TEST_CASE("properties of the readers") {

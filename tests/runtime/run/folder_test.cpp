@@ -20,7 +20,7 @@ std::map<std::string, std::size_t> snapshot(const fs::path& folder = ".") {
     std::map<std::string, std::size_t> files;
     for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder))
         files[entry.path().lexically_relative(folder)] =
-            entry.is_regular_file() ? std::hash<std::string>{}(mock::contents(entry)) : 0;
+            entry.is_regular_file() ? std::hash<std::string>{}(mock::text_of_file(entry)) : 0;
     return files;
 }
 
@@ -102,10 +102,10 @@ TEST_CASE("a new run replaces an earlier one, and keeps the user's files") {
     REQUIRE(run_in("out", 4));
     REQUIRE(run_in("out", 2));
     REQUIRE(run_in("fresh", 2));
-    CHECK(mock::contents("out/summary.csv") == mock::contents("fresh/summary.csv"));
-    CHECK(mock::contents("out/notes.txt") == "out/notes.txt");
-    CHECK(mock::contents("out/log/mine.log") == "out/log/mine.log");
-    CHECK(mock::contents("out/log/chain-3.log.kept") == "out/log/chain-3.log");
+    CHECK(mock::text_of_file("out/summary.csv") == mock::text_of_file("fresh/summary.csv"));
+    CHECK(mock::text_of_file("out/notes.txt") == "out/notes.txt");
+    CHECK(mock::text_of_file("out/log/mine.log") == "out/log/mine.log");
+    CHECK(mock::text_of_file("out/log/chain-3.log.kept") == "out/log/chain-3.log");
     CHECK(snapshot("out").size() == snapshot("fresh").size() + 3);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/run/run.hpp"
+#include "tests/support/scratch_folder.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -115,32 +116,20 @@ inline Target target_of(const Autoregression& kernel, const std::vector<Report>&
 }
 
 // The working folder while it lives.
-class Scratch {
+class Scratch : testing::ScratchFolder {
 public:
-    Scratch() {
-        std::string name = std::filesystem::temp_directory_path() / "bip-test-XXXXXX";
-        if (::mkdtemp(name.data()) == nullptr)
-            throw std::runtime_error("cannot make a scratch folder");
-        path_ = name;
-        std::filesystem::current_path(path_);
-    }
+    Scratch() { std::filesystem::current_path(path); }
     Scratch(const Scratch&) = delete;
     Scratch& operator=(const Scratch&) = delete;
     ~Scratch() {
         std::error_code ignored;
         std::filesystem::current_path(before_, ignored);
-        std::filesystem::remove_all(path_, ignored);
     }
 
 private:
     std::filesystem::path before_ = std::filesystem::current_path();
-    std::filesystem::path path_;
 };
 
-inline std::string contents(const std::filesystem::path& path) {
-    std::string text(std::filesystem::file_size(path), '\0');
-    std::ifstream(path, std::ios::binary).read(text.data(), std::ssize(text));
-    return text;
-}
+using testing::text_of_file;
 
 } // namespace bip::mock

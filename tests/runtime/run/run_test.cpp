@@ -30,7 +30,7 @@ RunOutcome finished(const Target& target, const RunOptions& options, const RunSu
 }
 
 nlohmann::json record_of(const RunOutcome& outcome) {
-    return nlohmann::json::parse(mock::contents(outcome.folder / "run.json"));
+    return nlohmann::json::parse(mock::text_of_file(outcome.folder / "run.json"));
 }
 
 struct Stored {
@@ -112,7 +112,7 @@ TEST_CASE("one seed gives the same draws on any number of threads, in groups of 
     kernel.width = GENERATE(1UZ, 3UZ);
     const RunOutcome second = finished(mock::target_of(kernel), {.chains = 5, .threads = 3, .seed = 9});
     for (const char* name : {"summary.csv", "log/chain-4.log"})
-        CHECK((mock::contents(first.folder / name) == mock::contents(second.folder / name)));
+        CHECK((mock::text_of_file(first.folder / name) == mock::text_of_file(second.folder / name)));
     const Values predictions = stored(first, "posterior_predictive", "d.y").values;
     CHECK((predictions == stored(second, "posterior_predictive", "d.y").values));
 
@@ -174,7 +174,8 @@ TEST_CASE("a constant does not hold a run up, nor does NaN, which is reported") 
     const RunOutcome constant = finished(mock::target_of({}, {[](double) { return 2.0; }}), {});
     CHECK(constant.converged);
     CHECK(constant.min_ess == plain.min_ess);
-    CHECK_THAT(mock::contents(constant.folder / "summary.csv"), Catch::EndsWith("\nq0,1,2,0,2,2,2,2,2,,,\n"));
+    CHECK_THAT(mock::text_of_file(constant.folder / "summary.csv"),
+               Catch::EndsWith("\nq0,1,2,0,2,2,2,2,2,,,\n"));
 
     const RunOutcome undefined = finished(mock::target_of({}, {[](double x) { return std::log(x); }}), {});
     CHECK_FALSE(undefined.converged);
@@ -237,7 +238,7 @@ TEST_CASE("any text gives legal, distinct names, and stays text in summary.csv")
     CHECK(stored(outcome, "posterior", "σ_x").values == grid.coordinates);
     CHECK(stored(outcome, "posterior", "v_x").values == Values{7, 8});
     CHECK(stored(outcome, "observed_data", "log(y _ 2)_2").values == Values{2});
-    CHECK_THAT(mock::contents(outcome.folder / "summary.csv"), Contains("\n\"'=a,\"\"b\"\"\",1,"));
+    CHECK_THAT(mock::text_of_file(outcome.folder / "summary.csv"), Contains("\n\"'=a,\"\"b\"\"\",1,"));
 }
 
 TEST_CASE("the outputs record the run, and mark a forced one") {
@@ -268,12 +269,12 @@ TEST_CASE("the outputs record the run, and mark a forced one") {
     CHECK(record["sampling_cpu_seconds"] > 100);
     CHECK(record["sampling_cpu_seconds"] < 100 + record["cpu_seconds"].get<double>());
 
-    const std::string summary = mock::contents(outcome.folder / "summary.csv");
+    const std::string summary = mock::text_of_file(outcome.folder / "summary.csv");
     CHECK(summary.starts_with("name,index,mean,sd,q05,q25,q50,q75,q95,ess_bulk,ess_tail,r_hat\nu,1,,,-"));
     CHECK(std::stod(summary.substr(summary.find("q0,1,") + 5)) == outcome.summaries[3].mean);
     CHECK_THAT(summary, Contains("\n# forced"));
     CHECK(std::ranges::count(summary, ',') == 11 * std::ranges::count(summary, '\n'));
-    CHECK(mock::contents(outcome.folder / "posterior.nc").contains("forced: sampled against"));
+    CHECK(mock::text_of_file(outcome.folder / "posterior.nc").contains("forced: sampled against"));
 }
 
 } // namespace bip

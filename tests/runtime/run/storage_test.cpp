@@ -57,7 +57,7 @@ TEST_CASE("a log has the documented layout") {
     write_two_rounds();
     std::vector<std::uint64_t> words(32);
     File("log", File::Mode::read).read(0, std::as_writable_bytes(std::span(words)));
-    CHECK(mock::contents("log").starts_with("bip log\n"));
+    CHECK(mock::text_of_file("log").starts_with("bip log\n"));
     const auto starts = [&](std::size_t first, const std::vector<std::uint64_t>& expected) {
         return std::ranges::equal(std::span(words).subspan(first, expected.size()), expected);
     };
@@ -69,7 +69,7 @@ TEST_CASE("a log has the documented layout") {
 TEST_CASE("a log that is cut or damaged at any byte of a round ends at the round before") {
     const mock::Scratch scratch;
     const std::uintmax_t whole = write_two_rounds();
-    const std::string bytes = mock::contents("log");
+    const std::string bytes = mock::text_of_file("log");
     for (std::size_t place = whole + 1; place < bytes.size(); ++place) {
         std::string damaged = bytes;
         ++damaged[place];
