@@ -83,7 +83,9 @@ std::optional<Factor> on_log_scale(Forms& forms, Noise noise) {
         factor.follows_modes = factor.follows_modes && standard.law->known();
     }
     if (!analysis.value(size).range().positive()) {
-        factor.infinite = factor.not_total_variation = factor.not_hellinger = std::nullopt;
+        factor.infinite.reset();
+        factor.not_total_variation.reset();
+        factor.not_hellinger.reset();
         factor.location = nullptr;
         factor.modes_slope = {};
     }
