@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace bip {
 
@@ -53,11 +54,13 @@ Exit eval_command(const ModelArguments& model, const std::string& expression) {
     std::optional<Problem> problem = open_model(model, {&expression, 1});
     if (!problem)
         return Exit::fault;
-    const Result<Array> array = problem->host.value(problem->compilation.answers.front());
+    Result<Array> array = problem->host.value(problem->compilation.answers.front());
     if (!array) {
         report(array.error(), problem->request.sources);
         return Exit::fault;
     }
+    // The sign of a NaN means nothing.
+    std::ranges::replace_if(array->values, [](double value) { return std::isnan(value); }, NAN);
     const std::size_t columns = array->shape.columns;
     for (std::size_t row = 0; row < array->shape.rows; ++row)
         fmt::print("{}\n", fmt::join(std::span(array->values).subspan(row * columns, columns), ","));

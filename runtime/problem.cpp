@@ -8,15 +8,15 @@
 namespace bip {
 namespace {
 
-std::string details_of(const Model& model, const QuadratureReport& quadrature) {
+std::string details_of(const Model& model, const Plan& plan) {
     nlohmann::ordered_json details;
     std::size_t dropped = 0;
     for (const Likelihood& likelihood : model.likelihoods)
         dropped += likelihood.dropped;
     details["dropped_observations"] = dropped;
     details["quadrature"] = nullptr;
-    if (quadrature.pieces > 0)
-        details["quadrature"] = {{"pieces", quadrature.pieces}, {"error_in_noise_scales", quadrature.error}};
+    if (plan.finest_mesh > 0)
+        details["quadrature"] = {{"pieces", plan.finest_mesh}, {"error", plan.quadrature_error}};
     return details.dump();
 }
 
@@ -45,27 +45,23 @@ Result<PlannedRun> plan_run(const Problem& problem, const Certificate& certifica
     const double start = process_cpu_seconds();
     const Model& model = problem.compilation.model;
     const Sources& sources = problem.request.sources;
-    Result<DiscreteModel> discrete = discretise(model);
-    if (!discrete)
-        return std::unexpected(std::move(discrete.error()));
-    const QuadratureReport quadrature = discrete->quadrature;
-    Result<Target> target = plan(*std::move(discrete), sampler);
-    if (!target)
-        return std::unexpected(std::move(target.error()));
+    Result<Plan> planned = plan(model, sampler);
+    if (!planned)
+        return std::unexpected(std::move(planned.error()));
     const double seconds = process_cpu_seconds() - start;
 
-    for (Variable& variable : target->saved)
+    for (Variable& variable : planned->target.saved)
         mark_moments(variable, certificate);
     RunSubject subject{.model_path = problem.path,
                        .model_text = sources.front().text,
                        .checksums = model.checksums,
                        .check_json = certificate_json(certificate, sources),
-                       .details_json = details_of(model, quadrature),
+                       .details_json = details_of(model, *planned),
                        .forced = !certificate.admits_sampling(),
                        .planning_cpu_seconds = seconds};
     for (const std::uint32_t source : problem.request.assignments)
         subject.assignments.push_back(sources[source].text);
-    return PlannedRun{*std::move(target), std::move(subject)};
+    return PlannedRun{std::move(planned->target), std::move(subject)};
 }
 
 } // namespace bip

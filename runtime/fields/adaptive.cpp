@@ -1,7 +1,6 @@
 #include "runtime/fields/adaptive.hpp"
 
 #include "compiler/fault.hpp"
-#include "runtime/fields/mesh.hpp"
 
 #include <fmt/core.h>
 
@@ -28,19 +27,19 @@ struct Probes {
     }
 };
 
-Buffer probed(std::span<const Segment> segments, const Probes& probes, double inset,
-              const TaggedFunction& function) {
+Value probed(std::span<const Segment> segments, std::span<const double> places, double inset,
+             const TaggedFunction& function) {
     Buffer tags;
     Buffer points;
     for (const Segment& segment : segments) {
         const double margin = std::min(inset, (segment.to - segment.from) / 1000);
-        for (const double t : probes.places) {
+        for (const double t : places) {
             tags.push_back(segment.tag);
             points.push_back(std::clamp(std::lerp(segment.from, segment.to, t), segment.from + margin,
                                         segment.to - margin));
         }
     }
-    return function(constant(std::move(tags)), constant(std::move(points)))->entries;
+    return function(constant(std::move(tags)), constant(std::move(points)));
 }
 
 // If the values follow c · distance^−a from one end, the integral of that.
@@ -70,7 +69,53 @@ double size_of(Buffer values) {
     return std::abs(*rank);
 }
 
+// Each bracket holds a change of sign, and is halved until its ends meet. Their upper ends are the roots.
+Buffer roots_in(std::vector<Segment> brackets, const TaggedFunction& function) {
+    constexpr int halvings = 52;
+    const Buffer first = probed(brackets, std::array{0.0}, 0, function)->entries;
+    for (int halving = 0; halving < halvings; ++halving) {
+        const Buffer middles = probed(brackets, std::array{0.5}, 0, function)->entries;
+        for (std::size_t i = 0; i < brackets.size(); ++i) {
+            Segment& bracket = brackets[i];
+            const double middle = std::midpoint(bracket.from, bracket.to);
+            ((middles[i] < 0) == (first[i] < 0) ? bracket.from : bracket.to) = middle;
+        }
+    }
+    Buffer roots(brackets.size());
+    std::ranges::transform(brackets, roots.begin(), &Segment::to);
+    return roots;
+}
+
 } // namespace
+
+std::vector<Segment> cut_at_switches(std::vector<Segment> segments,
+                                     std::span<const TaggedFunction> switches) {
+    constexpr std::array places{0.0, 0.125, 0.25, 0.375, 0.5, 0.625, 0.75, 0.875, 1.0};
+    for (const TaggedFunction& function : switches) {
+        const Value values = probed(segments, places, 0, function);
+        std::vector<Segment> brackets;
+        for (std::size_t i = 1; i < values->entries.size(); ++i) {
+            const Segment& segment = segments[i / places.size()];
+            const std::size_t place = i % places.size();
+            if (place > 0 && (values->entries[i - 1] < 0) != (values->entries[i] < 0))
+                brackets.push_back({std::lerp(segment.from, segment.to, places[place - 1]),
+                                    std::lerp(segment.from, segment.to, places[place]), segment.tag});
+        }
+        if (brackets.empty())
+            continue;
+        const Buffer roots = roots_in(std::move(brackets), function);
+        segments = segments_between(merged(mesh_of(segments), {{roots.begin(), roots.end()}}).breaks,
+                                    segments.front().tag);
+    }
+    return segments;
+}
+
+Mesh mesh_of(std::span<const Segment> segments) {
+    Mesh mesh{{segments.front().from}, smooth_degree};
+    for (const Segment& segment : segments)
+        mesh.breaks.push_back(segment.to);
+    return mesh;
+}
 
 std::vector<Segment> resolved(std::vector<Segment> segments, const TaggedFunction& function) {
     static const Probes probes;
@@ -82,7 +127,7 @@ std::vector<Segment> resolved(std::vector<Segment> segments, const TaggedFunctio
     std::optional<double> size;
     std::vector<Segment> done;
     while (!segments.empty()) {
-        const Buffer all = probed(segments, probes, inset, function);
+        const Buffer all = probed(segments, probes.places, inset, function)->entries;
         size = size ? size : size_of(all);
         std::vector<Segment> halves;
         for (std::size_t i = 0; i < segments.size(); ++i) {

@@ -1,6 +1,7 @@
 // Finding, by bisection, the pieces on which a known function is a polynomial to rounding error.
 #pragma once
 
+#include "runtime/fields/mesh.hpp"
 #include "runtime/graph/value.hpp"
 
 namespace bip {
@@ -16,9 +17,23 @@ struct Segment {
 // The value of function tags[i] at points[i].
 using TaggedFunction = std::function<Value(const Value& tags, const Value& points)>;
 
+// A function as the user wrote it.
+struct Formula {
+    TaggedFunction at;
+    // It is rough, or has a peak, only where one of these changes sign. Each may use those before it.
+    std::vector<TaggedFunction> switches;
+    bool known = true; // or else it depends on unknowns
+};
+
+// Cuts the rising segments where a switch changes sign, so that a narrow feature has segments of its own.
+std::vector<Segment> cut_at_switches(std::vector<Segment> segments, std::span<const TaggedFunction> switches);
+
 // The rising segments are cut until smooth_degree holds the function, or they are slivers of 1e-10 of the
 // whole. Raises a Fault if the function varies without end. A pole that is not integrable has infinite mass.
 std::vector<Segment> resolved(std::vector<Segment> segments, const TaggedFunction& function);
+
+// Of segments that follow one another without gaps.
+Mesh mesh_of(std::span<const Segment> segments);
 
 // Between each two of these rising breaks.
 std::vector<Segment> segments_between(std::span<const double> breaks, double tag = 0);

@@ -1,7 +1,5 @@
 #include "runtime/fields/computed.hpp"
 
-#include "runtime/fields/adaptive.hpp"
-
 #include <algorithm>
 
 namespace bip {
@@ -23,14 +21,14 @@ public:
     // The last answer is kept, so that a field that is used twice is computed once.
     Value at(std::span<const double> points) const override {
         if (!last_ || !std::ranges::equal(points, last_points_)) {
-            last_ = recipe_.at(points);
+            last_ = recipe_.formula.at(filled(0), constant(points));
             last_points_.assign_range(points);
         }
         return last_;
     }
 
     bool has_jumps() const override {
-        if (recipe_.smooths)
+        if (recipe_.smooth_over)
             return false;
         if (!jumps_)
             jumps_ = pieces().values->is_constant
@@ -41,32 +39,38 @@ public:
 
 private:
     Pieces make_pieces() const override {
-        constexpr std::size_t least_pieces = 64;
+        constexpr double most_smooth_pieces = 1024;
+        if (const double count = domain.length() / recipe_.smooth_over.value_or(0);
+            count <= most_smooth_pieces)
+            return sampled_on(Mesh::uniform(domain, static_cast<std::size_t>(count) + 1, smooth_degree));
         Mesh mesh = Mesh::uniform(domain, 1);
         std::vector<std::size_t> degrees;
+        bool known = recipe_.formula.known;
         for (const Field& operand : recipe_.operands) {
             const Mesh own = operand.mesh();
             degrees.push_back(own.degree);
             mesh = merged(mesh, own);
+            known = known && operand.is_known();
         }
         const std::optional<std::size_t> degree = recipe_.degree ? recipe_.degree(degrees) : std::nullopt;
-        if (degree && *degree <= highest_degree) {
-            mesh.degree = *degree;
-            return {mesh, at(mesh.nodes())};
-        }
-        mesh.degree = smooth_degree;
-        if (!at(midpoints(domain, 1))->is_constant) {
-            mesh = mesh.refined(quadrature_->pieces(std::max(least_pieces, 2 * mesh.pieces())));
-            return {mesh, at(mesh.nodes())};
-        }
-        const auto values = [this](const Value&, const Value& points) { return at(points->entries); };
-        const std::vector<Segment> segments =
-            resolved(segments_between(mesh.refined(4 * least_pieces).breaks), values);
-        mesh.breaks.resize(1);
-        for (const Segment& segment : segments)
-            mesh.breaks.push_back(segment.to);
-        return {mesh, with_poles(at(mesh.nodes())->entries, segments)};
+        if (degree && *degree <= highest_degree)
+            return sampled_on({mesh.breaks, *degree});
+        // Each value of a convolution is an integral, so it starts from fewer pieces.
+        const std::size_t least = recipe_.smooth_over ? 4 : 64;
+        if (!known && recipe_.smooth_over)
+            return sampled_on(Mesh::uniform(domain, quadrature_->pieces(least), smooth_degree));
+        mesh = mesh.refined(known ? least : quadrature_->pieces(std::max(least, 2 * mesh.pieces())));
+        std::vector<Segment> segments =
+            cut_at_switches(segments_between(mesh.breaks), recipe_.formula.switches);
+        if (!known)
+            return sampled_on(mesh_of(segments));
+        segments = resolved(std::move(segments),
+                            [this](const Value&, const Value& points) { return at(points->entries); });
+        const Pieces pieces = sampled_on(mesh_of(segments));
+        return {pieces.mesh, with_poles(pieces.values->entries, segments)};
     }
+
+    Pieces sampled_on(const Mesh& mesh) const { return {mesh, at(mesh.nodes())}; }
 
     // A sliver beside a pole is made level, with the right integral.
     static Value with_poles(Buffer values, std::span<const Segment> segments) {
@@ -97,11 +101,11 @@ bool is_discontinuous(std::string_view function) {
 }
 
 Field pointwise(std::string_view function, const std::vector<Field>& operands, Quadrature& quadrature) {
-    const auto at = [function, operands](std::span<const double> points) {
+    const auto at = [function, operands](const Value&, const Value& points) {
         std::vector<Value> values;
         values.reserve(operands.size());
         for (const Field& operand : operands)
-            values.push_back(operand.at(points));
+            values.push_back(operand.at(points->entries));
         return entrywise(function, values);
     };
     const auto degree = [function](std::span<const std::size_t> degrees) -> std::optional<std::size_t> {
@@ -109,8 +113,10 @@ Field pointwise(std::string_view function, const std::vector<Field>& operands, Q
             return degrees.front() + degrees.back();
         return std::ranges::max(degrees) == 0 ? std::optional<std::size_t>(0) : std::nullopt;
     };
-    return Field::of(computed(operands.front().domain(),
-                              {at, operands, is_discontinuous(function), false, degree}, quadrature));
+    return Field::of(computed(
+        operands.front().domain(),
+        {.formula = {at}, .operands = operands, .breaks = is_discontinuous(function), .degree = degree},
+        quadrature));
 }
 
 } // namespace bip

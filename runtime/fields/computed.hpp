@@ -1,15 +1,17 @@
 // Fields that are given by their values at any points: formulas, and pointwise maps of other fields.
 #pragma once
 
+#include "runtime/fields/adaptive.hpp"
 #include "runtime/fields/field.hpp"
 
 namespace bip {
 
 struct Recipe {
-    std::function<Value(std::span<const double> points)> at;
+    Formula formula;             // its tags mean nothing
     std::vector<Field> operands; // whose breaks it shares
     bool breaks = false;         // it may jump, though they do not
-    bool smooths = false;        // it does not jump, though they may
+    // Set if it is a convolution, which does not jump: a length on which it is smooth, or 0 if none is known.
+    std::optional<double> smooth_over;
     // Its degree where the operands have these degrees, if it is a polynomial there.
     std::function<std::optional<std::size_t>(std::span<const std::size_t>)> degree;
 };

@@ -52,25 +52,29 @@ LagKernel normal_lag_kernel(const Domain& domain, const Value& width, Quadrature
     if (width->is_constant) {
         const double sd = domain.periodic() ? std::min(width->entries.front(), 2 * domain.length())
                                             : width->entries.front();
-        return {segments_between(Mesh{{-9 * sd, 9 * sd}}.refined(12).breaks), smooth_degree,
-                [sd](const Value& lags) { return normal_density(lags, filled(sd)); }};
+        if (sd < 1e6 * Mesh::uniform(domain, 1).tolerance())
+            fail("this width is too small to tell from 0 on this domain", "leave the convolution out");
+        return {segments_between(Mesh{{-9 * sd, 9 * sd}}.refined(12).breaks),
+                smooth_degree,
+                {[sd](const Value&, const Value& lags) { return normal_density(lags, filled(sd)); }},
+                1.5 * sd};
     }
     const int periods = domain.periodic() ? 6 : 0;
     const Value sd = domain.periodic() ? entrywise("min", {width, filled(domain.length())}) : width;
-    const auto formula = [=, period = domain.length()](const Value& lags) {
+    const auto formula = [=, period = domain.length()](const Value&, const Value& lags) {
         Value sum = filled(0);
         for (int k = -periods; k <= periods; ++k)
             sum = add(sum, normal_density(add(lags, filled(k * period)), sd));
         return sum;
     };
-    return formula_lag_kernel(domain, formula, false, quadrature);
+    return formula_lag_kernel(domain, {.at = formula, .known = false}, quadrature);
 }
 
 LagKernel sampled_lag_kernel(const Value& values, double spacing, double first) {
     std::vector<double> breaks;
     for (std::size_t i = 0; i <= values->size; ++i)
         breaks.push_back(first + (static_cast<double>(i) - 0.5) * spacing);
-    const auto at = [=](const Value& lags) {
+    const auto at = [=](const Value&, const Value& lags) {
         std::vector<std::size_t> picks(lags->size);
         std::ranges::transform(lags->entries, picks.begin(), [&](double lag) {
             return static_cast<std::size_t>(
@@ -78,43 +82,40 @@ LagKernel sampled_lag_kernel(const Value& values, double spacing, double first) 
         });
         return gathered(values, picks);
     };
-    return {segments_between(breaks), 0, at, values->is_constant};
+    return {segments_between(breaks), 0, {.at = at, .known = values->is_constant}};
 }
 
-LagKernel formula_lag_kernel(const Domain& domain, std::function<Value(const Value&)> formula, bool known,
-                             Quadrature& quadrature) {
-    Mesh mesh = all_lags(domain);
-    if (!known) {
-        // An unknown width may be small, so the pieces shrink towards lag 0.
-        const std::size_t pieces = quadrature.pieces(8);
-        for (unsigned halvings = 1; halvings <= 12 + 2 * quadrature.level; ++halvings) {
-            const double lag = std::ldexp(mesh.breaks.back(), -static_cast<int>(halvings));
-            mesh = merged(mesh, {{-lag, lag}});
-        }
-        return {segments_between(mesh.refined(pieces).breaks), smooth_degree, std::move(formula), false};
-    }
-    const auto values = [&](const Value&, const Value& lags) { return formula(lags); };
-    std::vector<Segment> segments = resolved(segments_between(mesh.refined(128).breaks), values);
-    const std::vector<Segment> all = segments;
-    std::erase_if(segments, [&](const Segment& segment) {
-        return is_all(formula(constant(Mesh{{segment.from, segment.to}, smooth_degree}.nodes())), 0);
+LagKernel formula_lag_kernel(const Domain& domain, Formula formula, Quadrature& quadrature) {
+    const Mesh lags = all_lags(domain);
+    const Mesh mesh = formula.known ? lags.refined(128)
+                                    : lags.graded_towards(0, quadrature.level).refined(quadrature.pieces(8));
+    std::vector<Segment> segments = cut_at_switches(segments_between(mesh.breaks), formula.switches);
+    if (formula.known)
+        segments = resolved(std::move(segments), formula.at);
+    std::vector<Segment> support = segments;
+    std::erase_if(support, [&](const Segment& segment) {
+        return is_all(formula.at(filled(0), constant(mesh_of({&segment, 1}).nodes())), 0);
     });
-    return {segments.empty() ? all : segments, smooth_degree, std::move(formula)};
+    return {support.empty() ? segments : support, smooth_degree, std::move(formula)};
 }
 
 Field convolved(const Field& field, const LagKernel& kernel, Quadrature& quadrature) {
     return field.transformed([&](const FieldSourceRef& source) {
-        const auto at = [source, kernel](std::span<const double> points) {
+        const auto at = [source, kernel](const Value&, const Value& points) {
             const auto segments = [&](std::size_t row) {
-                return segments_at(points[row], kernel, source->domain);
+                return segments_at(points->entries[row], kernel, source->domain);
             };
             const auto weight = [&](const Value& origins, const Value& places) {
-                return kernel.at(subtract(origins, places));
+                return kernel.formula.at(origins, subtract(origins, places));
             };
-            return Functionals{points.size(), kernel.degree, segments, weight, kernel.known}.of(*source);
+            return Functionals{points->size, kernel.degree, segments, weight, kernel.formula.known}.of(
+                *source);
         };
-        return computed(source->domain, {.at = at, .operands = {Field::of(source)}, .smooths = true},
-                        quadrature);
+        const Formula formula{.at = at, .known = kernel.formula.known};
+        return computed(
+            source->domain,
+            {.formula = formula, .operands = {Field::of(source)}, .smooth_over = kernel.smooth_over},
+            quadrature);
     });
 }
 

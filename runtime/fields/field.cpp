@@ -29,6 +29,12 @@ Mesh Field::mesh() const {
     return mesh;
 }
 
+bool Field::is_known() const {
+    return std::ranges::all_of(terms, [](const Term& term) {
+        return term.factor->is_constant && term.source->pieces().values->is_constant;
+    });
+}
+
 Value Field::at(std::span<const double> points) const {
     const Domain& where = domain();
     Buffer inside(points.begin(), points.end());

@@ -69,6 +69,7 @@ struct Field {
     bool has_jumps() const;
     // The breaks and the highest degree of all the terms.
     Mesh mesh() const;
+    bool is_known() const;
 
     // Circles wrap, and a point outside an interval by rounding is moved to its end.
     Value at(std::span<const double> points) const;

@@ -159,27 +159,35 @@ Functionals oscillations(const Domain& domain, std::vector<Oscillation> rows, do
     return {rows.size(), smooth_degree, segments, weight};
 }
 
-Value fredholm(const Field& field, const TaggedFunction& kernel, bool known, std::span<const double> places,
+Value fredholm(const Field& field, const Formula& kernel, std::span<const double> places,
                std::span<const double> from, std::span<const double> to, Quadrature& quadrature) {
     const Domain& domain = field.domain();
-    const std::size_t least = known ? 16 : quadrature.pieces(16);
+    const std::size_t least = kernel.known ? 32 : quadrature.pieces(16);
     // A kernel is most often rough, if anywhere, where s meets x.
     const auto segments = [&](std::size_t row) {
         const auto [lower, upper] = std::minmax(from[row], to[row]);
         Mesh mesh{{std::max(lower, domain.low[0]), std::min(upper, domain.high[0])}};
+        if (domain.periodic() && upper - lower > mesh.width(0) + mesh.tolerance())
+            fail(fmt::format(
+                     "on {}, the limits must lie from 0 to its length, but here they are {:.6g} and {:.6g}",
+                     describe(domain), lower, upper),
+                 "for a window that wraps round, use `convolve`");
         if (mesh.width(0) <= mesh.tolerance())
             return std::vector<Segment>();
         if (places[row] > mesh.breaks.front() + mesh.tolerance() &&
             places[row] < mesh.breaks.back() - mesh.tolerance())
             mesh.breaks.insert(mesh.breaks.begin() + 1, places[row]);
-        std::vector<Segment> first = segments_between(mesh.refined(least).breaks, places[row]);
-        return known ? resolved(std::move(first), kernel) : first;
+        if (!kernel.known)
+            mesh = mesh.graded_towards(places[row], quadrature.level);
+        std::vector<Segment> cut =
+            cut_at_switches(segments_between(mesh.refined(least).breaks, places[row]), kernel.switches);
+        return kernel.known ? resolved(std::move(cut), kernel.at) : cut;
     };
     Buffer signs(places.size());
     std::ranges::transform(from, to, signs.begin(),
                            [](double lower, double upper) { return lower <= upper ? 1.0 : -1.0; });
     return multiply(constant(std::move(signs)),
-                    Functionals{places.size(), smooth_degree, segments, kernel, known}.of(field));
+                    Functionals{places.size(), smooth_degree, segments, kernel.at, kernel.known}.of(field));
 }
 
 } // namespace bip

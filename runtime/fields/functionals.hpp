@@ -30,7 +30,7 @@ Functionals oscillations(const Domain& domain, std::vector<Oscillation> rows, do
 
 // Row i has the weight kernel(places[i], s) between from[i] and to[i]; it is negated if they are in falling
 // order.
-Value fredholm(const Field& field, const TaggedFunction& kernel, bool known, std::span<const double> places,
+Value fredholm(const Field& field, const Formula& kernel, std::span<const double> places,
                std::span<const double> from, std::span<const double> to, Quadrature& quadrature);
 
 } // namespace bip

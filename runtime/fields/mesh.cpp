@@ -96,6 +96,18 @@ Mesh Mesh::refined(std::size_t least) const {
     return fine;
 }
 
+Mesh Mesh::graded_towards(double place, unsigned level) const {
+    Mesh near;
+    for (int halvings = 2; halvings <= 12 + 4 * static_cast<int>(level); ++halvings) {
+        const double distance = std::ldexp(breaks.back() - breaks.front(), -halvings);
+        for (const double point : {place - distance, place + distance})
+            if (distance > 1e3 * tolerance() && point > breaks.front() && point < breaks.back())
+                near.breaks.push_back(point);
+    }
+    std::ranges::sort(near.breaks);
+    return merged(*this, near);
+}
+
 Mesh merged(const Mesh& first, const Mesh& second) {
     Mesh mesh{.degree = std::max(first.degree, second.degree)};
     std::ranges::merge(first.breaks, second.breaks, std::back_inserter(mesh.breaks));

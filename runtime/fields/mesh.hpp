@@ -39,6 +39,8 @@ struct Mesh {
     Buffer nodes() const;
     // With each piece cut into equal parts, none longer than 1 / least of the whole.
     Mesh refined(std::size_t least) const;
+    // With pieces that halve towards a place, for a peak or pole there whose width is unknown.
+    Mesh graded_towards(double place, unsigned level) const;
 };
 
 // The breaks of both, and the higher degree.

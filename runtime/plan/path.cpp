@@ -119,14 +119,19 @@ MarkovPath assemble(const Split& split, std::vector<PathStep> steps, const PathT
 
 std::expected<PathSplit, std::string> find_path(const Split& split) {
     const std::vector<Latent> linear = split.latents(true);
-    const auto longest =
-        std::ranges::max_element(linear, {}, [](const Latent& latent) { return latent.input->size; });
     const auto term_of = [&](const Latent& latent) {
         const auto found = split.form.terms.find(latent.input.get());
         return found == split.form.terms.end() ? AffineTerm{} : found->second;
     };
-    const std::optional<PathTerm> main =
-        linear.empty() ? std::nullopt : as_path(term_of(*longest), longest->input->size);
+    std::optional<PathTerm> main;
+    const Latent* longest = nullptr;
+    for (const Latent& latent : linear) {
+        std::optional<PathTerm> own = as_path(term_of(latent), latent.input->size);
+        if (own && (!longest || latent.input->size > longest->input->size)) {
+            main = std::move(own);
+            longest = &latent;
+        }
+    }
     if (!main)
         return std::unexpected("the prior is not a path whose cells the data see one by one");
     std::vector<PathStep> steps;

@@ -1,5 +1,6 @@
 #include "runtime/plan/plan.hpp"
 
+#include "compiler/fault.hpp"
 #include "compiler/limits.hpp"
 #include "runtime/kernels/tuned.hpp"
 #include "runtime/plan/replay.hpp"
@@ -121,18 +122,16 @@ std::vector<std::string> sampler_names() {
     return names;
 }
 
-Result<Target> plan(DiscreteModel model, std::optional<std::string_view> sampler) {
-    if (model.latents.empty())
-        return std::unexpected(Diagnostic{.message = "the model has no unknowns to sample",
-                                          .help = "add one, as in `prior u ~ normal(0, 1)`"});
-    const ModelRef shared = std::make_shared<const DiscreteModel>(std::move(model));
+Target choose_sampler(const ModelRef& model, std::optional<std::string_view> sampler) {
+    if (model->latents.empty())
+        fail("the model has no unknowns to sample", "add one, as in `prior u ~ normal(0, 1)`");
     std::map<std::string_view, std::string> reasons;
     for (const Sampler& candidate : ranked) {
         if (sampler && *sampler != candidate.name)
             continue;
-        const ChoiceOrReason choice = candidate.choose(shared);
+        const ChoiceOrReason choice = candidate.choose(model);
         if (choice)
-            return target_of(shared, candidate, *choice);
+            return target_of(model, candidate, *choice);
         reasons[candidate.name] = choice.error();
     }
     Diagnostic refusal{.message = sampler
@@ -140,7 +139,7 @@ Result<Target> plan(DiscreteModel model, std::optional<std::string_view> sampler
                                       : "this version of bip has no sampler for this model"};
     for (const auto& [name, reason] : reasons)
         refusal.notes.push_back(fmt::format("{}: {}", name, reason));
-    return std::unexpected(std::move(refusal));
+    throw Fault(std::move(refusal));
 }
 
 } // namespace bip

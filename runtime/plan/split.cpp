@@ -76,20 +76,6 @@ std::optional<std::string> obstacle(const Split& split) {
                        split.count(false), most_hyperparameters);
 }
 
-// The value where some inputs are 0. What vanishes with them becomes a constant, even if it has an unknown
-// factor, so that the offsets are seen not to vary.
-Value at_zeros(const Value& value, Replacements zeros) {
-    const auto is_zero = [&](const Value& input) { return zeros.contains(input.get()); };
-    for (const Value& vertex : vertices_below({&value, 1})) {
-        const Step::Role role = vertex->step ? vertex->step->role : Step::Role::general;
-        const bool adds = role == Step::Role::sum || role == Step::Role::concatenation;
-        if (((vertex->map || adds) && std::ranges::all_of(vertex->inputs, is_zero)) ||
-            (role == Step::Role::product && std::ranges::any_of(vertex->inputs, is_zero)))
-            zeros[vertex.get()] = filled(0, vertex->size);
-    }
-    return with_replaced(value, zeros);
-}
-
 } // namespace
 
 std::vector<Latent> Split::latents(bool linear) const {
@@ -178,8 +164,7 @@ std::expected<LinearModelRef, std::string> linear_model(const Split& split) {
         append_laws(model.noise_laws, observation.laws.fixed, observation.independent.data->size);
         model.noise_groups.resize(model.data.size(), groups.of(observation.independent.scale));
     }
-    const Value offsets =
-        split.prediction ? at_zeros(split.prediction, std::move(zeros)) : constant(Buffer());
+    const Value offsets = split.prediction ? with_replaced(split.prediction, zeros) : constant(Buffer());
     model.offsets_vary = !offsets->is_constant;
     model.conditioner = conditioners(split, concatenate(std::move(scales)), offsets);
     return std::make_shared<const LinearModel>(std::move(model));

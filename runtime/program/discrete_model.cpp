@@ -2,8 +2,6 @@
 
 #include "runtime/program/discretiser.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -52,6 +50,9 @@ Observation observe(Discretiser& discretiser, const Likelihood& likelihood) {
     const Value scale = discretiser.value(likelihood.scale);
     Observation observation{array_variable(likelihood.name, likelihood.data->type.shape), likelihood.span,
                             law.standard};
+    if (likelihood.dropped > 0)
+        std::ranges::transform(likelihood.kept, observation.variable.axes.front().coordinates.begin(),
+                               [](std::size_t row) { return static_cast<double>(row + 1); });
     const Value location = add(discretiser.value(likelihood.location), multiply(scale, law.location));
     observation.stated = {data, spread(location, data->size), multiply(scale, law.scale)};
     const auto is_bad = [](double entry) { return !std::isfinite(entry); };
@@ -65,58 +66,6 @@ Observation observe(Discretiser& discretiser, const Likelihood& likelihood) {
     if (law.factor)
         whiten(observation);
     return observation;
-}
-
-DiscreteModel at_level(const Model& model, unsigned level) {
-    Discretiser discretiser(level);
-    DiscreteModel result;
-    for (const Prior& prior : model.priors)
-        result.saved.push_back(saved_form(discretiser, prior.name(), prior.unknown));
-    for (const Likelihood& likelihood : model.likelihoods)
-        result.observations.push_back(observe(discretiser, likelihood));
-    result.quadrature.pieces = discretiser.quadrature.finest;
-    // A report that is undefined somewhere does not change the posterior.
-    result.guards = discretiser.guards;
-    for (const Named& report : model.reports) {
-        result.saved.push_back(saved_form(discretiser, report.name, report.value));
-        result.saved.back().variable.is_report = true;
-    }
-    result.latents = std::move(discretiser.latents);
-    return result;
-}
-
-// The median over prior draws of the largest change in a prediction, in noise scales.
-double change_between(const DiscreteModel& coarse, const DiscreteModel& fine) {
-    constexpr std::size_t draws = 9;
-    const auto residuals = [](const DiscreteModel& model) {
-        std::vector<Value> parts;
-        parts.reserve(model.observations.size());
-        for (const Observation& observation : model.observations)
-            parts.push_back(divide(observation.independent.location, observation.independent.scale));
-        return evaluator_of(
-            {.varying = inputs_of(model.latents), .wanted = {concatenate(parts)}, .fuse = false});
-    };
-    Evaluator first = residuals(coarse);
-    Evaluator second = residuals(fine);
-    // Any typical state will do, so the differences need not add up to 0.
-    std::vector<Latent> latents = coarse.latents;
-    for (Latent& latent : latents)
-        latent.sums_to_zero = false;
-    std::vector<double> changes;
-    for (std::size_t seed = 0; seed < 10 * draws && changes.size() < draws; ++seed) {
-        Random random(seed);
-        const std::optional<Buffer> state = draw_state(latents, random);
-        if (!state)
-            continue;
-        first.run(*state);
-        second.run(*state);
-        const Value change =
-            greatest(entrywise("abs", {subtract(constant(first.output(0)), constant(second.output(0)))}));
-        if (std::isfinite(change->entries.front()))
-            changes.push_back(change->entries.front());
-    }
-    std::ranges::sort(changes);
-    return changes.empty() ? 0 : changes[changes.size() / 2];
 }
 
 } // namespace
@@ -136,26 +85,22 @@ Quantity saved_form(Discretiser& discretiser, std::string name, const NodeRef& n
     return {{std::move(name), {std::move(axis)}}, std::move(values)};
 }
 
-Result<DiscreteModel> discretise(const Model& model) {
-    constexpr double tolerance = 0.1;
-    constexpr unsigned most_levels = 7;
-    return catching([&] {
-        DiscreteModel coarse = at_level(model, 0);
-        for (unsigned level = 1; coarse.quadrature.pieces > 0 && !coarse.observations.empty(); ++level) {
-            DiscreteModel fine = at_level(model, level);
-            coarse.quadrature.error = change_between(coarse, fine);
-            if (coarse.quadrature.error < tolerance)
-                break;
-            if (level == most_levels)
-                fail(model.likelihoods.front().span,
-                     fmt::format("on {} pieces, the error of the prediction's integrals is still {:.2g} "
-                                 "times the noise",
-                                 coarse.quadrature.pieces, coarse.quadrature.error),
-                     "a smooth function, such as `sigmoid` in place of `step`, is easier to integrate");
-            coarse = std::move(fine);
-        }
-        return coarse;
-    });
+DiscreteModel discretise(const Model& model, unsigned level) {
+    Discretiser discretiser(level);
+    DiscreteModel result;
+    for (const Prior& prior : model.priors)
+        result.saved.push_back(saved_form(discretiser, prior.name(), prior.unknown));
+    for (const Likelihood& likelihood : model.likelihoods)
+        result.observations.push_back(observe(discretiser, likelihood));
+    // A report that is undefined somewhere does not change the posterior.
+    result.guards = discretiser.guards;
+    for (const Named& report : model.reports) {
+        result.saved.push_back(saved_form(discretiser, report.name, report.value));
+        result.saved.back().variable.is_report = true;
+    }
+    result.finest_mesh = discretiser.quadrature.finest;
+    result.latents = std::move(discretiser.latents);
+    return result;
 }
 
 } // namespace bip

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "compiler/ir/model.hpp"
-#include "grammar/diagnostic.hpp"
 #include "runtime/program/latents.hpp"
 #include "runtime/run/target.hpp"
 
@@ -34,22 +33,16 @@ struct Observation {
     Value log_jacobian = filled(0);
 };
 
-// How finely the integrals that are not exact are computed.
-struct QuadratureReport {
-    std::size_t pieces = 0; // of the finest such mesh; 0 if all is exact
-    double error = 0; // how far twice as many move a prediction, in noise scales, at draws from the prior
-};
-
 struct DiscreteModel {
     std::vector<Latent> latents;
     std::vector<Observation> observations;
     std::vector<Quantity> saved; // the unknowns, then the reports
     std::vector<Value> guards;   // the density is 0 where an entry of one is negative
-    QuadratureReport quadrature;
+    std::size_t finest_mesh = 0; // the most pieces of an integral that is not exact; 0 if there is none
 };
 
-// Refines what is not exact until predictions move by under a tenth of the noise.
-Result<DiscreteModel> discretise(const Model& model);
+// Each level doubles the meshes of the integrals that are not exact. Raises a Fault.
+DiscreteModel discretise(const Model& model, unsigned level);
 
 // An array as it is, and a field at the midpoints of its grid.
 Quantity saved_form(Discretiser& discretiser, std::string name, const NodeRef& node);

@@ -54,12 +54,25 @@ private:
     T outer_;
 };
 
+bool varies_with(const Node& function, const NodeRef& node) {
+    return (node->free_levels >> static_cast<unsigned>(function.level) & 1U) != 0;
+}
+
+// What changes sign where a call has a jump, a kink or, as in exp(−(x − c)²), the centre of a peak.
+enum class Switch { none, first, difference };
+
+Switch switch_of(const Node& node) {
+    if (node.calls("step") || node.calls("abs") || node.calls("^"))
+        return Switch::first;
+    const bool compares = node.builtin && is_discontinuous(node.builtin->name);
+    return compares || node.calls("min") || node.calls("max") ? Switch::difference : Switch::none;
+}
+
 // Whether the body means the same with a vector in place of each parameter.
 bool works_on_vectors(const Node& function) {
-    const std::uint64_t own = std::uint64_t{1} << static_cast<unsigned>(function.level);
-    const auto varies = [own](const NodeRef& node) { return node && (node->free_levels & own) != 0; };
+
     return std::ranges::all_of(nodes_below({&function.body(), 1}), [&](const NodeRef& node) {
-        if (!varies(node))
+        if (!varies_with(function, node))
             return true;
         const bool looks_up =
             node->calls("at") || node->calls("gather") || node->calls("terms") || node->calls("eigenvalue");
@@ -206,10 +219,28 @@ Value Discretiser::at_each(const NodeRef& function, const FrameRef& outer,
     return concatenate(std::move(results));
 }
 
-std::function<Value(std::vector<Value>)> Discretiser::formula(const NodeRef& function) {
-    return [this, function, outer = frame_](const std::vector<Value>& arguments) {
-        return at_each(function, outer, arguments, [&](std::size_t) { return value(function->body()); });
+Formula Discretiser::formula(const NodeRef& function) {
+    const auto tagged = [&](std::function<Value()> body) -> TaggedFunction {
+        return
+            [this, function, outer = frame_, body = std::move(body)](const Value& tags, const Value& points) {
+                const bool two = function->parameters().size() == 2;
+                return at_each(function, outer, two ? std::vector{tags, points} : std::vector{points},
+                               [&](std::size_t) { return body(); });
+            };
     };
+    Formula result{.at = tagged([this, function] { return value(function->body()); }),
+                   .known = function->known() || seed_};
+    if (!works_on_vectors(*function))
+        return result;
+    for (const NodeRef& node : nodes_below({&function->body(), 1})) {
+        const Switch kind = varies_with(*function, node) ? switch_of(*node) : Switch::none;
+        if (kind != Switch::none)
+            result.switches.push_back(tagged([this, node, kind] {
+                const Value first = value(node->inputs.front());
+                return kind == Switch::first ? first : subtract(first, value(node->inputs.back()));
+            }));
+    }
+    return result;
 }
 
 Value Discretiser::draw_each(const NodeRef& function, const Value& arguments) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/fault.hpp"
+#include "runtime/fields/adaptive.hpp"
 #include "runtime/fields/bases.hpp"
 #include "runtime/program/latents.hpp"
 
@@ -44,8 +45,11 @@ public:
     // Of an input whose dependence on unknowns the runtime cannot follow. `role` names it: "the points".
     Buffer known(const NodeRef& node, std::string_view role);
 
-    // A formula as a function of its arguments, each a vector of the same length or a number.
-    std::function<Value(std::vector<Value>)> formula(const NodeRef& function);
+    // A function node of one number, the point, or of two, the tag and the point.
+    Formula formula(const NodeRef& function);
+    Value formula_at(const NodeRef& function, const Value& points) {
+        return formula(function).at(points, points);
+    }
     // Draws from the law that a formula gives at each of these arguments.
     Value draw_each(const NodeRef& function, const Value& arguments);
 

@@ -35,9 +35,7 @@ Field quotient(Discretiser& discretiser, const Node& node) {
 // The fields on its own domain that a formula reads lend it their breaks and their grid.
 Field formula_field(Discretiser& discretiser, const Node& node) {
     const NodeRef& function = node.argument("values");
-    Recipe recipe{.at = [formula = discretiser.formula(function)](std::span<const double> points) {
-        return formula({constant(points)});
-    }};
+    Recipe recipe{discretiser.formula(function)};
     for (const NodeRef& below : nodes_below({&function, 1})) {
         if (below->free_levels == 0 || !below->builtin)
             continue;

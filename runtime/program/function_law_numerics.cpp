@@ -10,7 +10,7 @@ namespace {
 
 Value at_indexes(Discretiser& discretiser, const Node& series, std::string_view name, const Value& indexes) {
     const NodeRef& function = series.argument(name);
-    Value values = discretiser.formula(function)({indexes});
+    Value values = discretiser.formula_at(function, indexes);
     for (std::size_t i = 0; i < values->entries.size(); ++i)
         if (!std::isfinite(values->entries[i]))
             fail(function->span,
@@ -53,7 +53,7 @@ Field differences(Discretiser& discretiser, const Node& node) {
     const NodeRef& written = node.argument("law");
     const PlacedLaw law = discretiser.placed(written, count);
     if (closed && !is_all(law.location, 0))
-        not_computed(written->span, "differences that add up to 0 under a law that is not centred on 0");
+        not_computed(written->span, "differences that add up to 0 under this law");
     const Value steps =
         add(law.location, multiply(law.scale, discretiser.new_latent(law, written->span, closed)));
     const Value path =

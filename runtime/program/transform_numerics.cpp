@@ -15,19 +15,14 @@ LagKernel lag_kernel(Discretiser& discretiser, const NodeRef& kernel, const Doma
     if (kernel->calls("gaussian")) {
         const Value width = discretiser.value(kernel->inputs[0]);
         discretiser.require_not_negative(width, kernel->span, "the width");
-        if (is_all(width, 0))
-            fail(kernel->span, "the width must be positive, but it is 0");
+
         return normal_lag_kernel(domain, width, discretiser.quadrature);
     }
     if (kernel->calls("sampled"))
         return sampled_lag_kernel(discretiser.value(kernel->argument("values")),
                                   discretiser.known(kernel->argument("spacing"), "spacings").front(),
                                   discretiser.known(kernel->argument("first"), "lags").front());
-    const auto formula = [function = discretiser.formula(kernel)](const Value& lags) {
-        return function({lags});
-    };
-    return formula_lag_kernel(domain, formula, formula(filled(domain.length() / 4))->is_constant,
-                              discretiser.quadrature);
+    return formula_lag_kernel(domain, discretiser.formula(kernel), discretiser.quadrature);
 }
 
 Field convolve(Discretiser& discretiser, const Node& node) {
@@ -42,7 +37,7 @@ Value integral_equation(Discretiser& discretiser, const Node& node) {
     const auto limit = [&](std::string_view name, double end) {
         const NodeRef& function = node.argument(name);
         const Value limits =
-            function ? discretiser.formula(function)({constant(places)}) : filled(end, places.size());
+            function ? discretiser.formula_at(function, constant(places)) : filled(end, places.size());
         if (!limits->is_constant)
             not_computed(function->span, "limits that depend on an unknown");
         if (std::ranges::any_of(limits->entries, [](double value) { return std::isnan(value); }))
@@ -50,12 +45,10 @@ Value integral_equation(Discretiser& discretiser, const Node& node) {
         return limits->entries;
     };
     const Domain& domain = field.domain();
-    const auto kernel = [function = discretiser.formula(node.argument("kernel"))](
-                            const Value& x, const Value& s) { return function({x, s}); };
-    const bool known = kernel(filled(places.front()), constant(midpoints(domain, 1)))->is_constant;
     const Buffer from = limit("from", domain.low[0]);
     const Buffer to = limit("to", domain.high[0]);
-    return fredholm(field, kernel, known, places, from, to, discretiser.quadrature);
+    return fredholm(field, discretiser.formula(node.argument("kernel")), places, from, to,
+                    discretiser.quadrature);
 }
 
 Value spectrum(Discretiser& discretiser, const Node& node) {

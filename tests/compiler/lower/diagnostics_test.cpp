@@ -113,6 +113,8 @@ TEST_CASE("a missing observation is dropped with what only it uses") {
         compiled(start + "observe log(d.yvalue) ~ normal(2 * u(d.t), d.sd)\n", {}, {}, folder.path);
     const Likelihood& likelihood = problem.compilation.model.likelihoods.front();
     CHECK(likelihood.dropped == 1);
+    CHECK(likelihood.kept == std::vector<std::size_t>{0, 2});
+    CHECK(faults_of(start + "observe d.yvalue[2:3] ~ normal(u(d.t)[2:3])\n", "0", folder.path).empty());
     CHECK(problem.host.value(likelihood.data)->values == std::vector{0.0, std::log(3.0)});
     CHECK(problem.host.value(likelihood.scale)->values == std::vector{0.5, 0.25});
 

@@ -1,5 +1,6 @@
 // From a model's text to its posterior: the plan's choice, and the draws against closed forms.
 #include "runtime/plan/plan.hpp"
+#include "runtime/plan/split.hpp"
 #include "tests/support/linear_fixture.hpp"
 #include "tests/support/model_text.hpp"
 
@@ -11,8 +12,8 @@ namespace bip::testing {
 namespace {
 
 Result<Target> planned(const std::string& model, std::optional<std::string_view> sampler = std::nullopt) {
-    return discretise(compiled(model).compilation.model).and_then([&](DiscreteModel discrete) {
-        return plan(std::move(discrete), sampler);
+    return plan(compiled(model).compilation.model, sampler).transform([](Plan made) {
+        return std::move(made.target);
     });
 }
 
@@ -167,20 +168,43 @@ TEST_CASE("a state is assessed by its normalised likelihood") {
     CHECK(log_posterior[0] == Approx(constant - 0.5 + expected[0] + expected[1] + expected[2]));
 }
 
+TEST_CASE("an unknown scale leaves the offsets fixed, and is one group") {
+    const Problem problem = compiled("prior s ~ lognormal()\nprior u ~ matern(sine(interval()), 1, 1, 8, sd "
+                                     "= s)\nobserve 1 ~ normal(2 + u(0.5), s)\n");
+    const auto model = std::make_shared<const DiscreteModel>(discretise(problem.compilation.model, 0));
+    const LinearModelRef linear = linear_model(split_latents(model, AffineForm::Kind::fixed_maps)).value();
+    CHECK(!linear->offsets_vary);
+    CHECK(linear->scale_groups == std::vector(8, 1));
+    CHECK(linear->noise_groups == std::vector{1});
+}
+
 TEST_CASE("integrals that are not exact are refined to below the noise") {
-    const auto quadrature_of = [](const std::string& prediction, const std::string& sd) {
-        return discretise(
-            compiled("prior a ~ uniform(0, 1)\nlet u = field(interval(), x -> x) - a\nobserve 0 ~ normal(" +
+    const auto with = [](const std::string& prediction, const std::string& sd) {
+        return plan(
+            compiled("prior a ~ uniform(0, 1)\nlet u = field(interval(), x -> x) - a\nobserve 0.3 ~ normal(" +
                      prediction + ", " + sd + ")\n")
                 .compilation.model);
     };
-    CHECK(quadrature_of("integral(u * u)", "1e-9")->quadrature.pieces == 0);
-    const QuadratureReport coarse = quadrature_of("integral(step(u))", "1")->quadrature;
-    const QuadratureReport fine = quadrature_of("integral(step(u))", "1e-4")->quadrature;
-    CHECK(fine.pieces > coarse.pieces);
-    CHECK(fine.error < 0.1);
-    CHECK_THAT(quadrature_of("integral(step(u))", "1e-12").error().message,
-               Catch::Contains("times the noise"));
+    CHECK(with("integral(u * u)", "1e-3")->finest_mesh == 0);
+    const Result<Plan> fine = with("integral(step(u))", "1e-3");
+    CHECK(fine->finest_mesh > with("integral(step(u))", "1")->finest_mesh);
+    CHECK(fine->quadrature_error < 0.1);
+    CHECK_THAT(with("integral(step(u))", "1e-12").error().message, Catch::Contains("times the noise"));
+}
+
+TEST_CASE("integrals are refined where the posterior lies, and for reports too") {
+    // At the prior's typical times, few modes would do.
+    check_means(quadrature +
+                    "prior l ~ uniform(-13, 2)\nlet flow = l -> erf(0.006 / (2 * exp(l / 2)))\nreport r = l\n"
+                    "observe flow(-11) ~ normal(heat(field(interval(), 1), exp(l))(0.006), 0.2)\n",
+                "under(l -> exp(-(flow(l) - flow(-11))^2 / 0.08), l -> l, -13, 2)", {"gaussian"});
+    const auto finest = [](const std::string& sd) {
+        return plan(compiled("prior a ~ uniform(0, 1)\nobserve 0.3 ~ normal(a, " + sd +
+                             ")\nreport q = integral(field(interval(), x -> step(x - a)))\n")
+                        .compilation.model)
+            ->finest_mesh;
+    };
+    CHECK(finest("5e-4") >= 4 * finest("0.1"));
 }
 
 } // namespace bip::testing

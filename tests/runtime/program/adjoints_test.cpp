@@ -72,15 +72,27 @@ TEST_CASE("each scalar function's derivative matches differences") {
 }
 
 TEST_CASE("gradients through every step match differences") {
-    for (const char* expression :
-         {"v^s / s - s * v + s^v + (v > s)", "[max(v), min(v), mean(v), dot(v, v), norm(v, ell(1.5))]",
-          "cumsum(concat(s, v[2:4], w))", "reshape(v, 2, 3) @ transpose(reshape(v^2, 2, 3))",
-          "[[1, 2], [3, 4], [5, 6]] @ reshape(v, 2, 3) @ [[1, 2], [3, 4], [5, 6]]", "linspace(s, v[1], 4)",
-          "u(xs)", "cells(exp(u) * c, 3)", "f(midpoints(3000))", "derivative(h)(xs)",
-          "antiderivative(h + c)(xs)", "convolve(c, gaussian(s / 5))(xs)",
-          "convolve(f, sampled(v, 0.1, 0))(xs)", "fredholm(u, (x, t) -> exp(-s * x * t), xs)",
-          "spectrum(interpolate(xs, v[1:3]), [0.5, 2])", "heat(c, [0.1, 0.2], diffusivity = s, at = xs)",
-          "norm(u, H1) + norm(f, H(0.5)) + norm(c, BV)", "integral(field(I, x -> sum(v * x^v)))"})
+    for (const char* expression : {"v^s / s - s * v + s^v + (v > s)",
+                                   "[max(v), min(v), mean(v), dot(v, v), norm(v, ell(1.5))]",
+                                   "cumsum(concat(s, v[2:4], w))",
+                                   "reshape(v, 2, 3) @ transpose(reshape(v^2, 2, 3))",
+                                   "[[1, 2], [3, 4], [5, 6]] @ reshape(v, 2, 3) @ [[1, 2], [3, 4], [5, 6]]",
+                                   "linspace(s, v[1], 4)",
+                                   "u(xs)",
+                                   "cells(exp(u) * c, 3)",
+                                   "f(midpoints(3000))",
+                                   "derivative(h)(xs)",
+                                   "antiderivative(h + c)(xs)",
+                                   "convolve(c, gaussian(s / 5))(xs)",
+                                   "convolve(f, sampled(v, 0.1, 0))(xs)",
+                                   "fredholm(u, (x, t) -> exp(-s * x * t), xs)",
+                                   "spectrum(interpolate(xs, v[1:3]), [0.5, 2])",
+                                   "heat(c, [0.1, 0.2], diffusivity = s, at = xs)",
+                                   "norm(u, H1) + norm(f, H(0.5)) + norm(c, BV)",
+                                   "integral(field(I, x -> sum(v * x^v)))",
+                                   "integral(field(I, x -> u(x) * (x - 2)))",
+                                   "fredholm(u, (x, t) -> step(x - t) * exp(-s * t), xs)",
+                                   "convolve(u, t -> step(-t) * exp(t / s))(xs)"})
         check_gradient(expression);
 }
 

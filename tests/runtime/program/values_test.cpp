@@ -83,6 +83,7 @@ TEST_CASE("fields, their integrals and their norms") {
                  {"norm(wave, H(2))", "1 + pi^2"},
                  {"norm(wave, H(-1))", "(1 + pi^2)^-0.5"},
                  {"norm(bump, BV)", "2.5"},
+                 {"integral(field(I, x -> 1e5 * step(x - 1.3) * step(1.30001 - x)))", "1"},
                  {"norm(wave, BV)", "4 / pi + 4"}},
                 1e-8);
 }
@@ -101,6 +102,12 @@ TEST_CASE("convolution, integral equations, spectra and heat flow") {
          {"fredholm(ramp, (x, s) -> 1 / sqrt(x - s), xs, to = x -> x)",
           "2 * xs * sqrt(xs - 1) - 2 / 3 * (xs - 1)^1.5"},
          {"fredholm(ramp, (x, s) -> 1 / sqrt(s^2 - x^2), xs, from = x -> x)", "sqrt(9 - xs^2)"},
+         {"fredholm(field(I, 1), (x, s) -> 5e4 * (abs(x - s - 0.1) < 1e-5), xs[2:4])", "[1, 1, 1]"},
+         {"fredholm(field(I, 1), (x, s) -> 1e4 * exp(-((x - s - 0.1) / 1e-4)^2), xs[2:4])",
+          "sqrt(pi) * [1, 1, 1]"},
+         {"convolve(ramp, t -> 5e4 * (abs(t - 0.3) < 1e-5))(2)", "1.7"},
+         {"convolve(convolve(wave, gaussian(0.3)), gaussian(0.4))(xs)",
+          "exp(-(0.5 * pi)^2 / 2) * cos(pi * xs)"},
          {"spectrum(bump, [0.3])",
           "[sin(1.2 * pi) - sin(0.9 * pi), cos(1.2 * pi) - cos(0.9 * pi)] / (0.6 * pi)"},
          {"heat(sin(pi * (ramp - 1)), 0.1, diffusivity = 2)(xs)", "exp(-0.2 * pi^2) * sin(pi * (xs - 1))"},
@@ -176,6 +183,7 @@ TEST_CASE("what cannot be computed is refused at its place") {
         {"fredholm(ramp, (x, s) -> 1 / (x - s), [2], to = x -> x)", "not integrable"},
         {"integral(sin(1e9 * ramp))", "varies too quickly"},
         {"field(I, x -> A[1, 2 * x])(2)", "index 4 is outside 1 to 3"},
+        {"fredholm(wave, (x, s) -> 1, [0], from = x -> x - 1)", "limits must lie from 0"},
         {"heat(bump, -1)", "must be finite and not negative"},
         {"norm(field(naturals(), k -> 1 / k))", "does not end in zeros"},
         {"ode((t, x) -> x, 1, [1])", "cannot compute `ode`"},

@@ -1,0 +1,173 @@
+// Choosing how finely to compute the integrals that are not exact, before sampling begins.
+#include "compiler/fault.hpp"
+#include "runtime/plan/plan.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace bip {
+namespace {
+
+using ModelRef = std::shared_ptr<const DiscreteModel>;
+using States = std::vector<Buffer>;
+
+constexpr double tolerance = 0.1;
+constexpr unsigned most_levels = 8;
+
+// Any typical state will do, so the differences need not add up to 0.
+States prior_states(const DiscreteModel& model) {
+    constexpr std::size_t count = 9;
+    std::vector<Latent> latents = model.latents;
+    for (Latent& latent : latents)
+        latent.sums_to_zero = false;
+    States states;
+    Random random(0);
+    for (std::size_t tries = 0; tries < 10 * count && states.size() < count; ++tries)
+        if (std::optional<Buffer> state = draw_state(latents, random))
+            states.push_back(*std::move(state));
+    return states;
+}
+
+// From one short chain, whose seed is fixed so that the plan does not depend on the run's.
+States posterior_states(const Target& target) {
+    constexpr std::size_t count = 21;
+    Random random(0);
+    Chain chain = target.kernel->start(random);
+    Buffer drawn(count * target.state_size);
+    const auto advance = [&](const Round& round, std::span<double> states) {
+        Lane lane{&chain, Random(0, 0, round.number + 1), states};
+        target.kernel->advance({&lane, 1}, round);
+    };
+    std::size_t number = 0;
+    for (const std::size_t iterations : target.kernel->warm_up_rounds(std::nullopt)) {
+        const Round round{.number = number++, .draws = iterations, .warm_up = true};
+        advance(round, {});
+        target.kernel->pool({&chain, 1}, round);
+    }
+    advance({.number = number, .draws = count, .thinning = 2}, drawn);
+    States states;
+    for (std::size_t i = 0; i < count; ++i)
+        states.emplace_back(std::from_range,
+                            std::span(drawn).subspan(i * target.state_size, target.state_size));
+    return states;
+}
+
+// A row for each entry of the value, and a column for each state.
+Matrix values_at(const DiscreteModel& model, const Value& value, const States& states) {
+    Evaluator evaluator =
+        evaluator_of({.varying = inputs_of(model.latents), .wanted = {value}, .fuse = false});
+    Matrix values(states.size(), value->size);
+    for (std::size_t i = 0; i < states.size(); ++i) {
+        evaluator.run(states[i]);
+        std::ranges::copy(evaluator.output(0), values.row(i).begin());
+    }
+    return Matrix(values.transposed());
+}
+
+// Of the finite values; 0 if there are none.
+double quantile_of(std::vector<double> values, double level) {
+    std::erase_if(values, [](double value) { return !std::isfinite(value); });
+    std::ranges::sort(values);
+    return values.empty() ? 0
+                          : values[static_cast<std::size_t>(level * static_cast<double>(values.size() - 1))];
+}
+
+struct Error {
+    double size = 0;
+    std::string cause;
+    Span span;
+};
+
+// Compares two levels at some states. An entry's change is the given quantile of its changes over the states.
+struct Comparison {
+    const Model& model;
+    const DiscreteModel& coarse;
+    const DiscreteModel& fine;
+    States states;
+    double level;
+
+    // `unit` takes an entry's values.
+    double largest_change(const Value& before, const Value& after,
+                          double (*unit)(std::span<const double>)) const {
+        const Matrix first = values_at(coarse, before, states);
+        const Matrix second = values_at(fine, after, states);
+        double largest = 0;
+        std::vector<double> changes(states.size());
+        for (std::size_t entry = 0; entry < first.rows; ++entry) {
+            std::ranges::transform(first.row(entry), second.row(entry), changes.begin(),
+                                   [](double a, double b) { return std::abs(a - b); });
+            largest = std::max(largest, quantile_of(changes, level) / unit(second.row(entry)));
+        }
+        return largest;
+    }
+
+    Error of_predictions() const {
+        const auto in_noise_scales = [](const Observation& observation) {
+            return divide(observation.independent.location, observation.independent.scale);
+        };
+        Error worst;
+        for (std::size_t i = 0; i < coarse.observations.size(); ++i) {
+            const double size =
+                largest_change(in_noise_scales(coarse.observations[i]), in_noise_scales(fine.observations[i]),
+                               [](std::span<const double>) { return 1.0; });
+            if (size > worst.size)
+                worst = {size, "the noise", coarse.observations[i].span};
+        }
+        return worst;
+    }
+
+    // A report that hardly varies needs only five digits.
+    Error of_all() const {
+        const auto spread = [](std::span<const double> entry) {
+            const std::vector<double> values(entry.begin(), entry.end());
+            return (quantile_of(values, 0.85) - quantile_of(values, 0.15)) / 2 +
+                   1e-4 * std::abs(quantile_of(values, 0.5)) + 1e-12;
+        };
+        Error worst = of_predictions();
+        for (std::size_t i = 0; i < model.reports.size(); ++i) {
+            const std::size_t saved = model.priors.size() + i;
+            if (const double size =
+                    largest_change(coarse.saved[saved].value, fine.saved[saved].value, spread);
+                size > worst.size)
+                worst = {size, "its posterior sd", model.reports[i].span};
+        }
+        return worst;
+    }
+};
+
+Plan refined_plan(const Model& model, std::optional<std::string_view> sampler) {
+    ModelRef coarse = std::make_shared<const DiscreteModel>(discretise(model, 0));
+    if (coarse->finest_mesh == 0 || coarse->latents.empty())
+        return {choose_sampler(coarse, sampler)};
+    for (unsigned level = 1;; ++level) {
+        ModelRef fine = std::make_shared<const DiscreteModel>(discretise(model, level));
+        Error error = Comparison{model, *coarse, *fine, prior_states(*coarse), 0.5}.of_predictions();
+        // The posterior may lie where the prior's draws do not, and needs a finer mesh there.
+        if (error.size < tolerance) {
+            Target target = choose_sampler(coarse, sampler);
+            error = Comparison{model, *coarse, *fine, posterior_states(target), 0.75}.of_all();
+            if (error.size < tolerance)
+                return {std::move(target), coarse->finest_mesh, error.size};
+        }
+        if (level == most_levels)
+            fail(error.span,
+                 fmt::format("on {} pieces, the error of these integrals is still {:.2g} times {}",
+                             coarse->finest_mesh, error.size, error.cause),
+                 "a smooth function, such as `sigmoid` in place of `step`, is easier to integrate");
+        coarse = std::move(fine);
+    }
+}
+
+} // namespace
+
+Result<Plan> plan(const Model& model, std::optional<std::string_view> sampler) {
+    try {
+        return catching([&] { return refined_plan(model, sampler); });
+    } catch (const std::runtime_error& error) {
+        return std::unexpected(Diagnostic{error.what()});
+    }
+}
+
+} // namespace bip
