@@ -2,6 +2,7 @@
 #include "cli/commands.hpp"
 
 #include "cli/terminal.hpp"
+#include "compiler/check/faults.hpp"
 #include "runtime/data/read.hpp"
 
 #include <fmt/format.h>
@@ -22,6 +23,18 @@ std::optional<Problem> open_model(const ModelArguments& model, std::span<const s
     return problem.compilation.diagnostics.empty() ? std::optional(std::move(problem)) : std::nullopt;
 }
 
+std::optional<Certificate> certify(Problem& problem) {
+    if (problem.compilation.model.priors.empty()) {
+        report({.message = problem.path.string() + " has no unknowns",
+                .help = "add one, as in `prior u ~ normal(0, 1)`"});
+        return std::nullopt;
+    }
+    Certificate certificate = problem.certificate();
+    const Diagnostics faults = faults_in(certificate);
+    report_all(faults, problem.request.sources);
+    return faults.empty() ? std::optional(std::move(certificate)) : std::nullopt;
+}
+
 Exit exit_of(Verdict verdict) {
     if (verdict == Verdict::ill_posed)
         return Exit::ill_posed;
@@ -37,7 +50,10 @@ Exit check_command(const ModelArguments& model, const CheckArguments& arguments)
         return Exit::done;
     }
     const Sources& sources = problem->request.sources;
-    const Certificate certificate = problem->certificate();
+    const std::optional<Certificate> found = certify(*problem);
+    if (!found)
+        return Exit::fault;
+    const Certificate& certificate = *found;
     if (arguments.json) {
         fmt::print("{}\n", certificate_json(certificate, sources));
     } else {

@@ -33,6 +33,9 @@ Exit run_command(const ModelArguments& model, const RunArguments& arguments);
 // The compiled model, or nothing once its faults have been reported.
 std::optional<Problem> open_model(const ModelArguments& model, std::span<const std::string> questions = {});
 
+// Likewise, since the check finds faults of its own.
+std::optional<Certificate> certify(Problem& problem);
+
 Exit exit_of(Verdict verdict);
 
 } // namespace bip

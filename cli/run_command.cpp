@@ -99,7 +99,10 @@ Exit run_command(const ModelArguments& model, const RunArguments& arguments) {
     if (const Result<void> writable = check_destination(arguments.options, model.path); !writable)
         return refuse(writable.error());
 
-    const Certificate certificate = problem->certificate();
+    const std::optional<Certificate> found = certify(*problem);
+    if (!found)
+        return Exit::fault;
+    const Certificate& certificate = *found;
     if (!certificate.admits_sampling() && !arguments.force) {
         report_all(certificate.findings, sources);
         const bool refuted = certificate.verdict() == Verdict::ill_posed;

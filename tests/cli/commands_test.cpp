@@ -51,6 +51,9 @@ TEST_CASE("exit codes tell faults from usage and from verdicts") {
     const Shell shell;
     shell.write("good.bip", normal_mean);
     shell.write("rough.bip", too_rough);
+    shell.write("slip.bip", "prior u ~ series(cosine(interval()), k -> k^-2, normal(), 8)\n");
+    shell.write("count.bip", "prior u ~ lognormal()\nobserve -6 ~ poisson(u)\n");
+    shell.write("empty.bip", "");
     shell.write("broken.bip", "let a = (1\n");
     const auto [arguments, code] = GENERATE(table<std::string, int>({
         {"check good.bip", 0},
@@ -60,6 +63,9 @@ TEST_CASE("exit codes tell faults from usage and from verdicts") {
         {"check absent.bip", 1},
         {"check broken.bip", 1},
         {"run broken.bip", 1},
+        {"check empty.bip", 1},
+        {"check slip.bip", 1},
+        {"run count.bip --force", 1},
         {"run good.bip --set z=1", 1},
         {"run good.bip --sampler markov", 1},
         {"check", 2},
