@@ -68,6 +68,11 @@ std::optional<std::string> obstacle(const Split& split) {
     std::vector<Latent> hyper = split.latents(false);
     if (const auto tied = std::ranges::find_if(hyper, &Latent::sums_to_zero); tied != hyper.end())
         return why_not_linear(split, *tied);
+    for (const Latent& latent : hyper)
+        if (latent.input->size > longest_nonlinear && split.prediction &&
+            affine_form(split.prediction, {latent.input.get()}).kind == AffineForm::Kind::nonlinear)
+            return fmt::format("the prediction is not linear in `{}`, which has more than {} entries",
+                               latent.unknown, longest_nonlinear);
     if (split.count(false) <= most_hyperparameters)
         return std::nullopt;
     const Latent& longest =

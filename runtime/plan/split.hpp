@@ -12,6 +12,9 @@ namespace bip {
 // Past this many numbers, the moves of hyperparameters mix too slowly.
 inline constexpr std::size_t most_hyperparameters = 40;
 
+// In more dimensions than this, their search would miss the modes that a nonlinear map makes.
+inline constexpr std::size_t longest_nonlinear = 12;
+
 struct Split {
     std::shared_ptr<const DiscreteModel> model;
     Value prediction;            // the independent locations of all observations; null if there are none

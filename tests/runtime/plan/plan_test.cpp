@@ -79,8 +79,8 @@ TEST_CASE("a sampler that does not apply says why") {
     const auto reasons = [](const std::string& model) {
         return render(planned(model).error(), compiled(model).request.sources);
     };
-    CHECK_THAT(reasons("prior u ~ iid(normal(), 50)\nobserve 1 ~ normal(sum(u^2))\n"),
-               Catch::Contains("not a fixed linear map of `u`"));
+    CHECK_THAT(reasons("prior u ~ iid(normal(), 20)\nobserve 1 ~ normal(sum(u^2))\n"),
+               Catch::Contains("not linear in `u`"));
     CHECK_THAT(reasons("prior u ~ iid(gamma(2, 1), 50)\n"),
                Catch::Contains("the law of `u` is not a scale mixture"));
     CHECK_THAT(reasons("prior u ~ normal()\nobserve 1 ~ lognormal(u)\n"),
@@ -151,6 +151,11 @@ TEST_CASE("hyperparameters match quadrature") {
             "prior a ~ normal()\nprior b ~ uniform(0, 2)\nobserve 1.5 ~ normal(a * exp(b))\nreport r = b\n",
         "under(b -> exp(-1.125 / (1 + exp(2 * b))) / sqrt(1 + exp(2 * b)), b -> b, 0, 2)",
         {"gaussian", "collapsed"});
+}
+
+TEST_CASE("a small nonlinear model visits both its modes") {
+    check_means(quadrature + "prior u ~ normal(0.2, 1)\nobserve 4 ~ normal(u^2, 0.1)\nreport r = u\n",
+                "under(u -> exp(-(u - 0.2)^2 / 2 - 50 * (u^2 - 4)^2), u -> u, -3, 3)", {"gaussian"});
 }
 
 TEST_CASE("a state is assessed by its normalised likelihood") {
