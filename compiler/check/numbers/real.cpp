@@ -135,7 +135,10 @@ Real Real::of(double value) {
     std::array<char, 32> digits{};
     const auto written = std::to_chars(digits.begin(), digits.end(), value, std::chars_format::scientific);
     const std::string_view text(digits.begin(), written.ptr);
-    return text.find('e') <= 16 ? decimal(text) : with_signs(rounded(value, value), value > 0, value < 0);
+    // One rounded double in ten prints in 15 digits, so a decimal must be well short of that.
+    const bool is_short =
+        std::ranges::count_if(text.substr(0, text.find('e')), [](char c) { return c >= '0'; }) <= 12;
+    return is_short ? decimal(text) : with_signs(rounded(value, value), value > 0, value < 0);
 }
 
 Real Real::between(double low, double high) {

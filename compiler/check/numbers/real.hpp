@@ -16,7 +16,7 @@ public:
 
     static Real fraction(std::int64_t numerator, std::int64_t denominator);
     static Real decimal(std::string_view digits); // or "pi" or "inf"
-    // A double of at most 15 digits stands for that decimal. A longer one was rounded, and is enclosed.
+    // A double of at most 12 digits stands for that decimal. A longer one was rounded, and is enclosed.
     static Real of(double value);
     static Real between(double low, double high);
     static Real infinity();

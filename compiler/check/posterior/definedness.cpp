@@ -13,6 +13,21 @@ namespace {
 
 using Kind = Condition::Kind;
 
+// Whether a form is a constant plus a multiple of the gap between two entries of an ordered vector.
+std::optional<Range> ordered_gap(const Forms& forms, const Form& row) {
+    if (row.terms.size() != 2)
+        return std::nullopt;
+    const auto& [first, weight] = *row.terms.begin();
+    const auto& [second, other_weight] = *row.terms.rbegin();
+    const Atom& a = forms.atom(first);
+    const Atom& b = forms.atom(second);
+    if (a.node->hash != b.node->hash || a.node->kind != Node::Kind::unknown ||
+        !a.node->inputs[0]->calls("ordered") || weight != -other_weight)
+        return std::nullopt;
+    const Range gap = forms.analysis.law(a.node->inputs[0]).diffuse ? Range::above(0) : Range::from(0);
+    return Range::point(row.constant) + Range::point(a.entry > b.entry ? weight : other_weight) * gap;
+}
+
 // Affine forms see what ranges cannot: terms that cancel, and sums of independent terms.
 bool shown_by_forms(Forms& forms, const Condition& condition) {
     const NodeRef& subject = condition.subject;
@@ -25,6 +40,8 @@ bool shown_by_forms(Forms& forms, const Condition& condition) {
             const Atom& atom = forms.atom(index);
             range = range + Range::point(coefficient) * forms.analysis.value(atom.node).entry(atom.entry);
         }
+        if (const auto gap = ordered_gap(forms, row))
+            range = intersection(range, *gap);
         range.avoids_zero = range.avoids_zero || (!range.within(condition.need) && is_diffuse(forms, row));
         return range.within(condition.need);
     };
@@ -241,6 +258,15 @@ void assume(Analysis& analysis, const Condition& condition, Definedness& result)
     result.requirements.push_back(std::move(requirement));
 }
 
+// In lognormal(log(G), σ), G is the law's median.
+bool is_median(const Analysis& analysis, const Condition& condition) {
+    return condition.call->calls("log") &&
+           std::ranges::any_of(analysis.model().likelihoods, [&](const Likelihood& likelihood) {
+               return likelihood.stated_law->calls("lognormal") &&
+                      likelihood.stated_law->inputs[0]->hash == condition.call->hash;
+           });
+}
+
 Judgement judge_range(Forms& forms, const Condition& condition, Definedness& whole) {
     if (shown_by_forms(forms, condition) || shown_by_cases(forms.analysis, condition))
         return {Status::proved};
@@ -253,7 +279,8 @@ Judgement judge_range(Forms& forms, const Condition& condition, Definedness& who
             fmt::format("the model needs that {}, and with positive probability this fails", condition.text);
         result.notes = {*event};
     } else if (!condition.subject->known() &&
-               (condition.kind == Kind::parameter || needs_solve(forms.analysis, condition.subject))) {
+               (condition.kind == Kind::parameter || is_median(forms.analysis, condition) ||
+                needs_solve(forms.analysis, condition.subject))) {
         assume(forms.analysis, condition, whole);
         return {Status::proved};
     } else if (condition.subject->free_levels == 0) {

@@ -12,6 +12,40 @@
 namespace bip::checking {
 namespace {
 
+// The input of which a node is a known multiple, with the factor.
+std::optional<std::pair<std::size_t, Real>> multiple_of(Analysis& analysis, const Node& node) {
+    for (std::size_t side = node.calls("/") ? 1 : 0; side < 2 && (node.calls("*") || node.calls("/"));
+         ++side) {
+        const Range factor = analysis.value(node.inputs[side]).range();
+        if (node.inputs[side]->constant() && factor.thin() && factor.bounded() && factor.nonzero())
+            return std::pair{1 - side, node.calls("*") ? factor.value() : reciprocal(factor.value())};
+    }
+    return std::nullopt;
+}
+
+// The load of exp(−weight·Φ), term by term. A term c·log σ gives σ^-c, which no growth in the norm bounds.
+Real load_by_terms(Analysis& analysis, const NodeRef& node, const Real& weight, int& budget) {
+    const Value& value = analysis.value(node);
+    const Real whole = analysis.load(exp((Value::number(weight) * value).below));
+    if (whole == 0 || --budget < 0 || node->kind != Node::Kind::call)
+        return whole;
+    const auto part = [&](std::size_t index, const Real& factor) {
+        return load_by_terms(analysis, node->inputs[index], weight * factor, budget);
+    };
+    if (node->calls("+") || node->calls("-"))
+        return min(whole, part(0, 1) + part(1, node->calls("+") ? 1 : -1));
+    if (node->calls("negate") || node->calls("sum"))
+        return min(whole,
+                   part(0, node->calls("sum") ? static_cast<int>(node->inputs[0]->type.shape.size()) : -1));
+    if (const auto term = multiple_of(analysis, *node))
+        return min(whole, part(term->first, term->second));
+    if (!node->calls("log") || node->free_levels != 0 || value.to_modes.varies)
+        return whole;
+    const Value& argument = analysis.value(node->inputs[0]);
+    return min(whole, abs(weight) / (weight > 0 ? argument.inverse_moments
+                                                : min(argument.moments, weight < 0 ? infinity : 0)));
+}
+
 Factor potential_factor(Analysis& analysis, const Likelihood& likelihood) {
     const auto binding = near_data(analysis, likelihood);
     const Value& potential = analysis.value(likelihood.law->inputs[0]->body());
@@ -20,13 +54,21 @@ Factor potential_factor(Analysis& analysis, const Likelihood& likelihood) {
     Factor factor{
         .rule = &rules::moments_against_growth, .density = false, .continuous = potential.to_data.continuous};
     factor.bounds = {f1.text(), f2.text(), analysis.load(f1), analysis.load(f2), f1.unknowns | f2.unknowns};
-    const PotentialBounds& bounds = factor.bounds;
+    PotentialBounds& bounds = factor.bounds;
+    int budget = 64;
+    if (!f1.known())
+        bounds.f1_load = load_by_terms(analysis, likelihood.law->inputs[0]->body(), 1, budget);
     factor.loads = {bounds.f1_load, bounds.f1_load + bounds.f2_load, bounds.f1_load + bounds.f2_load * 2};
     factor.reason = f1.is_bounded() ? "Φ is bounded below, so no moment is needed"
                                     : fmt::format("exp(−Φ) ≤ f1(t) = {}, and the prior has {}", bounds.f1,
                                                   analysis.tail(f1.unknowns).text());
     if (!f1.known())
         factor.reason = "no lower bound on Φ is known";
+    if (!f1.known() && bounds.f1_load < 1) {
+        bounds.f1 = "a power of what Φ takes logarithms of";
+        factor.reason =
+            "exp(−Φ) is bounded by powers of what Φ takes logarithms of, and the prior has their moments";
+    }
     factor.follows_modes = potential.to_modes.continuous;
     factor.modes_slope = pow(f1, half) * potential.to_modes.slope;
     factor.modes_rate = potential.rates[Rates::point];

@@ -18,6 +18,17 @@ bool has_norm(const NodeRef& quantity, const Value& value) {
            (value.regularity.size.summable() && value.size().level <= Growth::Level::power);
 }
 
+// Bounded values bound neither a sequence's sums nor a field's derivatives.
+Real norm_moments(Analysis& analysis, const NodeRef& quantity) {
+    const Real& moments = analysis.value(quantity).moments;
+    if (quantity->kind != Node::Kind::unknown || quantity->type.kind != Type::Kind::field)
+        return moments;
+    const NodeRef& space = std::ranges::find(analysis.model().priors, quantity->text, &Prior::name)->space;
+    const FieldLaw& law = analysis.field_law(quantity->inputs[0]);
+    const bool stronger = law.sequence || (space && !(space_of(analysis, space).smoothness <= 0));
+    return stronger && !law.on_grid() ? min(moments, law.tail.order) : moments;
+}
+
 // Under the posterior, the prediction falls off as the noise density does, times what the prior adds.
 Tail prediction_tail(Analysis& analysis, const Factor& factor) {
     const Value& scale = analysis.value(factor.scale);
@@ -113,7 +124,7 @@ MomentJudgement Posterior::moment(const NodeRef& quantity, int order) const {
         return {{Status::unproved, &rules::operators,
                  own.judgement.proved() ? "it is not shown to be finite" : own.judgement.reason}};
     const Real load = total_load();
-    if (value.moments * (1 - load) > order)
+    if (norm_moments(*analysis_, quantity) * (1 - load) > order)
         return {{Status::proved, &rules::prior_moments,
                  load == 0 ? "the prior has it, and the likelihood does not undo that"
                            : "the prior has enough higher moments, by Hölder's inequality"}};

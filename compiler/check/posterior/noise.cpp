@@ -2,6 +2,7 @@
 #include "compiler/check/posterior/noise.hpp"
 
 #include "compiler/builtins/builtin.hpp"
+#include "compiler/check/posterior/feasible.hpp"
 #include "compiler/check/posterior/reading.hpp"
 
 #include <fmt/format.h>
@@ -134,6 +135,16 @@ bool one_value_serves(Forms& forms, const Noise& noise, const Range& support) {
     return left.low < left.high;
 }
 
+// The same for several quantities that together take every value.
+bool some_values_serve(Forms& forms, const Noise& noise, const Range& support) {
+    const std::vector<Form> rows = forms.leading(noise.location, noise.count());
+    std::vector<Range> wanted;
+    for (std::size_t i = 0; i < rows.size(); ++i)
+        if (const auto range = predictions_for(forms, noise, support, i))
+            wanted.push_back(*range);
+    return wanted.size() == noise.count() && reach_together(forms, rows, wanted);
+}
+
 // Whether some draws put every residual inside the noise's support.
 bool residuals_reachable(Forms& forms, const Noise& noise, const Range& support) {
     const auto reach = noise.scale->known() && noise.location->type.shape.size() == noise.count()
@@ -194,7 +205,8 @@ void judge_positivity(Forms& forms, const Noise& noise, const Law& law, Factor& 
         {residual, [need](std::size_t) { return need; }, "the data lie where the noise has a density"});
     factor.reachable =
         analysis.value(noise.scale).range().nonzero() &&
-        (residuals_reachable(forms, noise, *law.reach) || one_value_serves(forms, noise, *law.reach));
+        (residuals_reachable(forms, noise, *law.reach) || one_value_serves(forms, noise, *law.reach) ||
+         some_values_serve(forms, noise, *law.reach));
 }
 
 // Noise whose density is not regular.

@@ -43,6 +43,15 @@ std::vector<Range> boxes_in(const Range& reach) {
     return boxes;
 }
 
+// Cells that are cut from a law on the whole line can be near any constant between the bounds.
+std::optional<Range> kept_constants(Analysis& analysis, const NodeRef& law) {
+    if (!law->calls("truncated") || !law->known() || !law->inputs[0]->calls("differences") ||
+        analysis.field_law(law->inputs[0]).value.full == 0)
+        return std::nullopt;
+    return Range::open(analysis.value(law->argument("lower")).range().high,
+                       analysis.value(law->argument("upper")).range().low);
+}
+
 // A bounded field stays near 0 with positive probability, and near any constant if one of its parts can be
 // constant.
 std::vector<Range> boxes_for(Analysis& analysis, const Prior& prior) {
@@ -50,6 +59,8 @@ std::vector<Range> boxes_for(Analysis& analysis, const Prior& prior) {
         const Law& law = analysis.law(prior.law());
         return law.reach ? boxes_in(*law.reach) : std::vector<Range>{};
     }
+    if (const auto kept = kept_constants(analysis, prior.law()))
+        return boxes_in(*kept);
     const FieldLaw& law = analysis.field_law(prior.law());
     if (!law.near_zero() ||
         !(law.sequence ? law.value.regularity.sequence.finite() : law.value.regularity.size.bounded))

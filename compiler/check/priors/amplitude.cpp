@@ -3,6 +3,7 @@
 #include "compiler/check/values/transfer.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace bip::checking {
 namespace {
@@ -13,11 +14,45 @@ struct Envelope {
     Range factor;
 };
 
+// From z = L on, exp(c·z^q) ≥ exp(c·L^q)·(z/L)^p for any p ≤ c·q·L^q, since it is convex in log z.
+std::optional<Envelope> exponential(const Envelope& exponent, const Real& first) {
+    const Real least = abs(exponent.factor).low * pow(first, exponent.power);
+    if (!(exponent.power > 0) || !(least > 0) || !exponent.factor.is_number())
+        return std::nullopt;
+    const Real power = Real::of(std::floor(std::min((least * exponent.power).low(), 8.0) * 8) / 8);
+    const Range factor = Range::from(exp(min(least, 100)) / pow(first, power));
+    if (exponent.factor.negative())
+        return Envelope{-power, reciprocal(factor)};
+    return exponent.factor.positive() ? std::optional(Envelope{power, factor}) : std::nullopt;
+}
+
+std::optional<Envelope> envelope(Analysis& analysis, const NodeRef& node, const Range& variable, bool levels,
+                                 int& budget);
+
+// Of exp(f), of b^f for a base without the index, and of −f.
+std::optional<Envelope> of_one_input(Analysis& analysis, const NodeRef& node, const Range& variable,
+                                     int& budget) {
+    const bool geometric = node->calls("^") && node->inputs[0]->free_levels == 0;
+    if (!geometric && !node->calls("exp") && !node->calls("negate"))
+        return std::nullopt;
+    auto inner =
+        --budget < 0 ? std::nullopt : envelope(analysis, node->inputs.back(), variable, false, budget);
+    if (!inner)
+        return std::nullopt;
+    if (node->calls("negate"))
+        return Envelope{inner->power, -inner->factor};
+    if (geometric)
+        inner->factor = inner->factor * log(analysis.value(node->inputs[0]).range());
+    return exponential(*inner, variable.low);
+}
+
 std::optional<Envelope> envelope(Analysis& analysis, const NodeRef& node, const Range& variable, bool levels,
                                  int& budget) {
     const Range range = analysis.value(node).range();
     if (node->kind == Node::Kind::parameter && !levels)
         return Envelope{1, Range::point(1)};
+    if (const auto found = levels ? std::nullopt : of_one_input(analysis, node, variable, budget))
+        return found;
     const bool composite =
         node->calls("+") || node->calls("-") || node->calls("*") || node->calls("/") || node->calls("^");
     const Expansion expansion =
@@ -53,20 +88,30 @@ std::optional<Envelope> envelope(Analysis& analysis, const NodeRef& node, const 
     return Envelope{power, node->calls("+") ? relative(*a) + relative(*b) : relative(*a) - relative(*b)};
 }
 
+// Along an axis of length 1. A cosine and sine of one frequency together reach at most √2·√2.
+Real height_of(const Basis& basis, int index) {
+    if (basis.family == Basis::Family::legendre || index == 0)
+        return pow(Real(2 * index + 1), half);
+    return basis.domain.periodic() ? Real(2) : pow(Real(2), half);
+}
+
 } // namespace
 
-// Σ |scale|·sup|ψ| over the first indexes, and by an envelope beyond them. For waves and Haar wavelets.
+// Σ |scale|·sup|ψ| over the first indexes, and by an envelope beyond them. For waves, polynomials and Haar
+// wavelets.
 Range Series::amplitude(Analysis& analysis) const {
     const Basis& basis = noise.basis;
     const bool levels = basis.is_haar();
-    if (!coefficients.range().bounded() || shift || (!levels && basis.family != Basis::Family::trigonometric))
+    const bool polynomials = basis.family == Basis::Family::legendre;
+    if (!coefficients.range().bounded() || shift ||
+        (!levels && !polynomials && basis.family != Basis::Family::trigonometric))
         return {};
     const bool plane = basis.dimension() == 2;
     const Real root_two = pow(Real(2), half);
-    // Along an axis, a cosine and sine of one frequency together reach at most √2·√2. A point meets one
-    // wavelet of each kind at each level.
-    const Real wave = basis.domain.periodic() ? Real(2) : root_two;
-    const auto height = [&](int index) { return index == 0 ? Real(1) : wave; };
+    // A point meets one wavelet of each kind at each level. A polynomial's height is at most 2·√i.
+    const Real wave = polynomials ? Real(2) : height_of(basis, 1);
+    const auto height = [&](int index) { return height_of(basis, index); };
+    const Real rise = polynomials ? half : 0;
     const Real kinds = plane ? 3 : 1;
     const int last = levels || plane ? 16 : 64;
     const auto size = [&](const Real& index) { return scale_at(analysis, Range::point(index)).magnitude(); };
@@ -81,7 +126,7 @@ Range Series::amplitude(Analysis& analysis) const {
     int budget = 64;
     const auto rest =
         envelope(analysis, scale, Range::from(levels ? pow(Real(2), last) : last), levels, budget);
-    const Real decay = rest ? -rest->power - (levels ? half : 1) * basis.dimension() : Real(0);
+    const Real decay = rest ? -rest->power - rise - (levels ? half : 1) * basis.dimension() : Real(0);
     if (!(decay > 0) || !rest->factor.defined)
         return {};
     // The sum of a falling function is below its integral. In the plane, at most 3·i pairs have i as their

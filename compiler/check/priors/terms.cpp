@@ -34,7 +34,8 @@ Real sobolev_limit(const Terms& terms) {
     const Real square = margin(terms, Space::sobolev(0));
     if (terms.basis.family != legendre) {
         const Real limit = min(square * terms.basis.dimension(), terms.basis.sobolev.low);
-        return terms.basis.family == wavelet && !(limit > -terms.basis.moments) ? -infinity : limit;
+        const Real floor = -terms.basis.moments - (terms.symmetric ? half * terms.basis.dimension() : 0);
+        return terms.basis.family == wavelet && !(limit > floor) ? -infinity : limit;
     }
     const Real spare = terms.symmetric ? square : margin(terms, reciprocal(min(terms.upper.order, 1)));
     return spare > 0 ? min(spare, (spare + half) * half) : -infinity;

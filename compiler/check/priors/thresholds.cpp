@@ -219,6 +219,10 @@ Threshold sequence_threshold(const Real& offset, const Real& q, const Tail& tail
 Threshold threshold(const Basis& basis, const Space& space, const Tail& tail, bool symmetric) {
     if (basis.family == trigonometric)
         return trigonometric_threshold(basis, space, tail, symmetric);
+    // With random signs only the wavelets' own norms matter, and these scale down to −moments − d/2.
+    if (basis.family == wavelet && symmetric && space.p == 2 && space.smoothness <= -basis.moments &&
+        space.smoothness > -basis.moments - half * basis.dimension())
+        return only_sufficient(sequence_threshold(space.smoothness / basis.dimension(), 2, tail));
     if (basis.family == wavelet)
         return wavelet_threshold(basis, space, tail);
     return basis.family == legendre ? legendre_threshold(space, tail, symmetric)

@@ -87,12 +87,15 @@ bool has_norm(Step& step, const Space& space) {
 }
 
 // The rate at which a truncated field approaches the whole in this norm, if it does.
-std::optional<Real> rate_in(const Value& field, const Space& space, int dimension) {
+std::optional<Real> rate_in(const Value& field, const Space& space, const Domain& domain) {
+    // N terms have an ell(p) norm of up to N^(1/p − 1/2) times their Euclidean one.
+    if (domain.kind == Domain::Kind::naturals && !(space.p >= 2))
+        return field.rates[Rates::square] - (reciprocal(space.p) - half);
     const bool plain = space.kind == Space::Kind::lebesgue || space.is_square();
     if (plain && space.p.finite())
         return field.rates[space.p <= 2 ? Rates::square : Rates::uniform];
     const Real rate = field.rates[space.p <= 2 ? Rates::square : Rates::uniform] -
-                      max(space.smoothness, 0) * field.rates.derivative_cost / dimension;
+                      max(space.smoothness, 0) * field.rates.derivative_cost / domain.dimension();
     const bool approaches = rate > 0 && (space.smoothness == 0 || field.regularity.spectral);
     return approaches ? std::optional(rate - sliver) : std::nullopt;
 }
@@ -132,13 +135,22 @@ Value norm(Step& step) {
     step.require(has_norm(step, space), subject,
                  fmt::format("the argument of `norm` is in {}", space.text(sequence)),
                  Condition::Kind::membership);
-    const auto rate = rate_in(of, space, subject->type.domain.dimension());
+    const auto rate = rate_in(of, space, subject->type.domain);
     result.rates = Rates(rate.value_or(0));
     result.to_modes.continuous = result.to_modes.continuous && (rate || !of.to_modes.varies);
-    if (!affine && space.smoothness != 0)
+    // A supremum sees the null set of points at which a step jumps.
+    if ((!affine && space.smoothness != 0) ||
+        (!space.p.finite() && !of.regularity.continuous && !of.to_data.slope.known()))
         result.to_data = {result.to_data.varies, !result.to_data.varies,
                           result.to_data.varies ? Growth{} : Growth::bounded(0)};
     return result;
+}
+
+// A step is continuous in the data only at points where its argument has no atom.
+bool jumps_with_data(const Value& field, const Value& places, bool inside) {
+    const bool special = (places.depends & field.depends) != 0 || (field.regularity.pinned && !inside);
+    const bool steep = field.to_data.varies && !field.to_data.slope.known();
+    return !field.regularity.continuous && (places.to_data.varies || (special && steep));
 }
 
 void require_in_domain(Step& step, const NodeRef& points, const Domain& domain) {
@@ -214,7 +226,7 @@ Value at_points(Step& step, const Value& field, const NodeRef& subject, const No
     if (!steady && (places.to_modes.varies || chosen ||
                     (regularity.pinned && !inside && !(field.rates[Rates::point] > 0))))
         result.to_modes.continuous = !result.to_modes.varies;
-    if (places.to_data.varies && !regularity.continuous)
+    if (jumps_with_data(field, places, inside))
         result.to_data.continuous = false;
     return result;
 }

@@ -47,6 +47,8 @@ Value against_kernel(Step& step, const Value& kernel, Rates::Sense sense) {
             forget_growth(result);
     }
     result.rates = min(result.rates, Rates(kernel.rates[Rates::square]));
+    if (kernel.depends != 0) // its variation may have no moments
+        result.rates = min(result.rates, Rates(field.rates[Rates::kernel]));
     if (kernel.depends != 0 && !field.regularity.size.summable())
         forget_growth(result);
     const Range weights = kernel.range();
@@ -242,7 +244,10 @@ Value fredholm(Step& step) {
 
 Value spectrum(Step& step) {
     Value result = integrated(step, step.node->inputs[0], Rates::steps);
-    if (!step.argument("frequencies")->constant() && !step[0].regularity.size.summable())
+    if (step.argument("frequencies")->constant())
+        return result;
+    result.rates = Rates(step[0].rates[Rates::kernel]);
+    if (!step[0].regularity.size.summable())
         forget_growth(result);
     return result;
 }

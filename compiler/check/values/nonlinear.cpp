@@ -7,7 +7,8 @@ namespace bip::checking {
 namespace {
 
 Integrability raised(const Integrability& a, const Real& exponent) {
-    return {a.power / exponent, a.bounded};
+    // A power below the sliver only marks a function that is finite almost everywhere.
+    return {a.power < sliver && exponent < 1 ? a.power : a.power / exponent, a.bounded};
 }
 
 // A pole on a null set of points leaves a finite function that has no value at some points.

@@ -54,8 +54,8 @@ bool Regularity::lies_in(const Space& space) const {
     if (space.kind == Space::Kind::lebesgue)
         return integrable || (space.p <= 2 && sobolev > 0);
     // Between H(s) and the bounded functions, interpolation gives B(2s/p, p).
-    return space.smoothness < holder || (space.p <= 2 && space.smoothness < sobolev) ||
-           (integrable && (space.smoothness < 0 || space.is_square())) ||
+    return (holder > 0 && space.smoothness < holder) || (space.p <= 2 && space.smoothness < sobolev) ||
+           (integrable && size.summable() && (space.smoothness < 0 || space.is_square())) ||
            (size.bounded && space.p >= 2 && space.p.finite() && space.smoothness * space.p < sobolev * 2);
 }
 
