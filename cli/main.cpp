@@ -142,7 +142,7 @@ int main(int count, char** words) {
     } catch (const std::bad_alloc&) {
         std::fputs("error: there is not enough memory for this model\n", stderr);
     } catch (const std::exception& error) {
-        std::fprintf(stderr, "error: %s\n", error.what());
+        std::cerr << "error: " << error.what() << '\n';
     }
     return static_cast<int>(bip::Exit::fault);
 }

@@ -19,7 +19,8 @@ std::size_t terminal_width() {
 void report(const Diagnostic& diagnostic, const Sources& sources) {
     const char* const plain = secure_getenv("NO_COLOR");
     std::fflush(stdout);
-    fmt::print(stderr, "{}", render(diagnostic, sources, terminal_width() > 0 && (!plain || *plain == '\0')));
+    fmt::print(stderr, "{}",
+               render(diagnostic, sources, terminal_width() > 0 && (plain == nullptr || *plain == '\0')));
 }
 
 void report_all(const Diagnostics& diagnostics, const Sources& sources) {

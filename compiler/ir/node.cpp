@@ -45,7 +45,7 @@ bool Node::depends_on(std::string_view unknown) const {
 }
 
 bool Node::calls(std::string_view builtin_name) const {
-    return builtin && builtin->name == builtin_name;
+    return builtin != nullptr && builtin->name == builtin_name;
 }
 
 const NodeRef& Node::argument(std::string_view name) const {

@@ -32,7 +32,7 @@ public:
 
 private:
     std::string list(std::span<const NodeRef> nodes, const Builtin* builtin = nullptr) {
-        const bool named = builtin && !builtin->variadic && builtin->parameters.size() > 2;
+        const bool named = builtin != nullptr && !builtin->variadic && builtin->parameters.size() > 2;
         std::vector<std::string> entries;
         for (std::size_t i = 0; i < nodes.size(); ++i)
             if (nodes[i])

@@ -72,7 +72,7 @@ bool is_function(const Meaning& meaning) {
 
 bool is_field(const Meaning& meaning) {
     const auto* node = std::get_if<NodeRef>(&meaning);
-    return node && (*node)->type.is(Type::Kind::field);
+    return node != nullptr && (*node)->type.is(Type::Kind::field);
 }
 
 } // namespace

@@ -21,7 +21,7 @@ bool has_gaps(const NodeRef& node) {
 }
 
 bool keeps_order(const Node& node) {
-    return node.builtin &&
+    return node.builtin != nullptr &&
            (node.builtin->linearity.entry_by_entry || node.calls("flatten") || node.calls("reshape"));
 }
 

@@ -87,8 +87,8 @@ std::vector<std::string> Names::with_keyword(syntax::Keyword keyword) const {
 
 bool Names::calls_law(std::string_view name) const {
     const Definition* definition = find(name);
-    const bool is_function =
-        definition && definition->value().form == Form::function && !definition->statement->distributed;
+    const bool is_function = definition != nullptr && definition->value().form == Form::function &&
+                             !definition->statement->distributed;
     return !is_function && std::ranges::any_of(builtins_spelled(name), &Builtin::is_law);
 }
 
@@ -104,7 +104,7 @@ bool Names::simulates(const Definition& definition) const {
     const Expression& value = definition.value();
     return definition.statement->keyword == syntax::Keyword::data && value.form == Form::call &&
            value.children.front().form == Form::name && value.children.front().text == "simulate" &&
-           !find("simulate");
+           find("simulate") == nullptr;
 }
 
 bool Names::resolve(const Expression& expression) const {

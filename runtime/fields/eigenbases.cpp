@@ -127,8 +127,7 @@ Value eigen_coefficients(const FieldSource& source, Eigenbasis kind,
         rows.push_back({wave_number * static_cast<double>(wave.frequency), wave.amplitude.imag() != 0});
         sizes.push_back(std::abs(wave.amplitude));
     }
-    return multiply(constant(std::move(sizes)),
-                    oscillations(domain, std::move(rows), domain.low[0]).of(source));
+    return multiply(constant(std::move(sizes)), oscillations(domain, rows, domain.low[0]).of(source));
 }
 
 } // namespace bip

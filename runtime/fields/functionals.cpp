@@ -139,10 +139,10 @@ Value integral(const Field& field) {
 }
 
 // A tag is the row's number.
-Functionals oscillations(const Domain& domain, std::vector<Oscillation> rows, double origin) {
+Functionals oscillations(const Domain& domain, const std::vector<Oscillation>& rows, double origin) {
     const auto segments = [domain, rows](std::size_t row) {
         const double half_waves = std::ceil(std::abs(rows[row].rate) * domain.length() / std::numbers::pi);
-        if (!std::isfinite(half_waves) || half_waves > limits::count / smooth_degree)
+        if (!std::isfinite(half_waves) || half_waves * smooth_degree > limits::count)
             fail(fmt::format("the frequency {} is too high to integrate",
                              rows[row].rate / (2 * std::numbers::pi)));
         return segments_between(Mesh::uniform(domain, static_cast<std::size_t>(half_waves) + 1).breaks,

@@ -26,7 +26,7 @@ struct Oscillation {
     double rate = 0;
     bool is_sine = false;
 };
-Functionals oscillations(const Domain& domain, std::vector<Oscillation> rows, double origin);
+Functionals oscillations(const Domain& domain, const std::vector<Oscillation>& rows, double origin);
 
 // Row i has the weight kernel(places[i], s) between from[i] and to[i]; it is negated if they are in falling
 // order.

@@ -124,14 +124,12 @@ double sigmoid(double x) {
 
 std::map<std::string_view, StepRef> operators() {
     return {
-        {"+",
-         binary(
-             std::plus<double>(), [](double, double, double) { return Slopes{1, 1}; }, Step::Role::sum, "+")},
+        {"+", binary(
+                  std::plus<>(), [](double, double, double) { return Slopes{1, 1}; }, Step::Role::sum, "+")},
         {"*", binary(
-                  std::multiplies<double>(), [](double a, double b, double) { return Slopes{b, a}; },
+                  std::multiplies<>(), [](double a, double b, double) { return Slopes{b, a}; },
                   Step::Role::product, "*")},
-        {"/",
-         binary(std::divides<double>(), [](double, double b, double y) { return Slopes{1 / b, -y / b}; })},
+        {"/", binary(std::divides<>(), [](double, double b, double y) { return Slopes{1 / b, -y / b}; })},
         {"^", std::make_shared<Power>()},
         {"<", comparison<std::less<>>()},
         {"<=", comparison<std::less_equal<>>()},

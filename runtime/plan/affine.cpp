@@ -84,8 +84,8 @@ std::optional<CommonFactor> factor_of(const Vertex& vertex,
                                       std::span<const std::optional<CommonFactor>> inputs) {
     if (vertex.is_constant)
         return CommonFactor();
-    const CommonFactor itself{{&vertex, 1}};
-    const auto otherwise = vertex.size == 1 ? std::optional(itself) : std::nullopt;
+    CommonFactor itself{{&vertex, 1}};
+    auto otherwise = vertex.size == 1 ? std::optional(itself) : std::nullopt;
     if (inputs.empty() || std::ranges::contains(inputs, std::optional<CommonFactor>()))
         return otherwise;
     if (vertex.map)

@@ -61,7 +61,7 @@ Value grid(Discretiser& discretiser, const Node& node) {
 
 // The last entry is b itself, not a rounded sum.
 Value linspace(Discretiser& discretiser, const Node& node) {
-    const Value start = first(discretiser, node);
+    Value start = first(discretiser, node);
     const Value end = discretiser.value(node.inputs[1]);
     Buffer steps(node.type.shape.size() - 1);
     if (steps.empty())

@@ -64,7 +64,7 @@ enum class Switch { none, first, difference };
 Switch switch_of(const Node& node) {
     if (node.calls("step") || node.calls("abs") || node.calls("^"))
         return Switch::first;
-    const bool compares = node.builtin && is_discontinuous(node.builtin->name);
+    const bool compares = node.builtin != nullptr && is_discontinuous(node.builtin->name);
     return compares || node.calls("min") || node.calls("max") ? Switch::difference : Switch::none;
 }
 
@@ -77,7 +77,7 @@ bool works_on_vectors(const Node& function) {
         const bool looks_up =
             node->calls("at") || node->calls("gather") || node->calls("terms") || node->calls("eigenvalue");
         const bool entrywise =
-            node->builtin && (node->builtin->linearity.entry_by_entry || node->builtin->is_law);
+            node->builtin != nullptr && (node->builtin->linearity.entry_by_entry || node->builtin->is_law);
         return node->type.drawn().is_number() &&
                (node->kind == Node::Kind::parameter || entrywise || looks_up);
     });
@@ -291,7 +291,7 @@ void Discretiser::require_not_negative(const Value& value, Span span, std::strin
             fail(span, fmt::format("{} must be finite and not negative, but it is {}", role, entry));
 }
 
-Value Discretiser::simulated(const Node& node) const {
+Value Discretiser::simulated(const Node& node) {
     const NodeRef& law = node.inputs[2];
     if (!node.inputs[0])
         lacks_numerics(*law);

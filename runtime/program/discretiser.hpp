@@ -73,7 +73,7 @@ private:
     Computed compute(const NodeRef& node);
     Computed call(const NodeRef& node);
     Value parameter(const Node& node) const;
-    Value simulated(const Node& node) const;
+    static Value simulated(const Node& node);
     Value at_each(const NodeRef& function, const FrameRef& outer, const std::vector<Value>& arguments,
                   const std::function<Value(std::size_t count)>& body);
 

@@ -57,7 +57,7 @@ Value spectrum(Discretiser& discretiser, const Node& node) {
     for (const double frequency : discretiser.known(node.inputs[1], "frequencies"))
         for (const bool imaginary : {false, true})
             rows.push_back({-2 * std::numbers::pi * frequency, imaginary});
-    return oscillations(field.domain(), std::move(rows), 0).of(field);
+    return oscillations(field.domain(), rows, 0).of(field);
 }
 
 Eigenbasis heat_basis(Discretiser& discretiser, const Node& node) {

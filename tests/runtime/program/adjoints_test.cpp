@@ -111,7 +111,7 @@ TEST_CASE("the gradient of a triangular solve matches differences") {
 }
 
 TEST_CASE("each operator agrees with its adjoint and with its entries") {
-    CHECK(rc::check([](unsigned seed) {
+    const bool holds = rc::check([](unsigned seed) {
         Random random(seed);
         const std::size_t size = std::size_t{1} << random.below(6);
         const std::size_t steps = 1 + random.below(40);
@@ -143,7 +143,8 @@ TEST_CASE("each operator agrees with its adjoint and with its entries") {
                 distance(product(MatrixView::of(x, 2, map->columns()), written_out(*map).transposed()).values,
                          image) < 1e-10);
         }
-    }));
+    });
+    CHECK(holds);
 }
 
 } // namespace bip::testing
