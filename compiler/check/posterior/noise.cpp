@@ -135,7 +135,23 @@ bool one_value_serves(Forms& forms, const Noise& noise, const Range& support) {
     return left.low < left.high;
 }
 
-// The same for several quantities that together take every value.
+// Whether two predictions differ by a constant, and their data by more than the noise can make up.
+bool data_too_far_apart(Forms& forms, const Noise& noise, const Range& support) {
+    const std::vector<Form> rows = forms.leading(noise.location, std::min(noise.count(), most_entries));
+    for (std::size_t i = 1; i < rows.size(); ++i) {
+        const auto wanted = predictions_for(forms, noise, support, i);
+        for (std::size_t j = 0; wanted && j < i; ++j) {
+            Form gap = rows[i];
+            gap.add(rows[j], -1);
+            const auto other = gap.terms.empty() ? predictions_for(forms, noise, support, j) : std::nullopt;
+            if (other && Range::point(gap.constant).misses((*wanted - *other).closure()))
+                return true;
+        }
+    }
+    return false;
+}
+
+// Several quantities that together take every value may serve where one does not.
 bool some_values_serve(Forms& forms, const Noise& noise, const Range& support) {
     const std::vector<Form> rows = forms.leading(noise.location, noise.count());
     std::vector<Range> wanted;
@@ -190,6 +206,13 @@ void judge_positivity(Forms& forms, const Noise& noise, const Law& law, Factor& 
                 {noise.likelihood->stated_law->span, "normal(0, 1)", "use noise that can reach any data"}};
             return;
         }
+    }
+    if (!simulated && law.range().bounded() && data_too_far_apart(forms, noise, law.range())) {
+        factor.positive = {
+            Status::refuted, &rules::bounded_support,
+            "no prediction can give the data: two of them lie further apart than the noise allows",
+            noise.likelihood->span};
+        return;
     }
     if (!law.reach) {
         factor.positive = {Status::unproved, &rules::bounded_support,

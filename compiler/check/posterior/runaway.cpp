@@ -1,6 +1,7 @@
 #include "compiler/check/posterior/runaway.hpp"
 
 #include "compiler/check/posterior/reading.hpp"
+#include "compiler/check/posterior/scenarios.hpp"
 #include "compiler/check/priors/field_law.hpp"
 #include "compiler/check/values/transfer.hpp"
 
@@ -257,6 +258,23 @@ bool outruns(const Expansion& logarithm, const Tail& tail) {
            coefficient.low * pow(tail.scale, tail.exponent) > 1;
 }
 
+Range surely_larger(const Range& best, const Range& other) {
+    return (other.nonzero() && other.low > best.low) || !best.nonzero() ? other : best;
+}
+
+// Among the indexes up to `last`.
+Range largest_scale(Analysis& analysis, const Series& series, int last) {
+    const Basis& basis = series.noise.basis;
+    const auto size = [&](const Real& index) { return abs(series.scale_at(analysis, Range::point(index))); };
+    // In 2-D the index 1 belongs to no sine.
+    if (basis.first == 1 && basis.dimension() == 2)
+        return size(pow(Real(2), half));
+    Range largest = size(basis.first);
+    for (int index = basis.first + 1; index <= last; ++index)
+        largest = surely_larger(largest, size(index));
+    return largest;
+}
+
 void add_series_rays(Analysis& analysis, const NodeRef& unknown, const Series& series,
                      std::vector<Ray>& rays) {
     const Law& law = series.coefficients;
@@ -268,13 +286,14 @@ void add_series_rays(Analysis& analysis, const NodeRef& unknown, const Series& s
         rays.push_back({unknown, Ray::Kind::constant_mode, law.right, lowest});
         rays.push_back({unknown, Ray::Kind::constant_mode, law.left, -lowest});
     }
-    // In 2-D the index 1 belongs to no sine.
-    const bool has_index_one = first == 0 || series.noise.basis.dimension() == 1;
-    Range largest = abs(has_index_one ? lowest : series.scale_at(analysis, Range::point(pow(Real(2), half))));
-    for (int index = 1; index <= 16 && has_index_one; ++index)
-        if (const Range other = abs(series.scale_at(analysis, Range::point(index)));
-            other.low > largest.low || !largest.nonzero())
-            largest = other;
+    Range largest = largest_scale(analysis, series, 128);
+    // An unknown factor may be held where it is large, since that has positive probability.
+    if (series.common)
+        any_scenario(analysis, std::array{series.common}, [&](const Pins& pins) {
+            Analysis scenario = analysis.given(pins);
+            largest = surely_larger(largest, largest_scale(scenario, series, 8));
+            return false;
+        });
     if (largest.nonzero())
         rays.push_back({unknown, Ray::Kind::some_mode, law.lower(), largest});
     if (series.noise.falloff.nonzero)

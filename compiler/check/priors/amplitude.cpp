@@ -1,5 +1,6 @@
-// A bound on the values of a series whose coefficients are bounded.
-#include "compiler/check/priors/series.hpp"
+// Bounds on the late scales of a series, and on its values if its coefficients are bounded.
+#include "compiler/check/priors/amplitude.hpp"
+
 #include "compiler/check/values/transfer.hpp"
 
 #include <algorithm>
@@ -95,7 +96,26 @@ Real height_of(const Basis& basis, int index) {
     return basis.domain.periodic() ? Real(2) : pow(Real(2), half);
 }
 
+// From the index `first` ≥ 1 on.
+std::optional<Envelope> scale_envelope(Analysis& analysis, const Series& series, const Real& first) {
+    const bool levels = series.noise.basis.family == Basis::Family::wavelet;
+    const Analysis::Binding binding(analysis, Analysis::every_level, {Value::of(Range::from(first))});
+    int budget = 64;
+    return envelope(analysis, series.scale, Range::from(levels ? pow(Real(2), first) : first), levels,
+                    budget);
+}
+
 } // namespace
+
+Real scale_bound_from(Analysis& analysis, const Series& series, const Real& first) {
+    const Real plain = series.scale_at(analysis, Range::from(first)).magnitude();
+    if (!(first >= 1) || series.noise.basis.family == Basis::Family::wavelet)
+        return plain;
+    const auto rest = scale_envelope(analysis, series, first);
+    return rest && rest->power <= 0 && rest->factor.defined && rest->factor.bounded()
+               ? min(plain, rest->factor.magnitude() * pow(first, rest->power))
+               : plain;
+}
 
 // Σ |scale|·sup|ψ| over the first indexes, and by an envelope beyond them. For waves, polynomials and Haar
 // wavelets.
@@ -122,10 +142,7 @@ Range Series::amplitude(Analysis& analysis) const {
         for (int j = basis.first; j <= i && plane && !levels; ++j)
             sum = sum + height(i) * height(j) * (i == j ? 1 : 2) * size(pow(Real(i * i + j * j), half));
     }
-    const Analysis::Binding binding(analysis, Analysis::every_level, {Value::of(Range::from(last))});
-    int budget = 64;
-    const auto rest =
-        envelope(analysis, scale, Range::from(levels ? pow(Real(2), last) : last), levels, budget);
+    const auto rest = scale_envelope(analysis, *this, last);
     const Real decay = rest ? -rest->power - rise - (levels ? half : 1) * basis.dimension() : Real(0);
     if (!(decay > 0) || !rest->factor.defined)
         return {};

@@ -1,6 +1,7 @@
 // Reading a series: its terms at every index, the decay of its scale, and the tail of its norm.
 #include "compiler/check/priors/series.hpp"
 
+#include "compiler/check/priors/amplitude.hpp"
 #include "compiler/check/values/transfer.hpp"
 
 #include <fmt/format.h>
@@ -110,7 +111,7 @@ Real greatest_scale(Analysis& analysis, const Series& series) {
     const Basis& basis = series.noise.basis;
     Real greatest = 0;
     for (std::int64_t first = basis.first; first < 4096;) {
-        const Real rest = series.scale_at(analysis, from_index(first).range(basis)).magnitude();
+        const Real rest = scale_bound_from(analysis, series, from_index(first).range(basis).low);
         if (rest <= greatest)
             return greatest;
         const Block block{first, first + first / 8};
@@ -120,6 +121,10 @@ Real greatest_scale(Analysis& analysis, const Series& series) {
             return greatest;
     }
     return infinity;
+}
+
+bool has_bounded_factor(Analysis& analysis, const Series& series) {
+    return !series.common || analysis.value(series.common).range().bounded();
 }
 
 // Sums of many terms can be nearly Gaussian however light each is.
@@ -135,7 +140,7 @@ Tail norm_tail(Analysis& analysis, const Series& series, Tail tail) {
     if (tail.order.finite() || !(tail.exponent > 0) || tail.scale == 0)
         return tail;
     const bool gaussian = series.coefficients.paths.activity.is(2) && !series.coefficients.paths.may_jump;
-    return tail.times(series.scale->known() && (gaussian || tail.exponent <= 1)
+    return tail.times(has_bounded_factor(analysis, series) && (gaussian || tail.exponent <= 1)
                           ? greatest_scale(analysis, series)
                           : infinity);
 }
@@ -144,7 +149,8 @@ Tail series_tail(Analysis& analysis, const Series& series) {
     if (!series.factored || !series.noise.dominated || !(series.coefficients.tail.order > 0))
         return {};
     Tail tail = norm_tail(analysis, series, series.coefficients.tail);
-    if (series.common)
+    // A bounded factor is already in the greatest scale.
+    if (!has_bounded_factor(analysis, series))
         tail = tail * analysis.tail_of(analysis.value(series.common));
     if (!series.shift || series.shift->known())
         return tail;

@@ -81,8 +81,12 @@ Judgement judge(const Terms& terms, const Space& space, bool is_shift) {
     }
     // Without random signs the coefficients decide only where the basis is unconditional.
     const bool periodic = terms.basis.domain.periodic();
+    // On an interval or box, H(s) feels no boundary condition of sines for s < 1/2, or cosines for s < 3/2.
+    const bool spectral = terms.basis.family == trigonometric && space.kind == Space::Kind::besov &&
+                          space.p == 2 && space.smoothness >= 0 &&
+                          space.smoothness < half * (terms.basis.insulated ? 3 : 1);
     const bool unconditional =
-        terms.basis.family == canonical || space.is_square() ||
+        terms.basis.family == canonical || space.is_square() || spectral ||
         (periodic && space.kind == Space::Kind::besov && (space.p == 2 || terms.basis.family == wavelet));
     if ((is_shift ? unconditional : terms.random) &&
         threshold(terms.basis, space, terms.lower, true).failed_by(terms.falloff.lower))
