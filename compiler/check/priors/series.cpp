@@ -209,6 +209,16 @@ Series Series::of(Analysis& analysis, const NodeRef& call, const NodeRef& factor
     if (series.shift)
         series.mean = {.basis = basis,
                        .falloff = series.on_grid ? Falloff{.upper = {infinity}} : falloff(series.shift)};
+    const auto keeps_sign = [&](const NodeRef& body) {
+        const Expansion expansion = series.on_grid ? Expansion{} : expansion_in_parameter(analysis, body, 1);
+        return expansion.positive() || expansion.negative();
+    };
+    // A shift may cancel the mean of the coefficients.
+    if (series.shift)
+        series.mean->one_sign = keeps_sign(series.shift);
+    else
+        series.noise.one_sign =
+            series.noise.random && coefficients.range().low >= 0 && keeps_sign(series.scale);
     if (series.on_grid) {
         series.finite = {Status::proved, &rules::finite_terms};
         const auto binding = with_index(analysis, Range::from(1));

@@ -69,6 +69,7 @@ struct Terms {
     bool symmetric = false;
     bool random = false;   // so that a lower bound on the scales can refute
     bool dominated = true; // one tail bounds all the coefficients
+    bool one_sign = false; // of all terms from some index on
 
     bool lies_in(const Space& space) const;
     Regularity regularity() const;

@@ -53,6 +53,15 @@ std::string falloff_text(const Terms& terms, const Decay& decay) {
                        terms.decay_text(decay.power, decay.logs));
 }
 
+// At the origin every cosine is positive and every sine is 0, and a bounded function has bounded Fejér means.
+bool piles_up(const Terms& terms, const Space& space) {
+    const bool bounded = space.kind == Space::Kind::continuous ||
+                         (space.kind == Space::Kind::lebesgue && space.p == infinity) ||
+                         (space.kind == Space::Kind::besov && space.p == infinity && space.smoothness > 0);
+    return bounded && terms.one_sign && terms.basis.family == trigonometric && terms.basis.first == 0 &&
+           sequence_threshold(0, 1, terms.lower).failed_by(terms.falloff.lower);
+}
+
 Judgement judge(const Terms& terms, const Space& space, bool is_shift) {
     const std::string place = space.text(terms.basis.family == canonical);
     const std::string_view what = is_shift ? "the shift" : "the scale";
@@ -93,6 +102,11 @@ Judgement judge(const Terms& terms, const Space& space, bool is_shift) {
         result.status = Status::refuted;
     else if (!terms.dominated)
         result.reason = "no one tail is known to bound the coefficients of every index";
+    if (!result.refuted() && piles_up(terms, space)) {
+        result.status = Status::refuted;
+        result.rule = &rules::fixed_shift;
+        result.reason += "; the terms have one sign, so their sum at the origin is infinite";
+    }
     return result;
 }
 
