@@ -30,6 +30,11 @@ std::string fixed(double value, int decimals) {
     return std::isnan(value) ? "-" : fmt::format("{:.{}f}", value, decimals);
 }
 
+// Rounded down, so that a value under the limit of 1.01 never prints as 1.010.
+std::string r_hat_text(double value) {
+    return fixed(std::floor(value * 1000) / 1000, 3);
+}
+
 using Row = std::array<std::string, 8>;
 
 Row row_of(std::string name, const EntrySummary& entry, bool with_moments) {
@@ -37,7 +42,7 @@ Row row_of(std::string name, const EntrySummary& entry, bool with_moments) {
     const auto moment = [&](double value) { return with_moments ? figure(value, spread) : "-"; };
     return {std::move(name),           figure(entry.q50, spread), figure(entry.q05, spread),
             figure(entry.q95, spread), moment(entry.mean),        moment(entry.sd),
-            fixed(entry.ess_bulk, 0),  fixed(entry.r_hat, 3)};
+            fixed(entry.ess_bulk, 0),  r_hat_text(entry.r_hat)};
 }
 
 // A long variable shows a few evenly spaced entries.
@@ -115,7 +120,7 @@ std::string summary_text(const Target& target, const RunOptions& options, const 
                             fmt::join(without_moments, ", "));
     text += fmt::format("\n{}: least ESS {}, greatest R-hat {}; {} × {} draws in {}, seed {}\n",
                         outcome.converged ? "converged" : "NOT converged", fixed(outcome.min_ess, 0),
-                        fixed(outcome.max_r_hat, 3), options.chains, outcome.draws,
+                        r_hat_text(outcome.max_r_hat), options.chains, outcome.draws,
                         duration_text(outcome.wall_seconds), options.seed);
     return text + fmt::format("results: {}\n", printable(outcome.folder.string()));
 }

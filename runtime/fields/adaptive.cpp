@@ -88,10 +88,9 @@ Buffer roots_in(std::vector<Segment> brackets, const TaggedFunction& function) {
 
 } // namespace
 
-std::vector<Segment> cut_at_switches(std::vector<Segment> segments,
-                                     std::span<const TaggedFunction> switches) {
+std::vector<Segment> cut_at_switches(std::vector<Segment> segments, const Formula& formula, unsigned level) {
     constexpr std::array places{0.0, 0.125, 0.25, 0.375, 0.5, 0.625, 0.75, 0.875, 1.0};
-    for (const TaggedFunction& function : switches) {
+    for (const TaggedFunction& function : formula.switches) {
         const Value values = probed(segments, places, 0, function);
         std::vector<Segment> brackets;
         for (std::size_t i = 1; i < values->entries.size(); ++i) {
@@ -104,8 +103,11 @@ std::vector<Segment> cut_at_switches(std::vector<Segment> segments,
         if (brackets.empty())
             continue;
         const Buffer roots = roots_in(std::move(brackets), function);
-        segments = segments_between(merged(mesh_of(segments), {{roots.begin(), roots.end()}}).breaks,
-                                    segments.front().tag);
+        Mesh mesh = merged(mesh_of(segments), {{roots.begin(), roots.end()}});
+        if (!formula.known)
+            for (const double root : roots)
+                mesh = mesh.graded_towards(root, level);
+        segments = segments_between(mesh.breaks, segments.front().tag);
     }
     return segments;
 }

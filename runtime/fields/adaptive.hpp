@@ -26,7 +26,9 @@ struct Formula {
 };
 
 // Cuts the rising segments where a switch changes sign, so that a narrow feature has segments of its own.
-std::vector<Segment> cut_at_switches(std::vector<Segment> segments, std::span<const TaggedFunction> switches);
+// Bisection cannot follow an unknown formula, so its segments also shrink towards each cut, as this level
+// says.
+std::vector<Segment> cut_at_switches(std::vector<Segment> segments, const Formula& formula, unsigned level);
 
 // The rising segments are cut until smooth_degree holds the function, or they are slivers of 1e-10 of the
 // whole. Raises a Fault if the function varies without end. A pole that is not integrable has infinite mass.

@@ -61,7 +61,7 @@ private:
             return sampled_on(Mesh::uniform(domain, quadrature_->pieces(least), smooth_degree));
         mesh = mesh.refined(known ? least : quadrature_->pieces(std::max(least, 2 * mesh.pieces())));
         std::vector<Segment> segments =
-            cut_at_switches(segments_between(mesh.breaks), recipe_.formula.switches);
+            cut_at_switches(segments_between(mesh.breaks), recipe_.formula, quadrature_->level);
         if (!known)
             return sampled_on(mesh_of(segments));
         segments = resolved(std::move(segments),

@@ -89,7 +89,7 @@ LagKernel formula_lag_kernel(const Domain& domain, Formula formula, Quadrature& 
     const Mesh lags = all_lags(domain);
     const Mesh mesh = formula.known ? lags.refined(128)
                                     : lags.graded_towards(0, quadrature.level).refined(quadrature.pieces(8));
-    std::vector<Segment> segments = cut_at_switches(segments_between(mesh.breaks), formula.switches);
+    std::vector<Segment> segments = cut_at_switches(segments_between(mesh.breaks), formula, quadrature.level);
     if (formula.known)
         segments = resolved(std::move(segments), formula.at);
     std::vector<Segment> support = segments;

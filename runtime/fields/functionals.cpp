@@ -179,8 +179,8 @@ Value fredholm(const Field& field, const Formula& kernel, std::span<const double
             mesh.breaks.insert(mesh.breaks.begin() + 1, places[row]);
         if (!kernel.known)
             mesh = mesh.graded_towards(places[row], quadrature.level);
-        std::vector<Segment> cut =
-            cut_at_switches(segments_between(mesh.refined(least).breaks, places[row]), kernel.switches);
+        std::vector<Segment> cut = cut_at_switches(segments_between(mesh.refined(least).breaks, places[row]),
+                                                   kernel, quadrature.level);
         return kernel.known ? resolved(std::move(cut), kernel.at) : cut;
     };
     Buffer signs(places.size());

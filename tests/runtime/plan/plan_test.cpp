@@ -203,6 +203,10 @@ TEST_CASE("integrals are refined where the posterior lies, and for reports too")
                     "prior l ~ uniform(-13, 2)\nlet flow = l -> erf(0.006 / (2 * exp(l / 2)))\nreport r = l\n"
                     "observe flow(-11) ~ normal(heat(field(interval(), 1), exp(l))(0.006), 0.2)\n",
                 "under(l -> exp(-(flow(l) - flow(-11))^2 / 0.08), l -> l, -13, 2)", {"gaussian"});
+    check_means("prior w ~ uniform(0.0001, 0.3)\nreport r = w\nlet k = (x, s) -> exp(-(x - s - 0.03)^2 / "
+                "w^2) / sqrt(pi)\n"
+                "observe [0.0005, 0.0005] ~ normal(fredholm(field(interval(), 1), k, [0.2, 0.6]), 0.00001)\n",
+                "0.0005", {"gaussian"});
     const auto finest = [](const std::string& sd) {
         return plan(compiled("prior a ~ uniform(0, 1)\nobserve 0.3 ~ normal(a, " + sd +
                              ")\nreport q = integral(field(interval(), x -> step(x - a)))\n")
