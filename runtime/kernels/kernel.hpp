@@ -17,6 +17,15 @@ struct Chain {
     std::vector<double> carried; // position and tuning, in the kernel's own layout
     std::uint64_t proposals = 0; // of the kernel's Metropolis steps, since warm-up ended
     std::uint64_t accepted = 0;
+    std::uint64_t divergences = 0; // of Hamiltonian paths, since warm-up ended
+    std::uint64_t not_finite = 0;  // proposals rejected because the density was NaN, warm-up included
+};
+
+// A number that a kernel estimates beside the draws. run.json holds it under its name.
+struct KernelEstimate {
+    std::string name;
+    double value = 0;
+    double standard_error = 0;
 };
 
 struct Round {
@@ -49,6 +58,9 @@ public:
 
     // After each warm-up round, all the chains in their order, to share what they have learnt.
     virtual void pool(std::span<Chain> /*chains*/, const Round& /*finished*/) const {}
+
+    // From all the chains, once the run has ended.
+    virtual std::vector<KernelEstimate> estimates(std::span<const Chain> /*chains*/) const { return {}; }
 
     // How it works on this model, with the sizes that it chose: one sentence for the user.
     virtual std::string description() const = 0;

@@ -1,6 +1,7 @@
 // The table of families: how each built-in law's parameters give a standard law.
 #include "runtime/laws/law.hpp"
 
+#include "runtime/laws/special.hpp"
 #include "runtime/laws/standard.hpp"
 
 #include <algorithm>
@@ -75,6 +76,48 @@ double StandardLaw::log_density_sum(std::span<const double> values) const {
 
 double StandardLaw::density(double value) const {
     return std::exp(log_density(value));
+}
+
+double StandardLaw::slope(double value) const {
+    const double step = 1e-6 * std::max(std::abs(value), 1e-3);
+    return (log_density(value + step) - log_density(value - step)) / (2 * step);
+}
+
+void StandardLaw::slopes(std::span<const double> values, std::span<double> out) const {
+    std::ranges::transform(values, out.begin(), [this](double value) { return slope(value); });
+}
+
+// By bisection on asinh of the value.
+double StandardLaw::from_normal(double noise) const {
+    if (is_normal())
+        return noise;
+    const double tail = normal_cdf(-std::abs(noise));
+    double lower = std::asinh(std::max(support().lower, -1e300));
+    double upper = std::asinh(std::min(support().upper, 1e300));
+    for (int step = 0; step < 64; ++step) {
+        const double middle = (lower + upper) / 2;
+        const bool is_low = noise < 0 ? cdf(std::sinh(middle)) < tail : survival(std::sinh(middle)) > tail;
+        (is_low ? lower : upper) = middle;
+    }
+    return std::sinh(upper);
+}
+
+void StandardLaw::from_normals(std::span<const double> noise, std::span<double> out) const {
+    std::ranges::transform(noise, out.begin(), [this](double entry) { return from_normal(entry); });
+}
+
+void StandardLaw::from_normal_slopes(std::span<const double> noise, std::span<const double> values,
+                                     std::span<double> out) const {
+    log_densities(values, out);
+    for (std::size_t i = 0; i < out.size(); ++i)
+        out[i] = std::exp(-noise[i] * noise[i] / 2 - log_root_two_pi - out[i]);
+}
+
+double StandardLaw::to_normal(double value) const {
+    if (is_normal())
+        return value;
+    const double below = cdf(value);
+    return below < 0.5 ? normal_quantile(below) : -normal_quantile(survival(value));
 }
 
 void MixingLaw::draw_many(std::span<double> variances, Random& random) const {

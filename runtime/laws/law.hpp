@@ -44,6 +44,23 @@ public:
     virtual double survival(double value) const = 0; // 1 − cdf, accurate in the upper tail
     virtual Support support() const { return {}; }
 
+    // Of the log density.
+    virtual double slope(double value) const;
+    virtual void slopes(std::span<const double> values, std::span<double> out) const;
+
+    // The rising map that turns N(0, 1) into this law, quantile(Φ(noise)), accurate far into both tails.
+    virtual double from_normal(double noise) const;
+    virtual void from_normals(std::span<const double> noise, std::span<double> out) const;
+    // Its derivatives, given its values too.
+    virtual void from_normal_slopes(std::span<const double> noise, std::span<const double> values,
+                                    std::span<double> out) const;
+    // Its inverse. For a count, the middle of the noise that gives it.
+    virtual double to_normal(double value) const;
+
+    // Whether −ξ has the same law.
+    virtual bool is_symmetric() const { return is_scale_mixture(); }
+    // Whether its values are whole numbers.
+    virtual bool is_count() const { return false; }
     // Whether it is N(0, 1).
     virtual bool is_normal() const { return false; }
     // Whether it is a scale mixture of centred normals; and the mixing law, where that has a closed form.

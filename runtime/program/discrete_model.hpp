@@ -31,6 +31,12 @@ struct Observation {
     // With correlated noise whitened. Its density is that of the data, less log_jacobian.
     NoiseForm independent;
     Value log_jacobian = filled(0);
+
+    // Normalised, with an entry for each datum; a potential has one for all. Counts and potentials have no
+    // noise form: of `stated` and `independent`, only the data are set.
+    Value log_likelihood;
+
+    bool has_noise_form() const { return stated.location != nullptr; }
 };
 
 struct DiscreteModel {
@@ -38,6 +44,9 @@ struct DiscreteModel {
     std::vector<Observation> observations;
     std::vector<Quantity> saved; // the unknowns, then the reports
     std::vector<Value> guards;   // the density is 0 where an entry of one is negative
+    // Their entries add to the latents' log density: a prior's factors that tie latents together. Up to a
+    // constant.
+    std::vector<Value> prior_terms;
     std::size_t finest_mesh = 0; // the most pieces of an integral that is not exact; 0 if there is none
 };
 

@@ -25,6 +25,11 @@ inline const LawRef& law_of_entry(std::span<const LawRef> laws, std::size_t entr
 
 void write_log_densities(std::span<const LawRef> laws, std::span<const double> values, std::span<double> out);
 
+// law_steps.cpp: as steps of the graph, with adjoints for the entries and for the laws' parameters.
+// Where the parameters are out of range, the first is −∞ and the second NaN.
+Value log_densities(const EntryLaws& laws, const Value& entries);
+Value from_normal(const EntryLaws& laws, const Value& noise);
+
 struct Latent {
     std::string unknown; // that it belongs to
     Span span;           // of its law
