@@ -2,26 +2,14 @@
 #pragma once
 
 #include "compiler/ir/type.hpp"
+#include "runtime/operators/gauss_rule.hpp"
 #include "runtime/operators/operator.hpp"
 
 namespace bip {
 
 // Holds a whole wave of a sine, or 1.5 sd of a normal density, to about 1e-10.
 inline constexpr std::size_t smooth_degree = 15;
-inline constexpr std::size_t highest_degree = 31;
-
-// Gauss–Legendre nodes and weights on [0, 1].
-struct GaussRule {
-    std::vector<double> nodes;
-    std::vector<double> weights;
-    std::vector<double> scales; // 1 / Π (node − other nodes)
-
-    // The value at t of each polynomial that is 1 at one node and 0 at the others.
-    void lagrange(double t, std::span<double> values) const;
-};
-
-// With up to highest_degree + 1 nodes.
-const GaussRule& gauss_rule(std::size_t count);
+inline constexpr std::size_t highest_degree = most_gauss_nodes - 1;
 
 struct Mesh {
     std::vector<double> breaks; // rising, both ends included

@@ -25,6 +25,13 @@ public:
     virtual double draw_given(double value, Random& random) const = 0; // V given ξ = value
     virtual double log_density(double variance) const = 0;
 
+    // All its values in rising order, if it takes only a few. The first may be 0.
+    struct Atom {
+        double variance = 0;
+        double log_probability = 0;
+    };
+    virtual std::vector<Atom> atoms() const { return {}; }
+
     virtual void draw_many(std::span<double> variances, Random& random) const;
     virtual void draw_many_given(std::span<const double> values, std::span<double> variances,
                                  Random& random) const;
@@ -61,6 +68,8 @@ public:
     virtual bool is_symmetric() const { return is_scale_mixture(); }
     // Whether its values are whole numbers.
     virtual bool is_count() const { return false; }
+    // P(ξ = 0), for a law that has a density elsewhere. Its logarithm is then log_density(0).
+    virtual double mass_at_zero() const { return 0; }
     // Whether it is N(0, 1).
     virtual bool is_normal() const { return false; }
     // Whether it is a scale mixture of centred normals; and the mixing law, where that has a closed form.
