@@ -164,6 +164,12 @@ std::map<std::string_view, StepRef> functions() {
                            [](double x, double) { return sigmoid(x); })},
         {"step", unary([](double x) { return std::isnan(x) ? x : static_cast<double>(x >= 0); },
                        [](double, double) { return 0.0; })},
+        {"times_log",
+         binary([](double a, double b) { return times_log(a, b); },
+                [](double a, double b, double) { return Slopes{std::log(b), a == 0 ? 0 : a / b}; })},
+        {"log_rising_ratio",
+         binary([](double a, double b) { return log_rising_ratio(a, b); },
+                [](double a, double b, double) { return Slopes{log_rising_ratio_slope(a, b), 0}; })},
         {"log_gamma",
          unary([](double x) { return log_gamma_function(x); }, [](double x, double) { return digamma(x); })},
     };

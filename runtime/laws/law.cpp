@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace bip {
 namespace {
@@ -23,6 +24,27 @@ LawRef checked(Shapes shapes) {
 
 LawRef positive_half(const LawRef& law) {
     return truncated_law(law, 0, std::numeric_limits<double>::infinity());
+}
+
+LawFamily counts(std::string_view name, std::vector<std::string_view> shapes, LawRef (*standard)(Shapes)) {
+    return {.name = name, .shapes = std::move(shapes), .standard = standard, .is_count = true};
+}
+
+// The least count whose distribution function reaches Φ(noise).
+double count_from_normal(const StandardLaw& law, double noise) {
+    const double log_tail = log_normal_cdf(-std::abs(noise));
+    const auto is_low = [&](double count) {
+        return noise < 0 ? law.log_cdf(count) < log_tail : law.log_survival(count) > log_tail;
+    };
+    const Support support = law.support();
+    double low = support.lower - 1;
+    double high = support.lower;
+    while (high < support.upper && is_low(high))
+        low = std::exchange(high, std::min(2 * high - support.lower + 1, support.upper));
+    for (double middle = std::floor((low + high) / 2); middle > low && middle < high;
+         middle = std::floor((low + high) / 2))
+        (is_low(middle) ? low : high) = middle;
+    return high;
 }
 
 std::vector<LawFamily> all_families() {
@@ -58,6 +80,11 @@ std::vector<LawFamily> all_families() {
         {"beta", "", "", itself, {"a", "b"}, checked<[](Shapes s) { return beta_law(s[0], s[1]); }>},
         {"half_normal", "", "sd", itself, {}, [](Shapes) { return positive_half(normal_law()); }},
         {"half_cauchy", "", "scale", itself, {}, [](Shapes) { return positive_half(student_law(1)); }},
+        counts("poisson", {"rate"}, [](Shapes s) { return poisson_law(s[0]); }),
+        counts("bernoulli", {"p"}, [](Shapes s) { return binomial_law(1, s[0]); }),
+        counts("binomial", {"n", "p"}, [](Shapes s) { return binomial_law(s[0], s[1]); }),
+        counts("negative_binomial", {"mean", "dispersion"},
+               [](Shapes s) { return negative_binomial_law(s[0], s[1]); }),
     };
 }
 
@@ -87,10 +114,24 @@ void StandardLaw::slopes(std::span<const double> values, std::span<double> out) 
     std::ranges::transform(values, out.begin(), [this](double value) { return slope(value); });
 }
 
+bool StandardLaw::shape_slopes(std::size_t, std::span<const double>, std::span<double>) const {
+    return false;
+}
+
+double StandardLaw::log_cdf(double value) const {
+    return std::log(cdf(value));
+}
+
+double StandardLaw::log_survival(double value) const {
+    return std::log(survival(value));
+}
+
 // By bisection on asinh of the value.
 double StandardLaw::from_normal(double noise) const {
     if (is_normal())
         return noise;
+    if (is_count())
+        return count_from_normal(*this, noise);
     const double tail = normal_cdf(-std::abs(noise));
     double lower = std::asinh(std::max(support().lower, -1e300));
     double upper = std::asinh(std::min(support().upper, 1e300));
@@ -116,8 +157,9 @@ void StandardLaw::from_normal_slopes(std::span<const double> noise, std::span<co
 double StandardLaw::to_normal(double value) const {
     if (is_normal())
         return value;
-    const double below = cdf(value);
-    return below < 0.5 ? normal_quantile(below) : -normal_quantile(survival(value));
+    const double half_atom = is_count() ? density(value) / 2 : 0;
+    const double below = cdf(value) - half_atom;
+    return below < 0.5 ? normal_quantile(below) : -normal_quantile(survival(value) + half_atom);
 }
 
 void MixingLaw::draw_many(std::span<double> variances, Random& random) const {

@@ -49,11 +49,17 @@ public:
     virtual double density(double value) const;
     virtual double cdf(double value) const = 0;
     virtual double survival(double value) const = 0; // 1 − cdf, accurate in the upper tail
+    // Their logarithms, accurate where they themselves underflow.
+    virtual double log_cdf(double value) const;
+    virtual double log_survival(double value) const;
     virtual Support support() const { return {}; }
 
     // Of the log density.
     virtual double slope(double value) const;
     virtual void slopes(std::span<const double> values, std::span<double> out) const;
+    // Its derivatives in one of the family's shapes. False, with nothing written, if they have no closed
+    // form.
+    virtual bool shape_slopes(std::size_t shape, std::span<const double> values, std::span<double> out) const;
 
     // The rising map that turns N(0, 1) into this law, quantile(Φ(noise)), accurate far into both tails.
     virtual double from_normal(double noise) const;
@@ -63,6 +69,8 @@ public:
                                     std::span<double> out) const;
     // Its inverse. For a count, the middle of the noise that gives it.
     virtual double to_normal(double value) const;
+    // Whether the map is quick. If not, it is solved for, and a graph tabulates it when the law is fixed.
+    virtual bool has_quick_map() const { return false; }
 
     // Whether −ξ has the same law.
     virtual bool is_symmetric() const { return is_scale_mixture(); }
@@ -91,6 +99,7 @@ struct LawFamily {
     ScaleIs scale_is = ScaleIs::itself;
     std::vector<std::string_view> shapes;
     LawRef (*standard)(std::span<const double> shapes) = nullptr; // null if a shape is out of range
+    bool is_count = false;
 };
 
 // Null for a law that has no numerics.

@@ -1,6 +1,8 @@
 // The one place where Boost.Math's templates are instantiated.
 #include "runtime/laws/special.hpp"
 
+#include "runtime/laws/standard.hpp"
+
 #include <boost/math/quadrature/tanh_sinh.hpp>
 #include <boost/math/special_functions/beta.hpp>
 #include <boost/math/special_functions/digamma.hpp>
@@ -21,6 +23,28 @@ using Policy = policies::policy<
     policies::pole_error<policies::ignore_error>, policies::overflow_error<policies::ignore_error>,
     policies::rounding_error<policies::ignore_error>, policies::evaluation_error<policies::ignore_error>>;
 
+// From here on, the two series below are exact to rounding.
+constexpr double stirling_base = 16;
+
+// log Γ(x) less (x − 1/2) log x − x + log √(2π).
+double stirling_remainder(double argument) {
+    const double r = 1 / (argument * argument);
+    return (1.0 / 12 - r * (1.0 / 360 - r * (1.0 / 1260 - r * (1.0 / 1680 - r / 1188)))) / argument;
+}
+
+double stirling_remainder_slope(double argument) {
+    const double r = 1 / (argument * argument);
+    return -r * (1.0 / 12 - r * (1.0 / 120 - r * (1.0 / 252 - r * (1.0 / 240 - r / 132))));
+}
+
+// log(Φ(−x) / φ(x)), by its asymptotic series, for x > 30.
+double log_far_mills_ratio(double distance) {
+    double sum = 1;
+    for (int odd = 15; odd > 0; odd -= 2)
+        sum = 1 - sum * odd / (distance * distance);
+    return std::log(sum / distance);
+}
+
 } // namespace
 
 double log_gamma_function(double argument) {
@@ -36,6 +60,23 @@ double log_beta_function(double first, double second) {
     if (std::isnormal(direct))
         return std::log(direct);
     return log_gamma_function(first) + log_gamma_function(second) - log_gamma_function(first + second);
+}
+
+double log_rising_ratio(double base, double count) {
+    if (base <= 0)
+        return -std::numeric_limits<double>::infinity();
+    if (base < stirling_base)
+        return log_gamma_function(base + count) - log_gamma_function(base) - count * std::log(base);
+    return (base + count - 0.5) * std::log1p(count / base) - count + stirling_remainder(base + count) -
+           stirling_remainder(base);
+}
+
+double log_rising_ratio_slope(double base, double count) {
+    if (base < stirling_base)
+        return digamma(base + count) - digamma(base) - count / base;
+    const double ratio = count / base;
+    return std::log1p(ratio) - ratio + ratio / (2 * (base + count)) + stirling_remainder_slope(base + count) -
+           stirling_remainder_slope(base);
 }
 
 double gamma_cdf(double shape, double value) {
@@ -68,6 +109,24 @@ double normal_cdf(double value) {
 
 double normal_quantile(double level) {
     return -std::numbers::sqrt2 * boost::math::erfc_inv(2 * level, Policy());
+}
+
+double log_normal_cdf(double value) {
+    if (value < -30)
+        return -value * value / 2 - log_root_two_pi + log_far_mills_ratio(-value);
+    return value < 0 ? std::log(normal_cdf(value)) : std::log1p(-normal_cdf(-value));
+}
+
+double normal_quantile_of_log(double log_level) {
+    if (log_level > -std::numbers::ln2)
+        return -normal_quantile(-std::expm1(log_level));
+    if (!(log_level < -500))
+        return normal_quantile(std::exp(log_level));
+    // Each round gains three digits or more.
+    double distance = std::sqrt(-2 * log_level);
+    for (int round = 0; round < 5 && std::isfinite(distance); ++round)
+        distance = std::sqrt(2 * (log_far_mills_ratio(distance) - log_root_two_pi - log_level));
+    return -distance;
 }
 
 double scaled_exponential_integral(double argument) {

@@ -23,4 +23,9 @@ LawRef inverse_gamma_law(double shape);
 LawRef lognormal_law(double sigma);
 LawRef beta_law(double first, double second);
 
+// Counts. Each is null if a parameter is out of range.
+LawRef poisson_law(double rate);
+LawRef binomial_law(double trials, double chance);
+LawRef negative_binomial_law(double mean, double dispersion);
+
 } // namespace bip

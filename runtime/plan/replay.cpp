@@ -12,10 +12,9 @@ std::size_t batch_for(std::size_t state_size) {
     return std::clamp<std::size_t>((std::size_t{1} << 15U) / std::max<std::size_t>(state_size, 1), 1, 64);
 }
 
-// The outputs for each observation, before the prior's.
+// The outputs for each observation, which the parameters of its laws follow if they vary.
 enum Output : std::size_t {
-    residuals_output,
-    log_slopes_output,
+    log_likelihood_output,
     location_output,
     scale_output,
     factor_output,
@@ -23,29 +22,34 @@ enum Output : std::size_t {
 };
 
 struct Assessment {
-    std::vector<Value> wanted;
+    std::vector<std::size_t> first_outputs; // of each observation
+    std::vector<Value> wanted;              // the prior's terms, the observations' outputs, then the prior's
     PriorDensity density;
     ProgramRef program;
-
-    static std::vector<Value> outputs_of(const DiscreteModel& model) {
-        std::vector<Value> outputs;
-        for (const Observation& observation : model.observations) {
-            const auto& [data, location, scale] = observation.independent;
-            const Value log_slopes =
-                subtract(observation.log_jacobian, entrywise("log", {entrywise("abs", {scale})}));
-            outputs.insert(outputs.end(),
-                           {divide(subtract(data, location), scale), spread(log_slopes, data->size),
-                            observation.stated.location, spread(observation.stated.scale, data->size),
-                            observation.factor ? observation.factor : filled(1)});
-        }
-        return outputs;
-    }
 
     explicit Assessment(const DiscreteModel& model)
         : wanted(outputs_of(model)), density(model.latents, wanted),
           program(std::make_shared<const Program>(
               Schedule{.varying = inputs_of(model.latents), .wanted = wanted})) {}
+
+private:
+    std::vector<Value> outputs_of(const DiscreteModel& model) {
+        std::vector<Value> outputs{concatenate(model.prior_terms)};
+        for (const Observation& observation : model.observations) {
+            const auto& [data, location, scale] = observation.stated;
+            first_outputs.push_back(outputs.size());
+            outputs.insert(outputs.end(), {observation.log_likelihood, location, spread(scale, data->size),
+                                           observation.factor ? observation.factor : filled(1)});
+            if (observation.laws.fixed.empty())
+                outputs.append_range(observation.laws.parameters);
+        }
+        return outputs;
+    }
 };
+
+double sum_of(std::span<const double> terms) {
+    return std::reduce(terms.begin(), terms.end());
+}
 
 struct Programs {
     std::shared_ptr<const DiscreteModel> model;
@@ -78,21 +82,23 @@ public:
         }
         std::size_t written = 0;
         for_each_state(*assessed_, states, [&](std::size_t state, std::size_t member) {
-            double sum = (*density_)(states.subspan(state * state_size_, state_size_), *assessed_, member);
+            double sum = (*density_)(states.subspan(state * state_size_, state_size_), *assessed_, member) +
+                         sum_of(assessed_->output(0, member));
             for (std::size_t i = 0; i < programs_->model->observations.size(); ++i) {
                 const Observation& observation = programs_->model->observations[i];
-                const auto output = [&](Output which) {
-                    return assessed_->output(i * outputs_each + which, member);
+                const auto output = [&](std::size_t which) {
+                    return assessed_->output(programs_->assessment->first_outputs[i] + which, member);
                 };
-                terms_.resize(observation.stated.data->size);
-                write_log_densities(observation.laws.fixed, output(residuals_output), terms_);
-                add_scaled(terms_, 1, output(log_slopes_output));
-                sum += std::reduce(terms_.begin(), terms_.end());
-                if (!log_likelihood.empty())
-                    std::ranges::copy(terms_, log_likelihood.subspan(written).begin());
+                const std::size_t size = observation.stated.data->size;
+                const std::span<const double> terms = output(log_likelihood_output);
+                sum += sum_of(terms);
+                if (!log_likelihood.empty()) {
+                    const std::span<double> row = log_likelihood.subspan(written, size);
+                    std::ranges::fill(std::ranges::copy(terms, row.begin()).out, row.end(), 0);
+                }
                 if (!predictive.empty())
-                    predict(observation, output, random, predictive.subspan(written, terms_.size()));
-                written += terms_.size();
+                    predict(observation, output, random, predictive.subspan(written, size));
+                written += size;
             }
             log_posterior[state] = sum;
         });
@@ -113,7 +119,21 @@ private:
     static void predict(const Observation& observation, const auto& output, Random& random,
                         std::span<double> out) {
         const std::size_t size = out.size();
-        Buffer noise = draw_entries(observation.laws.fixed, size, false, random);
+        std::vector<LawRef> varying;
+        if (observation.laws.fixed.empty() && !observation.variable.has_potential) {
+            std::vector<std::span<const double>> parameters(observation.laws.parameters.size());
+            for (std::size_t i = 0; i < parameters.size(); ++i)
+                parameters[i] = output(outputs_each + i);
+            varying = observation.laws.at(parameters);
+        }
+        const std::vector<LawRef>& laws = varying.empty() ? observation.laws.fixed : varying;
+        if (laws.empty()) {
+            std::ranges::fill(out, std::numeric_limits<double>::quiet_NaN());
+            return;
+        }
+        Buffer noise = draw_entries(laws, size, false, random);
+        if (observation.is_sorted)
+            std::ranges::sort(noise);
         if (observation.factor)
             noise = product(MatrixView::of(output(factor_output), size, size), MatrixView::of(noise, size, 1))
                         .values;
@@ -128,7 +148,6 @@ private:
     Evaluator saved_;
     std::optional<Evaluator> assessed_;
     std::optional<PriorDensity> density_;
-    Buffer terms_;
 };
 
 } // namespace

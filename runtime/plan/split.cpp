@@ -57,7 +57,15 @@ void append_laws(std::vector<LawRef>& all, std::span<const LawRef> laws, std::si
 }
 
 std::optional<std::string> obstacle(const Split& split) {
+    if (!split.model->prior_terms.empty())
+        return "a truncated `differences` prior ties its cells together";
+    for (const Latent& latent : split.model->latents)
+        if (latent.laws.family->is_count)
+            return fmt::format("`{}` has a random number of jumps", latent.unknown);
     for (const Observation& observation : split.model->observations) {
+        if (!observation.has_noise_form() || observation.is_sorted)
+            return fmt::format("`{}` is not a prediction plus independent or normal noise",
+                               observation.variable.name);
         if (observation.laws.fixed.empty())
             return fmt::format("the shape of the noise's law is unknown, for `{}`",
                                observation.variable.name);

@@ -1,9 +1,9 @@
 #include "runtime/program/discrete_model.hpp"
 
 #include "runtime/program/discretiser.hpp"
+#include "runtime/program/observations.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 
 namespace bip {
@@ -24,48 +24,13 @@ Variable array_variable(std::string name, Shape shape) {
     return variable;
 }
 
-// With L the factor, L⁻¹ (data − location) / scale has independent entries.
-void whiten(Observation& observation) {
-    const auto& [data, location, scale] = observation.stated;
-    const Value& factor = observation.factor;
-    std::vector<std::size_t> diagonal(data->size);
-    for (std::size_t i = 0; i < diagonal.size(); ++i)
-        diagonal[i] = i * (diagonal.size() + 1);
-    Value determinants = gathered(factor, diagonal);
-    if (factor->is_constant && scale->size == 1) {
-        observation.independent = {solved_lower(factor, data), solved_lower(factor, location), scale};
-    } else {
-        observation.independent = {filled(0, data->size),
-                                   solved_lower(factor, divide(subtract(location, data), scale)), filled(1)};
-        determinants = multiply(determinants, entrywise("abs", {scale}));
-    }
-    observation.log_jacobian = multiply(filled(-1), entrywise("log", {determinants}));
-}
-
-Observation observe(Discretiser& discretiser, const Likelihood& likelihood) {
-    const Value data = discretiser.value(likelihood.data);
-    // The stated law is placed only for the range of its parameters.
-    discretiser.placed(likelihood.stated_law, data->size);
-    const PlacedLaw law = discretiser.placed(likelihood.law, data->size);
-    const Value scale = discretiser.value(likelihood.scale);
-    Observation observation{array_variable(likelihood.name, likelihood.data->type.shape), likelihood.span,
-                            law.standard};
-    if (likelihood.dropped > 0)
-        std::ranges::transform(likelihood.kept, observation.variable.axes.front().coordinates.begin(),
+// Its coordinates are the rows that were not dropped.
+Variable observed_variable(const Likelihood& likelihood) {
+    Variable variable = array_variable(likelihood.name, likelihood.data->type.shape);
+    if (!likelihood.kept.empty())
+        std::ranges::transform(likelihood.kept, variable.axes.front().coordinates.begin(),
                                [](std::size_t row) { return static_cast<double>(row + 1); });
-    const Value location = add(discretiser.value(likelihood.location), multiply(scale, law.location));
-    observation.stated = {data, spread(location, data->size), multiply(scale, law.scale)};
-    const auto is_bad = [](double entry) { return !std::isfinite(entry); };
-    if (std::ranges::any_of(location->entries, is_bad))
-        fail(likelihood.location->span, "this prediction is not finite");
-    if (const Buffer& scales = observation.stated.scale->entries;
-        std::ranges::any_of(scales, is_bad) || std::ranges::contains(scales, 0.0))
-        fail(likelihood.span, "the noise's scale must be finite and not 0, at every datum");
-    observation.independent = observation.stated;
-    observation.factor = law.factor;
-    if (law.factor)
-        whiten(observation);
-    return observation;
+    return variable;
 }
 
 } // namespace
@@ -91,13 +56,14 @@ DiscreteModel discretise(const Model& model, unsigned level) {
     for (const Prior& prior : model.priors)
         result.saved.push_back(saved_form(discretiser, prior.name(), prior.unknown));
     for (const Likelihood& likelihood : model.likelihoods)
-        result.observations.push_back(observe(discretiser, likelihood));
+        result.observations.push_back(observe(discretiser, likelihood, observed_variable(likelihood)));
     // A report that is undefined somewhere does not change the posterior.
     result.guards = discretiser.guards;
     for (const Named& report : model.reports) {
         result.saved.push_back(saved_form(discretiser, report.name, report.value));
         result.saved.back().variable.is_report = true;
     }
+    result.prior_terms = std::move(discretiser.prior_terms);
     result.finest_mesh = discretiser.quadrature.finest;
     result.latents = std::move(discretiser.latents);
     return result;

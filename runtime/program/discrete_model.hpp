@@ -24,7 +24,7 @@ struct NoiseForm {
 struct Observation {
     Variable variable;
     Span span;
-    EntryLaws laws;
+    EntryLaws laws; // a potential has no family
     NoiseForm stated;
     Value factor; // of correlated noise, which is factor · ε; else null
 
@@ -32,11 +32,12 @@ struct Observation {
     NoiseForm independent;
     Value log_jacobian = filled(0);
 
-    // Normalised, with an entry for each datum; a potential has one for all. Counts and potentials have no
-    // noise form: of `stated` and `independent`, only the data are set.
+    // Normalised, with an entry for each datum; a potential has one for all.
     Value log_likelihood;
+    bool is_sorted = false; // whether the entries of ε are put in rising order
 
-    bool has_noise_form() const { return stated.location != nullptr; }
+    // If not, the unknowns act through the laws' shapes or a potential, and the forms only hold the data.
+    bool has_noise_form() const { return !variable.has_potential && !laws.family->is_count; }
 };
 
 struct DiscreteModel {

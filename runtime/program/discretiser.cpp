@@ -243,6 +243,14 @@ Formula Discretiser::formula(const NodeRef& function) {
     return result;
 }
 
+Value Discretiser::applied(const NodeRef& function, const Value& argument) {
+    const auto frame = std::make_shared<Frame>(frame_, function->level, std::vector{argument});
+    const Scoped scoped(frame_, frame);
+    Value result = value(function->body());
+    frame->computed.clear(); // a field in it may hold the frame
+    return result;
+}
+
 Value Discretiser::draw_each(const NodeRef& function, const Value& arguments) {
     return at_each(function, frame_, {arguments},
                    [&](std::size_t count) { return draw(function->body(), {count}); });
@@ -293,14 +301,12 @@ void Discretiser::require_not_negative(const Value& value, Span span, std::strin
 
 Value Discretiser::simulated(const Node& node) {
     const NodeRef& law = node.inputs[2];
-    if (!node.inputs[0])
-        lacks_numerics(*law);
     const auto seed = static_cast<std::uint64_t>(Discretiser().value(node.inputs[3])->entries.front());
-    Discretiser drawing(0, seed);
-    drawing.random_ = stream(seed, node.text);
-    const Value location = drawing.value(node.inputs[0]);
-    const Value scale = drawing.value(node.inputs[1]);
-    const Value data = add(location, multiply(scale, drawing.draw(law, {node.type.shape.size()})));
+    Discretiser seeded(0, seed);
+    seeded.random_ = stream(seed, node.text);
+    const Value location = node.inputs[0] ? seeded.value(node.inputs[0]) : filled(0);
+    const Value scale = node.inputs[1] ? seeded.value(node.inputs[1]) : filled(1);
+    const Value data = add(location, multiply(scale, seeded.draw(law, {node.type.shape.size()})));
     if (!std::ranges::all_of(data->entries, [](double entry) { return std::isfinite(entry); }))
         fail(node.span, "these simulated data are not all finite");
     return data;

@@ -15,6 +15,7 @@ struct PlacedLaw {
     Value scale = filled(1);
     Value factor; // lower triangular, or null
     std::size_t count = 1;
+    bool is_sorted = false; // whether the entries of ξ are put in rising order
 };
 
 // What is asked of a law of numbers.
@@ -50,6 +51,8 @@ public:
     Value formula_at(const NodeRef& function, const Value& points) {
         return formula(function).at(points, points);
     }
+    // A function node of one array, at the whole of it.
+    Value applied(const NodeRef& function, const Value& argument);
     // Draws from the law that a formula gives at each of these arguments.
     Value draw_each(const NodeRef& function, const Value& arguments);
 
@@ -57,13 +60,16 @@ public:
     Value draw(const NodeRef& law, Draws draws = {});
     PlacedLaw placed(const NodeRef& law, std::size_t count = 1);
     Value new_latent(const PlacedLaw& law, Span span, bool sums_to_zero = false);
+    // The stream that the present unknown is drawn from; null if unknowns become latents.
+    Random* drawing() { return random_ ? &*random_ : nullptr; }
 
     // Refuses a constant with a negative entry, and makes the density 0 where any other value has one.
     void require_not_negative(const Value& value, Span span, std::string_view role);
 
     Quadrature quadrature;
-    std::vector<Latent> latents; // each after those that its law depends on
-    std::vector<Value> guards;   // the density is 0 where an entry of one is negative
+    std::vector<Latent> latents;    // each after those that its law depends on
+    std::vector<Value> guards;      // the density is 0 where an entry of one is negative
+    std::vector<Value> prior_terms; // as in DiscreteModel
 
 private:
     using Computed = std::variant<Value, Field>;

@@ -33,6 +33,11 @@ Buffer draw_summing_to_zero(const StandardLaw& law, std::size_t count, Random& r
 
 } // namespace
 
+LawRef EntryLaws::one(std::span<const double> values) const {
+    const LawRef law = family->standard(values.first(family->shapes.size()));
+    return law && is_truncated() ? truncated_law(law, values[values.size() - 2], values.back()) : law;
+}
+
 std::vector<LawRef> EntryLaws::at(StepInputs values) const {
     std::size_t count = 1;
     for (const std::span<const double> parameter : values)
@@ -47,9 +52,7 @@ std::vector<LawRef> EntryLaws::at(StepInputs values) const {
             laws.push_back(laws.back());
             continue;
         }
-        LawRef law = family->standard(std::span(own).first(family->shapes.size()));
-        if (law && is_truncated())
-            law = truncated_law(law, own[own.size() - 2], own.back());
+        LawRef law = one(own);
         if (!law)
             return {};
         laws.push_back(std::move(law));

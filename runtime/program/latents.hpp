@@ -17,6 +17,8 @@ struct EntryLaws {
     // At these values of the parameters: one law for all entries, or one for each. None if they are out of
     // range.
     std::vector<LawRef> at(StepInputs values) const;
+    // The same for one entry, given a number for each parameter.
+    LawRef one(std::span<const double> values) const;
 };
 
 inline const LawRef& law_of_entry(std::span<const LawRef> laws, std::size_t entry) {
@@ -28,6 +30,9 @@ void write_log_densities(std::span<const LawRef> laws, std::span<const double> v
 // law_steps.cpp: as steps of the graph, with adjoints for the entries and for the laws' parameters.
 // Where the parameters are out of range, the first is −∞ and the second NaN.
 Value log_densities(const EntryLaws& laws, const Value& entries);
+// Of (entries − location) / scale, without the scale's Jacobian.
+Value log_densities(const EntryLaws& laws, const Value& entries, const Value& location, const Value& scale);
+// The noise itself, for normal laws.
 Value from_normal(const EntryLaws& laws, const Value& noise);
 
 struct Latent {

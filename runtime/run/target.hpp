@@ -19,6 +19,8 @@ struct Variable {
     bool lacks_mean = false; // proved for every entry, so the summary leaves the column empty
     bool lacks_variance = false;
     bool moments_proved = true; // if not, the printed summary leads with medians
+    // Of data: their log likelihood is one number, in the first datum's place, and their predictions are NaN.
+    bool has_potential = false;
 
     std::size_t size() const {
         std::size_t entries = 1;

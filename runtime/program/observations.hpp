@@ -1,0 +1,14 @@
+// An `observe` line as a graph: its log likelihood, and its noise form where it has one.
+#pragma once
+
+#include "runtime/program/discrete_model.hpp"
+
+namespace bip {
+
+// Raises a Fault for data that the likelihood cannot produce.
+Observation observe(Discretiser& discretiser, const Likelihood& likelihood, Variable variable);
+
+// count_likelihoods.cpp: as `log_densities`, but for known counts, in vector steps that build no laws.
+Value log_probabilities(const EntryLaws& laws, const Value& counts);
+
+} // namespace bip
