@@ -1,5 +1,7 @@
 #include "runtime/fields/field.hpp"
 
+#include "runtime/fields/moving.hpp"
+
 #include <algorithm>
 #include <cmath>
 
@@ -9,6 +11,11 @@ const Pieces& FieldSource::pieces() const {
     if (!pieces_)
         pieces_ = make_pieces();
     return *pieces_;
+}
+
+Value FieldSource::at_unknown(const Value& points) const {
+    const Pieces& own = pieces();
+    return interpolated_at(constant(own.mesh.breaks), own.values, points);
 }
 
 std::size_t Field::resolution() const {
@@ -30,9 +37,13 @@ Mesh Field::mesh() const {
 }
 
 bool Field::is_known() const {
-    return std::ranges::all_of(terms, [](const Term& term) {
+    return !has_moving_breaks() && std::ranges::all_of(terms, [](const Term& term) {
         return term.factor->is_constant && term.source->pieces().values->is_constant;
     });
+}
+
+bool Field::has_moving_breaks() const {
+    return std::ranges::any_of(terms, [](const Term& term) { return term.source->moving() != nullptr; });
 }
 
 Value Field::at(std::span<const double> points) const {
@@ -45,6 +56,12 @@ Value Field::at(std::span<const double> points) const {
             point = std::clamp(point, where.low[0], where.high[0]);
     }
     return summed([&](const FieldSource& source) { return source.at(inside); });
+}
+
+Value Field::at(const Value& points) const {
+    if (points->is_constant)
+        return at(points->entries);
+    return summed([&](const FieldSource& source) { return source.at_unknown(points); });
 }
 
 Value Field::summed(const std::function<Value(const FieldSource&)>& linear) const {

@@ -25,6 +25,7 @@ struct Quadrature {
 
 enum class Eigenbasis { fourier, cosine, sine };
 
+struct MovingPieces;
 class FieldSource;
 using FieldSourceRef = std::shared_ptr<const FieldSource>;
 
@@ -35,8 +36,12 @@ public:
 
     // The points are in the domain, and on a circle already wrapped.
     virtual Value at(std::span<const double> points) const = 0;
+    // At points that depend on unknowns. By default, from its pieces.
+    virtual Value at_unknown(const Value& points) const;
     // The source itself, or near enough for integrals.
     const Pieces& pieces() const;
+    // Null unless it has breaks that depend on unknowns. Its `pieces` then hold only a projection of it.
+    virtual const MovingPieces* moving() const { return nullptr; }
     virtual bool has_jumps() const = 0;
 
     // By default, that of its pieces.
@@ -70,9 +75,12 @@ struct Field {
     // The breaks and the highest degree of all the terms.
     Mesh mesh() const;
     bool is_known() const;
+    bool has_moving_breaks() const;
 
     // Circles wrap, and a point outside an interval by rounding is moved to its end.
     Value at(std::span<const double> points) const;
+    // Unless they are constant, these points must be in the domain.
+    Value at(const Value& points) const;
 
     Value summed(const std::function<Value(const FieldSource&)>& linear) const;
     Field transformed(const std::function<FieldSourceRef(const FieldSourceRef&)>& linear) const;

@@ -6,6 +6,24 @@
 
 namespace bip {
 
+Matrix nodal_slopes(std::size_t count) {
+    const GaussRule& rule = gauss_rule(count);
+    Matrix slopes(count, count);
+    for (std::size_t i = 0; i < count; ++i) {
+        for (std::size_t j = 0; j < count; ++j) {
+            if (i != j) {
+                slopes(i, j) = rule.scales[j] / rule.scales[i] / (rule.nodes[i] - rule.nodes[j]);
+                slopes(i, i) -= slopes(i, j);
+            }
+        }
+    }
+    return slopes;
+}
+
+double rounding_between(double low, double high) {
+    return 8 * std::numeric_limits<double>::epsilon() * (std::abs(low) + std::abs(high));
+}
+
 Mesh Mesh::uniform(const Domain& domain, std::size_t pieces, std::size_t degree) {
     Mesh mesh{.degree = degree};
     for (std::size_t i = 0; i < pieces; ++i)
@@ -13,10 +31,6 @@ Mesh Mesh::uniform(const Domain& domain, std::size_t pieces, std::size_t degree)
                               domain.length() * static_cast<double>(i) / static_cast<double>(pieces));
     mesh.breaks.push_back(domain.high[0]);
     return mesh;
-}
-
-double Mesh::tolerance() const {
-    return 8 * std::numeric_limits<double>::epsilon() * (std::abs(breaks.front()) + std::abs(breaks.back()));
 }
 
 std::size_t Mesh::piece_at(double point) const {

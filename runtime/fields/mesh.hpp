@@ -11,6 +11,12 @@ namespace bip {
 inline constexpr std::size_t smooth_degree = 15;
 inline constexpr std::size_t highest_degree = most_gauss_nodes - 1;
 
+// Entry (i, j) is the slope, at Gauss node i of [0, 1], of the polynomial that is 1 at node j alone.
+Matrix nodal_slopes(std::size_t count);
+
+// Places between these ends that are nearer than this differ only by rounding.
+double rounding_between(double low, double high);
+
 struct Mesh {
     std::vector<double> breaks; // rising, both ends included
     std::size_t degree = 0;
@@ -19,8 +25,7 @@ struct Mesh {
 
     std::size_t pieces() const { return breaks.size() - 1; }
     double width(std::size_t piece) const { return breaks[piece + 1] - breaks[piece]; }
-    // Places nearer than this differ only by rounding.
-    double tolerance() const;
+    double tolerance() const { return rounding_between(breaks.front(), breaks.back()); }
     // Pieces are closed on the left, and the last on both sides.
     std::size_t piece_at(double point) const;
     // degree + 1 for each piece, rising.

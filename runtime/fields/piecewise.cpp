@@ -84,17 +84,7 @@ FieldSourceRef interpolated(const Domain& domain, std::span<const double> places
 
 FieldSourceRef FieldSource::derivative() const {
     const Pieces& own = pieces();
-    const GaussRule& rule = gauss_rule(own.mesh.degree + 1);
-    Matrix slopes(rule.nodes.size(), rule.nodes.size());
-    for (std::size_t i = 0; i < slopes.rows; ++i) {
-        for (std::size_t j = 0; j < slopes.rows; ++j) {
-            if (i != j) {
-                slopes(i, j) = rule.scales[j] / rule.scales[i] / (rule.nodes[i] - rule.nodes[j]);
-                slopes(i, i) -= slopes(i, j);
-            }
-        }
-    }
-    const Pieces result{own.mesh, on_each_piece(own, slopes, -1)};
+    const Pieces result{own.mesh, on_each_piece(own, nodal_slopes(own.mesh.degree + 1), -1)};
     const auto jumps = [result, where = domain] {
         const bool smooth = result.mesh.pieces() == 1 || result.mesh.degree >= smooth_degree;
         return result.values->is_constant ? jumps_between(result, where) : !smooth;

@@ -50,8 +50,9 @@ Quantity saved_form(Discretiser& discretiser, std::string name, const NodeRef& n
     return {{std::move(name), {std::move(axis)}}, std::move(values)};
 }
 
-DiscreteModel discretise(const Model& model, unsigned level) {
+DiscreteModel discretise(const Model& model, unsigned level, std::size_t jump_room) {
     Discretiser discretiser(level);
+    discretiser.jump_room = jump_room;
     DiscreteModel result;
     for (const Prior& prior : model.priors)
         result.saved.push_back(saved_form(discretiser, prior.name(), prior.unknown));
@@ -65,6 +66,7 @@ DiscreteModel discretise(const Model& model, unsigned level) {
     }
     result.prior_terms = std::move(discretiser.prior_terms);
     result.finest_mesh = discretiser.quadrature.finest;
+    result.jump_terms = std::move(discretiser.jump_terms);
     result.latents = std::move(discretiser.latents);
     return result;
 }

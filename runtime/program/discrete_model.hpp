@@ -48,11 +48,13 @@ struct DiscreteModel {
     // Their entries add to the latents' log density: a prior's factors that tie latents together. Up to a
     // constant.
     std::vector<Value> prior_terms;
+    std::vector<JumpTermRef> jump_terms;
     std::size_t finest_mesh = 0; // the most pieces of an integral that is not exact; 0 if there is none
 };
 
-// Each level doubles the meshes of the integrals that are not exact. Raises a Fault.
-DiscreteModel discretise(const Model& model, unsigned level);
+// Each level doubles the meshes of the integrals that are not exact, and `jump_room` multiplies the slots
+// for jumps. Raises a Fault.
+DiscreteModel discretise(const Model& model, unsigned level, std::size_t jump_room = 1);
 
 // An array as it is, and a field at the midpoints of its grid.
 Quantity saved_form(Discretiser& discretiser, std::string name, const NodeRef& node);

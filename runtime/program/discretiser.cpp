@@ -251,9 +251,10 @@ Value Discretiser::applied(const NodeRef& function, const Value& argument) {
     return result;
 }
 
-Value Discretiser::draw_each(const NodeRef& function, const Value& arguments) {
-    return at_each(function, frame_, {arguments},
-                   [&](std::size_t count) { return draw(function->body(), {count}); });
+Value Discretiser::draw_each(const NodeRef& function, const Value& arguments, const Drawer& drawer) {
+    return at_each(function, frame_, {arguments}, [&](std::size_t count) {
+        return drawer ? drawer(function->body(), count) : draw(function->body(), {count});
+    });
 }
 
 PlacedLaw Discretiser::placed(const NodeRef& law, std::size_t count) {

@@ -53,8 +53,9 @@ public:
     }
     // A function node of one array, at the whole of it.
     Value applied(const NodeRef& function, const Value& argument);
-    // Draws from the law that a formula gives at each of these arguments.
-    Value draw_each(const NodeRef& function, const Value& arguments);
+    // Draws from the law that a formula gives at each of these arguments, by `draw` unless told how.
+    using Drawer = std::function<Value(const NodeRef& law, std::size_t count)>;
+    Value draw_each(const NodeRef& function, const Value& arguments, const Drawer& drawer = {});
 
     // Fresh draws, each time.
     Value draw(const NodeRef& law, Draws draws = {});
@@ -70,6 +71,8 @@ public:
     std::vector<Latent> latents;    // each after those that its law depends on
     std::vector<Value> guards;      // the density is 0 where an entry of one is negative
     std::vector<Value> prior_terms; // as in DiscreteModel
+    std::vector<JumpTermRef> jump_terms;
+    std::size_t jump_room = 1; // multiplies the slots for jumps that the prior calls for
 
 private:
     using Computed = std::variant<Value, Field>;
@@ -106,6 +109,7 @@ std::vector<Numerics> field_numerics();
 std::vector<Numerics> transform_numerics();
 std::vector<Numerics> number_law_numerics();
 std::vector<Numerics> function_law_numerics();
+std::vector<Numerics> jump_law_numerics();
 
 // A law of `law_family`.
 PlacedLaw placed_family(Discretiser& discretiser, const Node& law, const LawFamily& family,

@@ -43,6 +43,9 @@ struct Latent {
     bool sums_to_zero = false; // the entries are conditioned on that
 };
 
+struct JumpTerm;
+using JumpTermRef = std::shared_ptr<const JumpTerm>;
+
 std::vector<Value> inputs_of(std::span<const Latent> latents);
 
 Buffer draw_entries(std::span<const LawRef> laws, std::size_t count, bool sums_to_zero, Random& random);

@@ -1,0 +1,164 @@
+// Piecewise polynomials at points, where the breaks or the points depend on unknowns.
+#include "runtime/fields/moving.hpp"
+
+#include <array>
+#include <cmath>
+
+namespace bip {
+namespace {
+
+// Visits points of a mesh. It is quickest when each is in the piece of the last.
+class Cursor {
+public:
+    Cursor(std::span<const double> breaks, std::size_t count)
+        : breaks_(used_breaks(breaks)), rule_(&gauss_rule(count)), count_(count),
+          tolerance_(rounding_between(breaks.front(), breaks.back())) {}
+
+    // Pieces are closed on the left, and the last on both sides.
+    std::size_t find(double point) {
+        const double beyond = point + tolerance_;
+        if (beyond < breaks_[piece_] || beyond >= breaks_[piece_ + 1]) {
+            const auto inner = breaks_.subspan(1, breaks_.size() - 2);
+            piece_ = static_cast<std::size_t>(std::ranges::upper_bound(inner, beyond) - inner.begin());
+        }
+        return piece_;
+    }
+
+    // Empty pieces give many equal points.
+    void go_to(double point) {
+        if (point == point_)
+            return;
+        point_ = point;
+        find(point);
+        fraction_ = std::clamp((point - breaks_[piece_]) / width(), 0.0, 1.0);
+        rule_->lagrange(fraction_, std::span(basis_).first(count_));
+    }
+
+    double value_of(std::span<const double> values) const {
+        double sum = 0;
+        for (std::size_t i = 0; i < count_; ++i)
+            sum += basis_[i] * values[piece_ * count_ + i];
+        return sum;
+    }
+
+    // `slopes` are those at the nodes of a piece of width 1.
+    double slope_of(std::span<const double> slopes) const { return value_of(slopes) / width(); }
+
+    void deposit(double mass, std::span<double> sums) const {
+        for (std::size_t i = 0; i < count_; ++i)
+            sums[piece_ * count_ + i] += mass * basis_[i];
+    }
+
+    // The piece's polynomial moves and stretches with its ends.
+    void pull_to_breaks(double by_point, std::span<double> gradient) const {
+        gradient[piece_] -= by_point * (1 - fraction_);
+        gradient[piece_ + 1] -= by_point * fraction_;
+    }
+
+private:
+    double width() const { return breaks_[piece_ + 1] - breaks_[piece_]; }
+
+    std::span<const double> breaks_;
+    const GaussRule* rule_;
+    std::size_t count_;
+    double tolerance_;
+    std::size_t piece_ = 0;
+    double point_ = std::numeric_limits<double>::quiet_NaN();
+    double fraction_ = 0;
+    std::array<double, highest_degree + 1> basis_{};
+};
+
+Matrix slopes_at_nodes(std::span<const double> values, const Matrix& block) {
+    return product(MatrixView::of(values, values.size() / block.rows, block.rows), block.transposed());
+}
+
+class Interpolation final : public Step {
+public:
+    enum Input : std::size_t { breaks, values, points };
+
+    explicit Interpolation(std::size_t count) : count_(count), slopes_(nodal_slopes(count)) {
+        linearity.groups = {{values}};
+    }
+
+    void forward(StepInputs inputs, std::span<double> out) const override {
+        Cursor cursor(inputs[breaks], count_);
+        for (std::size_t i = 0; i < out.size(); ++i) {
+            const double point = inputs[points][i];
+            if (count_ == 1) {
+                out[i] = std::isnan(point) ? point : inputs[values][cursor.find(point)];
+            } else {
+                cursor.go_to(point);
+                out[i] = cursor.value_of(inputs[values]);
+            }
+        }
+    }
+
+    void adjoint(StepInputs inputs, std::span<const double>, std::span<const double> out_gradient,
+                 std::size_t input, std::span<double> gradient) const override {
+        if (input != values && count_ == 1)
+            return;
+        const Matrix slopes = input == values ? Matrix() : slopes_at_nodes(inputs[values], slopes_);
+        Cursor cursor(inputs[breaks], count_);
+        for (std::size_t i = 0; i < out_gradient.size(); ++i) {
+            cursor.go_to(inputs[points][i]);
+            if (input == values)
+                cursor.deposit(out_gradient[i], gradient);
+            else if (input == points)
+                gradient[i] += out_gradient[i] * cursor.slope_of(slopes.values);
+            else
+                cursor.pull_to_breaks(out_gradient[i] * cursor.slope_of(slopes.values), gradient);
+        }
+    }
+
+private:
+    std::size_t count_;
+    Matrix slopes_;
+};
+
+class Deposit final : public Step {
+public:
+    enum Input : std::size_t { masses, points };
+
+    explicit Deposit(Mesh mesh) : mesh_(std::move(mesh)), slopes_(nodal_slopes(mesh_.degree + 1)) {
+        linearity.groups = {{masses}};
+    }
+
+    void forward(StepInputs inputs, std::span<double> out) const override {
+        std::ranges::fill(out, 0);
+        Cursor cursor(mesh_.breaks, mesh_.degree + 1);
+        for (std::size_t i = 0; i < inputs[points].size(); ++i) {
+            cursor.go_to(inputs[points][i]);
+            cursor.deposit(inputs[masses][i], out);
+        }
+    }
+
+    void adjoint(StepInputs inputs, std::span<const double>, std::span<const double> out_gradient,
+                 std::size_t input, std::span<double> gradient) const override {
+        const Matrix slopes = input == masses ? Matrix() : slopes_at_nodes(out_gradient, slopes_);
+        Cursor cursor(mesh_.breaks, mesh_.degree + 1);
+        for (std::size_t i = 0; i < gradient.size(); ++i) {
+            cursor.go_to(inputs[points][i]);
+            gradient[i] += input == masses ? cursor.value_of(out_gradient)
+                                           : inputs[masses][i] * cursor.slope_of(slopes.values);
+        }
+    }
+
+private:
+    Mesh mesh_;
+    Matrix slopes_;
+};
+
+} // namespace
+
+Value interpolated_at(const Value& breaks, const Value& values, const Value& points) {
+    if (values->size == 1)
+        return spread(values, points->size);
+    return stepped(std::make_shared<Interpolation>(values->size / (breaks->size - 1)),
+                   {breaks, values, points}, points->size);
+}
+
+Value deposited_on(const Mesh& mesh, const Value& masses, const Value& points) {
+    return stepped(std::make_shared<Deposit>(mesh), {masses, points}, mesh.pieces() * (mesh.degree + 1));
+}
+
+} // namespace bip
