@@ -2,7 +2,6 @@
 #include "cli/commands.hpp"
 
 #include "cli/terminal.hpp"
-#include "compiler/check/faults.hpp"
 #include "runtime/data/read.hpp"
 
 #include <fmt/format.h>
@@ -23,18 +22,6 @@ std::optional<Problem> open_model(const ModelArguments& model, std::span<const s
     return problem.compilation.diagnostics.empty() ? std::optional(std::move(problem)) : std::nullopt;
 }
 
-std::optional<Certificate> certify(Problem& problem) {
-    if (problem.compilation.model.priors.empty()) {
-        report({.message = problem.path.string() + " has no unknowns",
-                .help = "add one, as in `prior u ~ normal(0, 1)`"});
-        return std::nullopt;
-    }
-    Certificate certificate = problem.certificate();
-    const Diagnostics faults = faults_in(certificate);
-    report_all(faults, problem.request.sources);
-    return faults.empty() ? std::optional(std::move(certificate)) : std::nullopt;
-}
-
 Exit exit_of(Verdict verdict) {
     if (verdict == Verdict::ill_posed)
         return Exit::ill_posed;
@@ -43,16 +30,20 @@ Exit exit_of(Verdict verdict) {
 
 Exit check_command(const ModelArguments& model, const CheckArguments& arguments) {
     std::optional<Problem> problem = open_model(model);
-    if (!problem)
-        return Exit::fault;
+    return problem ? check_problem(*problem, arguments) : Exit::fault;
+}
+
+Exit check_problem(Problem& problem, const CheckArguments& arguments) {
     if (arguments.ir) {
-        fmt::print("{}", print_ir(problem->compilation.model));
+        fmt::print("{}", print_ir(problem.compilation.model));
         return Exit::done;
     }
-    const Sources& sources = problem->request.sources;
-    const std::optional<Certificate> found = certify(*problem);
-    if (!found)
+    const Sources& sources = problem.request.sources;
+    const auto found = certify(problem);
+    if (!found) {
+        report_all(found.error(), sources);
         return Exit::fault;
+    }
     const Certificate& certificate = *found;
     if (arguments.json) {
         fmt::print("{}\n", certificate_json(certificate, sources));

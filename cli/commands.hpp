@@ -1,6 +1,7 @@
 // The commands. Results go to standard output; errors and progress go to standard error.
 #pragma once
 
+#include "cli/interrupt.hpp"
 #include "runtime/problem.hpp"
 
 namespace bip {
@@ -24,6 +25,7 @@ struct RunArguments {
     std::optional<std::string> sampler;
     bool force = false;
     bool quiet = false;
+    SecondInterrupt second_interrupt = SecondInterrupt::ends_process;
 };
 
 Exit check_command(const ModelArguments& model, const CheckArguments& arguments);
@@ -33,8 +35,13 @@ Exit run_command(const ModelArguments& model, const RunArguments& arguments);
 // The compiled model, or nothing once its faults have been reported.
 std::optional<Problem> open_model(const ModelArguments& model, std::span<const std::string> questions = {});
 
-// Likewise, since the check finds faults of its own.
-std::optional<Certificate> certify(Problem& problem);
+// What the commands and the prompt do with a whole problem.
+struct RunEnd {
+    Exit exit = Exit::fault;
+    std::optional<RunOutcome> outcome; // if a folder was written
+};
+Exit check_problem(Problem& problem, const CheckArguments& arguments);
+RunEnd run_problem(Problem& problem, const RunArguments& arguments);
 
 Exit exit_of(Verdict verdict);
 

@@ -6,21 +6,10 @@
 
 #include <fmt/core.h>
 
-#include <atomic>
 #include <chrono>
-#include <csignal>
 
 namespace bip {
 namespace {
-
-// A signal handler can reach nothing but a global.
-std::atomic<bool> interrupted = false;
-
-// The first Ctrl-C ends the run after this round, with its draws written; the second ends the process.
-void on_interrupt(int signal) {
-    interrupted = true;
-    std::signal(signal, SIG_DFL);
-}
 
 // On a terminal one line is redrawn. A log gets a new line now and then.
 class ProgressDisplay {
@@ -54,17 +43,17 @@ private:
     bool drawn_ = false;
 };
 
+// Ctrl-C ends the run after this round, with its draws written.
 Result<RunOutcome> sample(const PlannedRun& planned, const RunArguments& arguments) {
     ProgressDisplay display(arguments.options);
     std::stop_source stop;
     const auto between_rounds = [&](const Progress& progress) {
-        if (interrupted)
+        if (caught_signal() != 0)
             stop.request_stop();
         if (!arguments.quiet)
             display.show(progress);
     };
-    std::signal(SIGINT, on_interrupt);
-    std::signal(SIGTERM, on_interrupt);
+    const InterruptScope interrupts(arguments.second_interrupt);
     return run(planned.target, arguments.options, planned.subject, between_rounds, stop.get_token());
 }
 
@@ -89,19 +78,23 @@ void print_plan(const Problem& problem, const Certificate& certificate, const Pl
 
 Exit run_command(const ModelArguments& model, const RunArguments& arguments) {
     std::optional<Problem> problem = open_model(model);
-    if (!problem)
-        return Exit::fault;
-    const Sources& sources = problem->request.sources;
+    return problem ? run_problem(*problem, arguments).exit : Exit::fault;
+}
+
+RunEnd run_problem(Problem& problem, const RunArguments& arguments) {
+    const Sources& sources = problem.request.sources;
     const auto refuse = [&](const Diagnostic& diagnostic) {
         report(diagnostic, sources);
-        return Exit::fault;
+        return RunEnd{};
     };
-    if (const Result<void> writable = check_destination(arguments.options, model.path); !writable)
+    if (const Result<void> writable = check_destination(arguments.options, problem.path); !writable)
         return refuse(writable.error());
 
-    const std::optional<Certificate> found = certify(*problem);
-    if (!found)
-        return Exit::fault;
+    const auto found = certify(problem);
+    if (!found) {
+        report_all(found.error(), sources);
+        return {};
+    }
     const Certificate& certificate = *found;
     if (!certificate.admits_sampling() && !arguments.force) {
         report_all(certificate.findings, sources);
@@ -111,14 +104,14 @@ Exit run_command(const ModelArguments& model, const RunArguments& arguments) {
                                 : "the posterior is not proved to exist, so it is not sampled",
              .help =
                  "`bip check --explain` gives the reasons; `--force` samples anyway, and marks the outputs"});
-        return exit_of(certificate.verdict());
+        return {exit_of(certificate.verdict())};
     }
 
-    const Result<PlannedRun> planned = plan_run(*problem, certificate, arguments.sampler);
+    const Result<PlannedRun> planned = plan_run(problem, certificate, arguments.sampler);
     if (!planned)
         return refuse(planned.error());
     if (!arguments.quiet)
-        print_plan(*problem, certificate, *planned);
+        print_plan(problem, certificate, *planned);
     const Result<RunOutcome> outcome = sample(*planned, arguments);
     if (!outcome)
         return refuse(outcome.error());
@@ -128,9 +121,9 @@ Exit run_command(const ModelArguments& model, const RunArguments& arguments) {
         report({.message = "sampled with --force: these draws may come from no posterior at all",
                 .severity = Severity::warning});
     if (outcome->converged)
-        return Exit::done;
+        return {Exit::done, *outcome};
     report({.message = "the run has not converged: " + outcome->shortfall, .severity = Severity::warning});
-    return Exit::not_converged;
+    return {Exit::not_converged, *outcome};
 }
 
 } // namespace bip

@@ -1,5 +1,6 @@
 #include "runtime/problem.hpp"
 
+#include "compiler/check/faults.hpp"
 #include "runtime/plan/plan.hpp"
 #include "runtime/run/workers.hpp"
 
@@ -38,6 +39,17 @@ Problem compile_problem(const std::filesystem::path& path, std::string text,
         problem.request.add_question(question);
     problem.compilation = compile(problem.request, problem.host);
     return problem;
+}
+
+std::expected<Certificate, Diagnostics> certify(Problem& problem) {
+    if (problem.compilation.model.priors.empty())
+        return std::unexpected(
+            Diagnostics{{.message = problem.request.sources.front().name + " has no unknowns",
+                         .help = "add one, as in `prior u ~ normal(0, 1)`"}});
+    Certificate certificate = problem.certificate();
+    if (Diagnostics faults = faults_in(certificate); !faults.empty())
+        return std::unexpected(std::move(faults));
+    return certificate;
 }
 
 Result<PlannedRun> plan_run(const Problem& problem, const Certificate& certificate,

@@ -22,6 +22,9 @@ Problem compile_problem(const std::filesystem::path& path, std::string text,
                         std::span<const std::string> assignments = {},
                         std::span<const std::string> questions = {});
 
+// The check of a whole problem, or the faults that it finds: no unknowns, or a slip such as a count of −6.
+std::expected<Certificate, Diagnostics> certify(Problem& problem);
+
 struct PlannedRun {
     Target target;
     RunSubject subject;

@@ -123,8 +123,6 @@ std::vector<std::string> sampler_names() {
 }
 
 Target choose_sampler(const ModelRef& model, std::optional<std::string_view> sampler) {
-    if (model->latents.empty())
-        fail("the model has no unknowns to sample", "add one, as in `prior u ~ normal(0, 1)`");
     std::map<std::string_view, std::string> reasons;
     for (const Sampler& candidate : ranked) {
         if (sampler && *sampler != candidate.name)
