@@ -118,6 +118,9 @@ std::string summary_text(const Target& target, const RunOptions& options, const 
     if (!without_moments.empty())
         text += fmt::format("  Read the medians: the check does not prove a variance for {}.\n",
                             fmt::join(without_moments, ", "));
+    for (const KernelEstimate& estimate : outcome.estimates)
+        text += fmt::format("\n{}: {:.3f}, with standard error {:.2g}\n", estimate.name, estimate.value,
+                            estimate.standard_error);
     text += fmt::format("\n{}: least ESS {}, greatest R-hat {}; {} × {} draws in {}, seed {}\n",
                         outcome.converged ? "converged" : "NOT converged", fixed(outcome.min_ess, 0),
                         r_hat_text(outcome.max_r_hat), options.chains, outcome.draws,

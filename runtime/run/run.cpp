@@ -51,6 +51,7 @@ Result<RunOutcome> run(const Target& target, const RunOptions& options, const Ru
     Workers workers(std::min(options.threads, most_threads));
     Sampling sampling(target, options, *limits, staging, workers);
     RunOutcome outcome = sampling.run(progress, stop);
+    outcome.estimates = target.kernel->estimates(sampling.tally().chains);
 
     write_posterior(staging, request, sampling, workers);
     write_text(staging / "summary.csv", summary_csv(target.saved, outcome.summaries, subject.forced));

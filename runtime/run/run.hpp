@@ -50,6 +50,7 @@ struct RunOutcome {
     double min_ess = 0;
     double max_r_hat = 0;
     double wall_seconds = 0;
+    std::vector<KernelEstimate> estimates;
 };
 
 // Refuses at once a folder that the run could not write, or that is not bip's own.

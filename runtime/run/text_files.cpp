@@ -113,6 +113,8 @@ std::string run_json(const RunRequest& request, const Sampling& sampling, const 
                    {"sampling_cpu_seconds", request.subject.planning_cpu_seconds + sampling.cpu_seconds()},
                    {"files", files},
                    {"check", parsed(request.subject.check_json)}});
+    for (const KernelEstimate& estimate : outcome.estimates)
+        record.update({{estimate.name, estimate.value}, {estimate.name + "_se", estimate.standard_error}});
     const Json details = parsed(request.subject.details_json);
     for (const auto& [key, value] : details.items())
         record.emplace(key, Json(value));
