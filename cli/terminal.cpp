@@ -16,11 +16,14 @@ std::size_t terminal_width() {
     return size.ws_col == 0 ? usual : size.ws_col;
 }
 
-void report(const Diagnostic& diagnostic, const Sources& sources) {
+bool colour_is_welcome() {
     const char* const plain = secure_getenv("NO_COLOR");
+    return plain == nullptr || *plain == '\0';
+}
+
+void report(const Diagnostic& diagnostic, const Sources& sources) {
     std::fflush(stdout);
-    fmt::print(stderr, "{}",
-               render(diagnostic, sources, terminal_width() > 0 && (plain == nullptr || *plain == '\0')));
+    fmt::print(stderr, "{}", render(diagnostic, sources, terminal_width() > 0 && colour_is_welcome()));
 }
 
 void report_all(const Diagnostics& diagnostics, const Sources& sources) {

@@ -11,6 +11,9 @@ namespace bip::plot {
 // A field or a vector: its median, its 50% and 90% bands, a few draws, and the truth if there is one.
 Panel spread_panel(const std::string& name, const Spread& spread);
 
+// Of values that are 0 or 1: the probability of 1 at each place, as bars.
+Panel chance_panel(const std::string& name, const Curve& chances, const std::optional<Curve>& truth = {});
+
 struct NamedSpread {
     std::string name;
     Spread spread;

@@ -61,6 +61,7 @@ struct Panel {
     Axis x;
     Axis y;
     std::vector<Mark> marks;
+    std::string note; // a short remark, opposite the title
 };
 
 // Panels fill the rows of a grid, under one legend.

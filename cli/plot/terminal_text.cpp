@@ -1,0 +1,183 @@
+// A figure as lines of text: its layout, axes and legend.
+#include "cli/plot/axes.hpp"
+#include "cli/plot/canvas.hpp"
+#include "cli/plot/render.hpp"
+#include "cli/plot/text.hpp"
+#include "cli/terminal.hpp"
+
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+#include <utility>
+
+namespace bip::plot {
+namespace {
+
+constexpr std::size_t narrowest_panel = 24;
+constexpr std::size_t narrowest_frame = 4;
+constexpr std::size_t gutter = 2;
+
+// Each is as wide as its panel.
+using Lines = std::vector<std::string>;
+
+std::string blank(std::size_t columns) {
+    std::string spaces(columns, ' ');
+    return spaces;
+}
+
+std::string bold(const std::string& text, bool colour) {
+    return colour && !text.empty() ? "\x1b[1m" + text + "\x1b[0m" : text;
+}
+
+std::string heading_of(const Panel& panel, std::size_t width, bool colour) {
+    const bool both = !panel.title.empty() && !panel.y.label.empty();
+    const std::string title = shortened(panel.title + (both ? ": " : "") + panel.y.label, width);
+    const std::size_t left = width - columns_of(title);
+    const std::string note = left > 8 ? shortened(panel.note, left - (title.empty() ? 0 : 2)) : "";
+    return bold(title, colour) + blank(left - columns_of(note)) + note;
+}
+
+std::string centred(std::string_view text, std::size_t margin, std::size_t width) {
+    const std::string shown = shortened(text, width - margin);
+    const std::size_t before = margin + (width - margin - columns_of(shown)) / 2;
+    return blank(before) + shown + blank(width - before - columns_of(shown));
+}
+
+// The rule with its ticks, and their labels. A label that would touch its neighbour is left out.
+Lines x_axis(const std::vector<Tick>& ticks, const Canvas& canvas, std::size_t margin, std::size_t width) {
+    std::vector<bool> ticked(width - margin);
+    std::string labels;
+    std::size_t used = 0;
+    for (const Tick& tick : ticks) {
+        const std::size_t length = columns_of(tick.label);
+        const std::size_t column = margin + canvas.column_at(tick.share);
+        const std::size_t start =
+            std::min(column - std::min(column, length / 2), width - std::min(width, length));
+        if (length > width || (used > 0 && start <= used))
+            continue;
+        ticked[column - margin] = true;
+        labels += blank(start - used) + tick.label;
+        used = start + length;
+    }
+    std::string rule = blank(margin - 1) + "└";
+    for (const bool has_tick : ticked)
+        rule += has_tick ? "┬" : "─";
+    return {rule, labels + blank(width - used)};
+}
+
+std::vector<Tick> y_ticks(const Panel& panel, std::size_t rows) {
+    return ticks_of(panel.y, y_range(panel), static_cast<double>(rows), rows < 8 ? 1.5 : 2);
+}
+
+// A heading, the rows, the axis, its numbers and its label. `margin` counts the y axis and its numbers.
+Lines lines_of(const Panel& panel, std::size_t width, std::size_t margin, std::size_t rows, bool colour) {
+    if (panel.marks.empty())
+        return {rows + 4, blank(width)};
+    const Range across = x_range(panel);
+    Canvas canvas(across, y_range(panel), width - margin, rows, colour);
+    // Without colour, the truth goes under the rest.
+    for (const bool early : {true, false})
+        for (const Mark& mark : panel.marks)
+            if (early == (!colour && mark.colour == Colour::truth && mark.kind == Mark::Kind::line))
+                canvas.draw(mark);
+    Lines numbers(rows, blank(margin - 1) + "│");
+    for (const Tick& tick : y_ticks(panel, rows))
+        if (const std::size_t length = columns_of(tick.label); length < margin)
+            numbers[canvas.row_at(tick.share)] = blank(margin - 1 - length) + tick.label + "┤";
+    Lines lines{heading_of(panel, width, colour)};
+    for (std::size_t row = 0; row < rows; ++row)
+        lines.push_back(numbers[row] + canvas.row_text(row));
+    lines.append_range(
+        x_axis(ticks_of(panel.x, across, static_cast<double>(width - margin), 3, 1), canvas, margin, width));
+    lines.push_back(centred(panel.x.label, margin, width));
+    return lines;
+}
+
+std::string legend_text(const Figure& figure, const Screen& screen) {
+    std::string text;
+    std::size_t used = 0;
+    for (const Mark* mark : legend_of(figure)) {
+        const std::string label = shortened(mark->label, screen.width - 3);
+        const std::size_t length = 3 + columns_of(label);
+        if (used > 0) {
+            const bool fits = used + gutter + length <= screen.width;
+            text += fits ? blank(gutter) : "\n";
+            used = fits ? used + gutter : 0;
+        }
+        text += Canvas::key_of(*mark, screen.colour) + " " + label;
+        used += length;
+    }
+    return text.empty() ? text : text + '\n';
+}
+
+// In characters, faint lines would hide a band and blur its median.
+Figure without_clutter(Figure figure) {
+    for (Panel& panel : figure.panels)
+        if (std::ranges::contains(panel.marks, Mark::Kind::band, &Mark::kind))
+            std::erase_if(panel.marks, [](const Mark& mark) {
+                return mark.kind == Mark::Kind::line && mark.weight == Mark::Weight::faint;
+            });
+    return figure;
+}
+
+std::string side_by_side(std::span<const Lines> panels) {
+    std::string text;
+    for (std::size_t row = 0; row < panels.front().size(); ++row) {
+        std::string line;
+        for (const Lines& lines : panels)
+            line += lines[row] + blank(gutter);
+        line.resize(line.find_last_not_of(' ') + 1);
+        if (!line.empty())
+            text += line + '\n';
+    }
+    return text;
+}
+
+} // namespace
+
+Screen screen_of(std::FILE* stream) {
+    constexpr std::size_t widest_useful = 140;
+    Screen screen;
+    winsize size{};
+    if (ioctl(fileno(stream), TIOCGWINSZ, &size) != 0)
+        return screen;
+    screen.colour = colour_is_welcome();
+    if (size.ws_col > 0)
+        screen.width = std::min<std::size_t>(size.ws_col, widest_useful);
+    if (size.ws_row > 0)
+        screen.rows = std::clamp<std::size_t>(size.ws_row / 2, 6, 18);
+    return screen;
+}
+
+std::string terminal_text(const Figure& figure, const Screen& screen) {
+    if (screen.width <= narrowest_frame)
+        return {};
+    const Figure shown = without_clutter(figure);
+    const std::size_t fitting =
+        (screen.width + gutter) / ((shown.is_table ? 2 * narrowest_frame : narrowest_panel) + gutter);
+    const std::size_t columns = std::max(std::min(shown.columns, fitting), 1UZ);
+    const std::size_t width = (screen.width + gutter) / columns - gutter;
+    // A character is about twice as tall as it is wide.
+    const auto in_proportion = static_cast<std::size_t>(0.42 * shown.aspect * static_cast<double>(width));
+    const std::size_t rows = std::max(std::min(std::max(in_proportion, 5UZ), screen.rows), 1UZ);
+
+    std::vector<std::size_t> margins(columns, 1);
+    for (std::size_t i = 0; i < shown.panels.size(); ++i)
+        if (const std::size_t margin = widest(y_ticks(shown.panels[i], rows)) + 1;
+            margin + narrowest_frame <= width)
+            margins[i % columns] = std::max(margins[i % columns], margin);
+    std::string text =
+        shown.warning.empty() ? "" : bold(shortened(shown.warning, screen.width), screen.colour) + '\n';
+    std::vector<Lines> row;
+    for (const Panel& panel : shown.panels) {
+        row.push_back(lines_of(panel, width, margins[row.size()], rows, screen.colour));
+        if (row.size() == columns || &panel == &shown.panels.back())
+            text += side_by_side(std::exchange(row, {}));
+    }
+    return text + legend_text(shown, screen);
+}
+
+} // namespace bip::plot
