@@ -22,7 +22,7 @@ struct CheckArguments {
 
 struct RunArguments {
     RunOptions options;
-    std::optional<std::string> sampler;
+    SamplingChoices choices;
     bool force = false;
     bool quiet = false;
     SecondInterrupt second_interrupt = SecondInterrupt::ends_process;

@@ -90,8 +90,16 @@ void add_run_options(CLI::App& command, RunArguments& arguments) {
     count("--draws", options.draws, "Keep exactly this many draws a chain instead", 1, most_draws)
         ->excludes(ess);
     count("--warmup", options.warm_up, "Iterations of warm-up (default: the sampler's own)", 0, most_draws);
-    command.add_option("--sampler", arguments.sampler, "Use this sampler, not the one that bip would choose")
+    command
+        .add_option("--sampler", arguments.choices.sampler,
+                    "Use this sampler, not the one that bip would choose")
         ->check(CLI::IsMember(sampler_names()));
+    command.add_flag("--prior", arguments.choices.prior_only, "Sample the prior, without the data");
+    command
+        .add_option("--init", arguments.choices.starts,
+                    "Start the chains with an unknown at this value; repeatable")
+        ->type_name("NAME=EXPR")
+        ->allow_extra_args(false);
     command.add_flag("--force", arguments.force,
                      "Sample though the check does not admit the model, and mark the outputs");
     command.add_flag("--quiet", arguments.quiet, "Print only errors and warnings");

@@ -57,10 +57,13 @@ Result<RunOutcome> sample(const PlannedRun& planned, const RunArguments& argumen
     return run(planned.target, arguments.options, planned.subject, between_rounds, stop.get_token());
 }
 
-void print_plan(const Problem& problem, const Certificate& certificate, const PlannedRun& planned) {
+void print_plan(const Problem& problem, const Certificate& certificate, const PlannedRun& planned,
+                bool prior_only) {
     std::string_view verdict = certificate.verdict() == Verdict::well_posed
                                    ? "well-posed"
                                    : "the posterior exists, but not all is proved: see `bip check`";
+    if (prior_only)
+        verdict = "the prior is proved to exist; it is sampled without the data";
     if (planned.subject.forced)
         verdict = "FORCED: the check does not admit this model";
     fmt::print("check:   {}\n", verdict);
@@ -96,7 +99,7 @@ RunEnd run_problem(Problem& problem, const RunArguments& arguments) {
         return {};
     }
     const Certificate& certificate = *found;
-    if (!certificate.admits_sampling() && !arguments.force) {
+    if (!arguments.choices.is_admitted(certificate) && !arguments.force) {
         report_all(certificate.findings, sources);
         const bool refuted = certificate.verdict() == Verdict::ill_posed;
         report(
@@ -107,11 +110,11 @@ RunEnd run_problem(Problem& problem, const RunArguments& arguments) {
         return {exit_of(certificate.verdict())};
     }
 
-    const Result<PlannedRun> planned = plan_run(problem, certificate, arguments.sampler);
+    const Result<PlannedRun> planned = plan_run(problem, certificate, arguments.choices);
     if (!planned)
         return refuse(planned.error());
     if (!arguments.quiet)
-        print_plan(problem, certificate, *planned);
+        print_plan(problem, certificate, *planned, arguments.choices.prior_only);
     const Result<RunOutcome> outcome = sample(*planned, arguments);
     if (!outcome)
         return refuse(outcome.error());

@@ -125,6 +125,13 @@ std::string summary_text(const Target& target, const RunOptions& options, const 
                         outcome.converged ? "converged" : "NOT converged", fixed(outcome.min_ess, 0),
                         r_hat_text(outcome.max_r_hat), options.chains, outcome.draws,
                         duration_text(outcome.wall_seconds), options.seed);
+    if (outcome.divergences > 0)
+        text +=
+            fmt::format("diverged: {} of {} paths, so a narrow part of the posterior may be undersampled\n",
+                        outcome.divergences, options.chains * outcome.iterations);
+    if (outcome.not_finite > 0)
+        text += fmt::format("rejected: {} proposal{} at which the density was not finite\n",
+                            outcome.not_finite, outcome.not_finite == 1 ? "" : "s");
     return text + fmt::format("results: {}\n", printable(outcome.folder.string()));
 }
 

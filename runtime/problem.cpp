@@ -9,8 +9,10 @@
 namespace bip {
 namespace {
 
-std::string details_of(const Model& model, const Plan& plan) {
+std::string details_of(const Model& model, const Plan& plan, const SamplingChoices& choices) {
     nlohmann::ordered_json details;
+    details["prior_only"] = choices.prior_only;
+    details["init"] = choices.starts;
     std::size_t dropped = 0;
     for (const Likelihood& likelihood : model.likelihoods)
         dropped += likelihood.dropped;
@@ -26,6 +28,33 @@ void mark_moments(Variable& variable, const Certificate& certificate) {
     variable.lacks_variance =
         variable.lacks_mean || certificate.each_entry_lacks(ClaimKind::variance, variable.name);
     variable.moments_proved = certificate.status(ClaimKind::variance, variable.name) == Status::proved;
+}
+
+// A start is read as the value that --set would pin the unknown to.
+Result<std::vector<GivenStart>> starts_of(Problem& problem, std::span<const std::string> texts) {
+    std::vector<GivenStart> starts;
+    if (texts.empty())
+        return starts;
+    Request pinned = problem.request;
+    for (const std::string& text : texts) {
+        pinned.add_assignment(text);
+        pinned.sources.back().name = "--init";
+        std::string name = text.substr(0, text.find('='));
+        std::erase(name, ' ');
+        const Span span{pinned.assignments.back(), 0, static_cast<std::uint32_t>(text.size())};
+        starts.push_back({.unknown = std::move(name), .span = span});
+    }
+    problem.request.sources = pinned.sources;
+    for (const GivenStart& start : starts)
+        if (!std::ranges::contains(problem.compilation.model.priors, start.unknown, &Prior::name))
+            return std::unexpected(Diagnostic{
+                .message = "--init takes an unknown and its value, as NAME=EXPR", .span = start.span});
+    const Compilation compiled = compile(pinned, problem.host);
+    if (!compiled.diagnostics.empty())
+        return std::unexpected(compiled.diagnostics.front());
+    for (GivenStart& start : starts)
+        start.value = std::ranges::find(compiled.model.definitions, start.unknown, &Named::name)->value;
+    return starts;
 }
 
 } // namespace
@@ -52,24 +81,29 @@ std::expected<Certificate, Diagnostics> certify(Problem& problem) {
     return certificate;
 }
 
-Result<PlannedRun> plan_run(const Problem& problem, const Certificate& certificate,
-                            std::optional<std::string_view> sampler) {
+Result<PlannedRun> plan_run(Problem& problem, const Certificate& certificate,
+                            const SamplingChoices& choices) {
     const double start = process_cpu_seconds();
     const Model& model = problem.compilation.model;
     const Sources& sources = problem.request.sources;
-    Result<Plan> planned = plan(model, sampler);
+    Result<Plan> planned = starts_of(problem, choices.starts).and_then([&](std::vector<GivenStart> starts) {
+        return plan(model, {choices.sampler, choices.prior_only, std::move(starts)});
+    });
     if (!planned)
         return std::unexpected(std::move(planned.error()));
     const double seconds = process_cpu_seconds() - start;
 
     for (Variable& variable : planned->target.saved)
-        mark_moments(variable, certificate);
+        if (choices.prior_only)
+            variable.moments_proved = false; // the check's claims are of the posterior
+        else
+            mark_moments(variable, certificate);
     RunSubject subject{.model_path = problem.path,
                        .model_text = sources.front().text,
                        .checksums = model.checksums,
                        .check_json = certificate_json(certificate, sources),
-                       .details_json = details_of(model, *planned),
-                       .forced = !certificate.admits_sampling(),
+                       .details_json = details_of(model, *planned, choices),
+                       .forced = !choices.is_admitted(certificate),
                        .planning_cpu_seconds = seconds};
     for (const std::uint32_t source : problem.request.assignments)
         subject.assignments.push_back(sources[source].text);

@@ -30,9 +30,21 @@ struct PlannedRun {
     RunSubject subject;
 };
 
-// Discretises a whole problem and chooses its sampler. The run is marked as forced unless the check admits
-// it.
-Result<PlannedRun> plan_run(const Problem& problem, const Certificate& certificate,
-                            std::optional<std::string_view> sampler = std::nullopt);
+struct SamplingChoices {
+    std::optional<std::string> sampler;
+    bool prior_only = false;
+    std::vector<std::string> starts; // each NAME=EXPR, as for --init
+
+    // Whether the check lets it be sampled.
+    bool is_admitted(const Certificate& certificate) const {
+        return prior_only ? certificate.status(ClaimKind::prior) == Status::proved
+                          : certificate.admits_sampling();
+    }
+};
+
+// Discretises a whole problem and chooses its sampler. The run is marked as forced unless it is admitted.
+// The starts join the problem's sources.
+Result<PlannedRun> plan_run(Problem& problem, const Certificate& certificate,
+                            const SamplingChoices& choices = {});
 
 } // namespace bip

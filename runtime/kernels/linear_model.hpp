@@ -34,6 +34,9 @@ public:
     // Writes the model's state, which is what a chain logs.
     virtual void write_state(std::span<const double> hyper, std::span<const double> latents,
                              std::span<double> state) = 0;
+
+    // The θ so far that were ruled out by a NaN. A kernel moves this to its chain's count.
+    std::uint64_t not_finite = 0;
 };
 
 struct IndexRange {
@@ -60,6 +63,8 @@ struct LinearModel {
     // The prior is conditioned on Σ ξ = 0 over each of these: the differences round a loop, or between
     // two zeros. Within a range, all laws and all scales are equal.
     std::vector<IndexRange> zero_sums;
+
+    Buffer start; // of the latents, as the user gives it: empty, or NaN for those left to the sampler
 
     std::function<std::unique_ptr<Conditioner>()> conditioner;
 };

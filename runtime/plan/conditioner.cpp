@@ -111,6 +111,8 @@ public:
         const bool defined = fits(scales_output, lowest) && fits(offsets_output, lowest) &&
                              fits(noise_scales_output, std::numeric_limits<double>::min()) &&
                              fits(guards_output, 0);
+        if (!defined && (has_nan(scales_output) || has_nan(offsets_output) || has_nan(noise_scales_output)))
+            ++not_finite;
         const double log_prior =
             defined ? log_slopes + density_(latents_, evaluator_) + evaluator_.output(jacobian_output).front()
                     : -infinity;
@@ -131,7 +133,8 @@ public:
     }
 
     void draw_from_prior(Random& random, std::span<double> hyper) override {
-        const Buffer state = draw_state(shared_->hyper, random).value_or(Buffer(hyper.size()));
+        Buffer state = draw_state(shared_->hyper, random).value_or(Buffer(hyper.size()));
+        overlay(shared_->split.start(false), state);
         for (std::size_t i = 0; i < hyper.size(); ++i)
             hyper[i] = shared_->coordinates[i].free(state[i]);
     }
@@ -157,6 +160,10 @@ private:
     // Constants were tested when the model was discretised.
     bool fits(Output output, double least) const {
         return shared_->wanted[output]->is_constant || all_from(evaluator_.output(output), least);
+    }
+
+    bool has_nan(Output output) const {
+        return std::ranges::any_of(evaluator_.output(output), [](double entry) { return std::isnan(entry); });
     }
 
     Matrix from_terms(std::size_t rows, std::size_t columns) const {

@@ -2,7 +2,9 @@
 
 #include "compiler/fault.hpp"
 #include "compiler/limits.hpp"
+#include "runtime/kernels/general/sweep_kernel.hpp"
 #include "runtime/kernels/tuned.hpp"
+#include "runtime/plan/general.hpp"
 #include "runtime/plan/replay.hpp"
 #include "runtime/plan/split.hpp"
 
@@ -64,7 +66,7 @@ ChoiceOrReason gaussian(const ModelRef& model) {
     return second ? second : first;
 }
 
-struct Sampler {
+struct Tuned {
     std::string_view name;
     std::string_view because;
     ChoiceOrReason (*choose)(const ModelRef&);
@@ -74,19 +76,19 @@ constexpr std::string_view on_a_path = "the prior is a Markov path, and each dat
 
 // The best first.
 constexpr std::array ranked{
-    Sampler{"markov", on_a_path, [](const ModelRef& model) { return markov(model, false); }},
-    Sampler{"gaussian", "the prediction is linear, and the laws of its terms and of the noise are normal",
-            gaussian},
-    Sampler{
+    Tuned{"markov", on_a_path, [](const ModelRef& model) { return markov(model, false); }},
+    Tuned{"gaussian", "the prediction is linear, and the laws of its terms and of the noise are normal",
+          gaussian},
+    Tuned{
         "collapsed",
         "the prediction is linear, and the laws of its terms and of the noise are scale mixtures of normals",
         [](const ModelRef& model) {
             return with_matrix(split_latents(model, AffineForm::Kind::fixed_maps), collapsed_kernel);
         }},
-    Sampler{"markov", on_a_path, [](const ModelRef& model) { return markov(model, true); }},
+    Tuned{"markov", on_a_path, [](const ModelRef& model) { return markov(model, true); }},
 };
 
-std::string reason_for(const Sampler& sampler, const Split& split) {
+std::string reason_for(const Tuned& sampler, const Split& split) {
     std::vector<std::string> given;
     for (const Latent& latent : split.latents(false))
         if (!std::ranges::contains(given, latent.unknown))
@@ -97,12 +99,18 @@ std::string reason_for(const Sampler& sampler, const Split& split) {
                          : fmt::format("given {}, {}", fmt::join(given, ", "), sampler.because);
 }
 
-Target target_of(const ModelRef& model, const Sampler& sampler, const Choice& choice) {
-    Target target{.kernel = choice.kernel,
-                  .sampler = std::string(sampler.name),
-                  .reason = reason_for(sampler, choice.split),
-                  .state_size = choice.split.count(true) + choice.split.count(false),
-                  .replay = replays(model)};
+struct Chosen {
+    std::string name;
+    std::string reason;
+    KernelRef kernel;
+};
+using ChosenOrReason = std::expected<Chosen, std::string>;
+
+Target target_of(const ModelRef& model, const Chosen& chosen) {
+    Target target{
+        .kernel = chosen.kernel, .sampler = chosen.name, .reason = chosen.reason, .replay = replays(model)};
+    for (const Latent& latent : model->latents)
+        target.state_size += latent.input->size;
     for (const Quantity& quantity : model->saved)
         target.saved.push_back(quantity.variable);
     for (const Observation& observation : model->observations) {
@@ -112,32 +120,69 @@ Target target_of(const ModelRef& model, const Sampler& sampler, const Choice& ch
     return target;
 }
 
+// The best tuned sampler that applies, or the one of this name.
+ChosenOrReason tuned(const ModelRef& model, std::optional<std::string_view> name) {
+    std::string reason;
+    for (const Tuned& sampler : ranked) {
+        if (name && *name != sampler.name)
+            continue;
+        const ChoiceOrReason choice = sampler.choose(model);
+        if (choice)
+            return Chosen{std::string(sampler.name), reason_for(sampler, choice->split), choice->kernel};
+        reason = choice.error();
+    }
+    return std::unexpected(reason);
+}
+
+Chosen swept(const PosteriorRef& posterior, const Sweep& sweep) {
+    return {sweep.name, sweep.reason, sweep_kernel(posterior, sweep.move)};
+}
+
+ChosenOrReason named(const ModelRef& model, std::string_view name) {
+    if (std::ranges::contains(ranked, name, &Tuned::name))
+        return tuned(model, name);
+    const PosteriorRef posterior = posterior_of(model);
+    return named_sweep(posterior, name).transform([&](const Sweep& sweep) {
+        return swept(posterior, sweep);
+    });
+}
+
+Chosen best(const ModelRef& model) {
+    if (model->observations.empty())
+        if (ChosenOrReason direct = named(model, "direct"))
+            return *std::move(direct);
+    if (ChosenOrReason chosen = tuned(model, std::nullopt))
+        return *std::move(chosen);
+    const PosteriorRef posterior = posterior_of(model);
+    return swept(posterior, best_sweep(posterior));
+}
+
+ModelRef without_data(DiscreteModel model) {
+    model.observations.clear();
+    return std::make_shared<const DiscreteModel>(std::move(model));
+}
+
 } // namespace
 
 std::vector<std::string> sampler_names() {
     std::vector<std::string> names;
-    for (const Sampler& sampler : ranked)
+    for (const Tuned& sampler : ranked)
         if (!std::ranges::contains(names, sampler.name))
             names.emplace_back(sampler.name);
+    for (const std::string_view name : sweep_names())
+        names.emplace_back(name);
     return names;
 }
 
 Target choose_sampler(const ModelRef& model, std::optional<std::string_view> sampler) {
-    std::map<std::string_view, std::string> reasons;
-    for (const Sampler& candidate : ranked) {
-        if (sampler && *sampler != candidate.name)
-            continue;
-        const ChoiceOrReason choice = candidate.choose(model);
-        if (choice)
-            return target_of(model, candidate, *choice);
-        reasons[candidate.name] = choice.error();
-    }
-    Diagnostic refusal{.message = sampler
-                                      ? fmt::format("the sampler `{}` does not apply to this model", *sampler)
-                                      : "this version of bip has no sampler for this model"};
-    for (const auto& [name, reason] : reasons)
-        refusal.notes.push_back(fmt::format("{}: {}", name, reason));
-    throw Fault(std::move(refusal));
+    const ModelRef sampled = model->ignores_data ? without_data(*model) : model;
+    const ChosenOrReason chosen = sampler ? named(sampled, *sampler) : best(sampled);
+    if (!chosen)
+        throw Fault(
+            {.message = fmt::format("the sampler `{}` does not apply to this model", sampler.value_or("")),
+             .notes = {chosen.error()},
+             .help = "without --sampler, bip chooses one that does"});
+    return target_of(model, *chosen);
 }
 
 } // namespace bip

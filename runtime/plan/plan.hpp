@@ -2,15 +2,21 @@
 #pragma once
 
 #include "grammar/diagnostic.hpp"
-#include "runtime/program/discrete_model.hpp"
+#include "runtime/plan/start.hpp"
 
 namespace bip {
 
 std::vector<std::string> sampler_names();
 
-// The first sampler that applies, or the one named. If none does, the Fault gives each one's reason.
+// The best sampler for the model, or the one named. If that does not apply, a Fault says why.
 Target choose_sampler(const std::shared_ptr<const DiscreteModel>& model,
                       std::optional<std::string_view> sampler);
+
+struct PlanOptions {
+    std::optional<std::string> sampler;
+    bool prior_only = false;
+    std::vector<GivenStart> starts;
+};
 
 struct Plan {
     Target target;
@@ -20,6 +26,6 @@ struct Plan {
 };
 
 // refine.cpp: discretises finely enough that the error is under 0.1, under the prior and under the posterior.
-Result<Plan> plan(const Model& model, std::optional<std::string_view> sampler = std::nullopt);
+Result<Plan> plan(const Model& model, const PlanOptions& options = {});
 
 } // namespace bip

@@ -104,7 +104,11 @@ struct Comparison {
     }
 
     Error of_predictions() const {
+        // Where there is no noise, √(−2 log likelihood) moves as a standardised residual would.
         const auto in_noise_scales = [](const Observation& observation) {
+            if (!observation.has_noise_form())
+                return power(
+                    add(filled(1), multiply(filled(2), entrywise("abs", {observation.log_likelihood}))), 0.5);
             return divide(observation.independent.location, observation.independent.scale);
         };
         Error worst;
@@ -137,12 +141,21 @@ struct Comparison {
     }
 };
 
-Plan refined_plan(const Model& model, std::optional<std::string_view> sampler) {
-    ModelRef coarse = std::make_shared<const DiscreteModel>(discretise(model, 0));
+ModelRef at_level(const Model& model, unsigned level, const PlanOptions& options) {
+    const auto discrete = std::make_shared<DiscreteModel>(discretise(model, level));
+    discrete->ignores_data = options.prior_only;
+    if (!options.starts.empty())
+        discrete->start = start_at(discrete, options.starts);
+    return discrete;
+}
+
+Plan refined_plan(const Model& model, const PlanOptions& options) {
+    const std::optional<std::string>& sampler = options.sampler;
+    ModelRef coarse = at_level(model, 0, options);
     if (coarse->finest_mesh == 0 || coarse->latents.empty())
         return {choose_sampler(coarse, sampler)};
     for (unsigned level = 1;; ++level) {
-        ModelRef fine = std::make_shared<const DiscreteModel>(discretise(model, level));
+        ModelRef fine = at_level(model, level, options);
         Error error = Comparison{model, *coarse, *fine, prior_states(*coarse), 0.5}.of_predictions();
         // The posterior may lie where the prior's draws do not, and needs a finer mesh there.
         if (error.size < tolerance) {
@@ -162,9 +175,9 @@ Plan refined_plan(const Model& model, std::optional<std::string_view> sampler) {
 
 } // namespace
 
-Result<Plan> plan(const Model& model, std::optional<std::string_view> sampler) {
+Result<Plan> plan(const Model& model, const PlanOptions& options) {
     try {
-        return catching([&] { return refined_plan(model, sampler); });
+        return catching([&] { return refined_plan(model, options); });
     } catch (const std::runtime_error& error) {
         return std::unexpected(Diagnostic{error.what()});
     }

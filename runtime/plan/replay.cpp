@@ -91,7 +91,7 @@ public:
                 };
                 const std::size_t size = observation.stated.data->size;
                 const std::span<const double> terms = output(log_likelihood_output);
-                sum += sum_of(terms);
+                sum += programs_->model->ignores_data ? 0 : sum_of(terms);
                 if (!log_likelihood.empty()) {
                     const std::span<double> row = log_likelihood.subspan(written, size);
                     std::ranges::fill(std::ranges::copy(terms, row.begin()).out, row.end(), 0);

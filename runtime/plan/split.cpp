@@ -112,6 +112,15 @@ std::size_t Split::count(bool linear) const {
     });
 }
 
+Buffer Split::start(bool linear) const {
+    Buffer part;
+    std::span<const double> rest = model->start.state;
+    for (std::size_t i = 0; !rest.empty(); rest = rest.subspan(model->latents[i++].input->size))
+        if (is_linear[i] == linear)
+            part.append_range(rest.first(model->latents[i].input->size));
+    return part;
+}
+
 Split split_latents(std::shared_ptr<const DiscreteModel> model, AffineForm::Kind allowed) {
     std::vector<Value> locations;
     for (const Observation& observation : model->observations)
@@ -156,6 +165,7 @@ std::expected<LinearModelRef, std::string> linear_model(const Split& split) {
     LinearModel model{.hyper_count = split.count(false),
                       .state_size = split.count(false) + split.count(true)};
     model.matrix_varies = split.form.kind == AffineForm::Kind::varying_maps;
+    model.start = split.start(true);
     Groups groups;
     std::vector<Value> scales;
     Replacements zeros;

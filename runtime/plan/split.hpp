@@ -24,6 +24,7 @@ struct Split {
     std::vector<Latent> latents(bool linear) const;
     InputSet linear_inputs() const;
     std::size_t count(bool linear) const;
+    Buffer start(bool linear) const; // their part of the model's
 };
 
 // Takes as many latents as it can, the longest first. `allowed` is the worst form that it accepts.

@@ -5,6 +5,8 @@
 #include "runtime/program/latents.hpp"
 #include "runtime/run/target.hpp"
 
+#include <cmath>
+
 namespace bip {
 
 class Discretiser;
@@ -40,6 +42,18 @@ struct Observation {
     bool has_noise_form() const { return !variable.has_potential && !laws.family->is_count; }
 };
 
+// Where the user asks the chains to start: empty, or NaN for each entry that is left to the sampler.
+struct Start {
+    Buffer state;
+    Buffer position; // the same, in Gaussian coordinates
+};
+
+// Copies the entries that are not NaN.
+inline void overlay(std::span<const double> given, std::span<double> values) {
+    for (std::size_t i = 0; i < given.size(); ++i)
+        values[i] = std::isnan(given[i]) ? values[i] : given[i];
+}
+
 struct DiscreteModel {
     std::vector<Latent> latents;
     std::vector<Observation> observations;
@@ -50,6 +64,8 @@ struct DiscreteModel {
     std::vector<Value> prior_terms;
     std::vector<JumpTermRef> jump_terms;
     std::size_t finest_mesh = 0; // the most pieces of an integral that is not exact; 0 if there is none
+    Start start;
+    bool ignores_data = false; // the prior is sampled: the observations only give predictions
 };
 
 // Each level doubles the meshes of the integrals that are not exact, and `jump_room` multiplies the slots

@@ -19,7 +19,7 @@ enum class Kind : std::uint64_t {
     checkpoint = 2,
 };
 
-using Fields = std::array<std::uint64_t, 5>;
+using Fields = std::array<std::uint64_t, 7>;
 
 struct Header {
     Kind kind = Kind::opening;
@@ -99,7 +99,8 @@ void append_to_log(const std::filesystem::path& path, const LoggedStates& states
 void append_to_log(const std::filesystem::path& path, const Checkpoint& checkpoint) {
     const Chain& chain = checkpoint.chain;
     append(path, Kind::checkpoint,
-           {checkpoint.round, checkpoint.iterations, checkpoint.thinning, chain.proposals, chain.accepted},
+           {checkpoint.round, checkpoint.iterations, checkpoint.thinning, chain.proposals, chain.accepted,
+            chain.divergences, chain.not_finite},
            chain.carried);
 }
 
@@ -110,7 +111,8 @@ LogEnd find_log_end(const std::filesystem::path& path) {
     while (reader.next()) {
         if (reader.header.kind != Kind::checkpoint)
             continue;
-        end.checkpoint = Checkpoint{fields[0], fields[1], fields[2], {reader.payload, fields[3], fields[4]}};
+        end.checkpoint = Checkpoint{
+            fields[0], fields[1], fields[2], {reader.payload, fields[3], fields[4], fields[5], fields[6]}};
         end.whole_bytes = reader.offset();
     }
     end.torn = end.whole_bytes < reader.size();

@@ -45,8 +45,11 @@ struct RunOutcome {
     std::filesystem::path folder;
     std::vector<EntrySummary> summaries; // for the entries of Target::saved, in order
     bool converged = false;
-    std::string shortfall; // if not converged: why it stopped, and which entry is worst
-    std::size_t draws = 0; // kept, for each chain
+    std::string shortfall;         // if not converged: why it stopped, and which entry is worst
+    std::size_t draws = 0;         // kept, for each chain
+    std::size_t iterations = 0;    // after warm-up, for each chain
+    std::uint64_t divergences = 0; // of all the chains, as they count them
+    std::uint64_t not_finite = 0;
     double min_ess = 0;
     double max_r_hat = 0;
     double wall_seconds = 0;

@@ -48,7 +48,13 @@ RunOutcome Sampling::run(const std::function<void(const Progress&)>& progress, c
         if (!reason && stop.stop_requested())
             reason = "it was stopped on request";
     }
-    return convergence_.conclude(*reason);
+    RunOutcome outcome = convergence_.conclude(*reason);
+    for (const Chain& chain : tally_.chains) {
+        outcome.divergences += chain.divergences;
+        outcome.not_finite += chain.not_finite;
+    }
+    outcome.iterations = tally_.iterations;
+    return outcome;
 }
 
 void Sampling::warm_up_round(std::size_t length) {
@@ -56,7 +62,7 @@ void Sampling::warm_up_round(std::size_t length) {
     rounds_->advance(tally_.chains, round, {});
     meter_.measure([&] { target_.kernel->pool(tally_.chains, round); });
     for (Chain& chain : tally_.chains)
-        chain.proposals = chain.accepted = 0;
+        chain.proposals = chain.accepted = chain.divergences = 0;
     tally_.warm_up += length;
     write_checkpoints(0);
     ++tally_.rounds;

@@ -107,6 +107,8 @@ std::string run_json(const RunRequest& request, const Sampling& sampling, const 
                    {"thinning", tally.thinning},
                    {"draws", outcome.draws},
                    {"acceptance", acceptance_of(tally.chains)},
+                   {"divergences", outcome.divergences},
+                   {"not_finite", outcome.not_finite},
                    {"threads", request.options.threads},
                    {"cpu_seconds", process_cpu_seconds()},
                    {"wall_seconds", outcome.wall_seconds},

@@ -5,6 +5,7 @@
 
 #include <cmath>
 #include <stdexcept>
+#include <utility>
 
 namespace bip::collapsed {
 namespace {
@@ -191,6 +192,7 @@ void Walker::observe(bool thoroughly) {
 
 void Walker::save() {
     hyper_moves_.save(carried_.hyper_moves);
+    chain_->not_finite += std::exchange(conditioner_->not_finite, 0);
 }
 
 // A start far from the posterior can have so high a ratio that no proposal would be accepted. So all are,

@@ -82,6 +82,7 @@ public:
                 write_states(posterior, lane, round.draws, [&](const Matrix& hypers) {
                     posterior.solver().order_draws(hypers.rows, lane.random);
                 });
+            lane.chain->not_finite += posterior.conditioner().not_finite;
         }
     }
 

@@ -34,6 +34,9 @@ using PosteriorRef = std::shared_ptr<const Posterior>;
 
 PosteriorRef posterior_of(std::shared_ptr<const DiscreteModel> model);
 
+// For the user: "u, sigma".
+std::string unknowns_in(const Posterior& posterior, const Block& block);
+
 // The two factors of the density beside N(0, I), as logarithms.
 struct Height {
     double log_weight = 0;

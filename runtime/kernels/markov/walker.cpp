@@ -1,5 +1,8 @@
 #include "runtime/kernels/markov/walker.hpp"
 
+#include <cmath>
+#include <utility>
+
 namespace bip::markov {
 namespace {
 
@@ -30,6 +33,9 @@ Chain Walker::start(const Path& path, Random& random) {
         std::ranges::fill(variances.data, smoothing);
     density(point.hyper);
     densities.draw_steps(point.hyper, variances, carried.subspan(layout.steps, path.size()), random);
+    for (std::size_t step = 0; step < path.size() && !path.model->start.empty(); ++step)
+        if (const double given = path.model->start[path.latents[step]]; !std::isnan(given))
+            carried[layout.steps + step] = given;
     moves.save(carried.subspan(layout.moves_given_positions));
     moves.save(carried.subspan(layout.moves_given_variances));
     Aim(path, carried.subspan(layout.aim)).reset();
@@ -46,7 +52,8 @@ Walker::Walker(const Path& path, Chain& chain, Random& random)
                              std::span(chain.carried).subspan(layout_.moves_given_variances)),
       aim_(path, std::span(chain.carried).subspan(layout_.aim)), runs_(aimed_runs(path, aim_.tension())) {}
 
-void Walker::save() const {
+void Walker::save() {
+    chain_.not_finite += std::exchange(densities_.conditioner().not_finite, 0);
     const std::span carried(chain_.carried);
     std::ranges::copy(point_.hyper, carried.begin());
     moves_given_positions_.save(carried.subspan(layout_.moves_given_positions));

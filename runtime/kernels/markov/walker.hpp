@@ -24,7 +24,7 @@ public:
     static Chain start(const Path& path, Random& random);
 
     Walker(const Path& path, Chain& chain, Random& random);
-    void save() const;
+    void save();
 
     // From one kept draw to the next.
     void advance();

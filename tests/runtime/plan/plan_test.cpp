@@ -11,8 +11,8 @@
 namespace bip::testing {
 namespace {
 
-Result<Target> planned(const std::string& model, std::optional<std::string_view> sampler = std::nullopt) {
-    return plan(compiled(model).compilation.model, sampler).transform([](Plan made) {
+Result<Target> planned(const std::string& model, std::optional<std::string> sampler = std::nullopt) {
+    return plan(compiled(model).compilation.model, {.sampler = std::move(sampler)}).transform([](Plan made) {
         return std::move(made.target);
     });
 }
@@ -24,7 +24,7 @@ void check_means(const std::string& model, const std::string& expected,
     const std::vector<double> truth = evaluated(expected, model);
     for (const std::string_view sampler : samplers) {
         INFO(sampler);
-        const Result<Target> target = planned(model, sampler);
+        const Result<Target> target = planned(model, std::string(sampler));
         REQUIRE(target);
         REQUIRE(target->saved.back().size() == truth.size());
         const std::size_t width =

@@ -1,0 +1,162 @@
+#include "runtime/kernels/general/flips.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+
+namespace bip {
+namespace {
+
+using Places = std::vector<std::size_t>;
+
+void scale(std::span<double> position, const Places& places, double factor) {
+    for (const std::size_t place : places)
+        position[place] *= factor;
+}
+
+// Equal but for rounding.
+bool is_level(const Height& first, const Height& second) {
+    return std::abs(first.at(1) - second.at(1)) <= 1e-12 * (1 + std::abs(first.at(1)));
+}
+
+// Some possible positions, at which to try flips.
+class Probes {
+public:
+    explicit Probes(const PosteriorRef& posterior) : height_(posterior, posterior->all()) {
+        constexpr std::size_t count = 4;
+        Random random(0);
+        Buffer position(posterior->size());
+        for (std::size_t tries = 0; tries < 8 * count && probes_.size() < count; ++tries) {
+            random.fill_normal(position);
+            if (const Height height = height_(position); std::isfinite(height.at(1)))
+                probes_.emplace_back(position, height);
+        }
+    }
+
+    // The second test leaves out what the data do not see at all.
+    bool is_symmetry(const Places& places) { return keeps_height(places, -1) && !keeps_height(places, 0.5); }
+
+private:
+    bool keeps_height(const Places& places, double factor) {
+        return std::ranges::all_of(probes_, [&](const auto& probe) {
+            moved_ = probe.first;
+            scale(moved_, places, factor);
+            return is_level(probe.second, height_(moved_));
+        });
+    }
+
+    BlockHeight height_;
+    std::vector<std::pair<Buffer, Height>> probes_;
+    Buffer moved_;
+};
+
+Places places_of(const Posterior& posterior, const Block& block) {
+    Places places;
+    for (const std::size_t latent : block)
+        for (std::size_t place = posterior.offsets[latent]; place < posterior.offsets[latent + 1]; ++place)
+            places.push_back(place);
+    return places;
+}
+
+// Smaller blocks first. A latent whose law is not symmetric, such as a scale, is in none.
+std::vector<Block> candidate_blocks(const Posterior& posterior) {
+    constexpr std::size_t most_to_pair = 12;
+    std::vector<Block> blocks;
+    std::map<std::string, Block> unknowns;
+    Block everything;
+    for (const std::size_t i : posterior.all()) {
+        const Latent& latent = posterior.model->latents[i];
+        if (!std::ranges::all_of(latent.laws.fixed, &StandardLaw::is_symmetric))
+            continue;
+        blocks.push_back({i});
+        unknowns[latent.unknown].push_back(i);
+        everything.push_back(i);
+    }
+    for (const auto& [name, block] : unknowns)
+        blocks.push_back(block);
+    if (unknowns.size() <= most_to_pair)
+        for (auto first = unknowns.begin(); first != unknowns.end(); ++first)
+            for (auto second = std::next(first); second != unknowns.end(); ++second)
+                std::ranges::merge(first->second, second->second, std::back_inserter(blocks.emplace_back()));
+    blocks.push_back(everything);
+    return blocks;
+}
+
+// The entries that flip alone. All are tried only if one of a few does.
+std::vector<Places> lone_entries(const Places& places, Probes& probes) {
+    constexpr std::size_t few = 4;
+    bool found = false;
+    for (std::size_t i = 0; i < std::min(few, places.size()); ++i)
+        found = found || probes.is_symmetry({places[i]});
+    std::vector<Places> entries;
+    for (std::size_t i = 0; found && i < places.size(); ++i)
+        if (probes.is_symmetry({places[i]}))
+            entries.push_back({places[i]});
+    return entries;
+}
+
+} // namespace
+
+Flips::Flips(const PosteriorRef& posterior) : posterior_(posterior) {
+    Probes probes(posterior);
+    std::vector<bool> is_flipped(posterior->size());
+    const auto keep = [&](Places places, const Block& block) {
+        for (const std::size_t place : places)
+            is_flipped[place] = true;
+        sets_.push_back(std::move(places));
+        latents_.append_range(block);
+    };
+    std::vector<Block> tried;
+    for (const Block& block : candidate_blocks(*posterior)) {
+        if (std::ranges::contains(tried, block))
+            continue;
+        tried.push_back(block);
+        const Places places = places_of(*posterior, block);
+        if (block.size() == 1)
+            for (Places& entry : lone_entries(places, probes))
+                keep(std::move(entry), block);
+        if (!std::ranges::all_of(places, [&](std::size_t place) { return is_flipped[place]; }) &&
+            probes.is_symmetry(places))
+            keep(places, block);
+    }
+}
+
+// Flips commute, so a random product of them is a symmetric proposal.
+void Flips::write_image(Walk& walk, BlockHeight& height, std::span<double> image) const {
+    std::ranges::copy(walk.position, image.begin());
+    bool flipped = false;
+    for (const Places& places : sets_)
+        if ((walk.random->bits() & 1U) != 0) {
+            scale(image, places, -1);
+            flipped = true;
+        }
+    if (!flipped)
+        return;
+    const Height there = height(image);
+    if (is_level(walk.height, there))
+        return;
+    if (std::isfinite(there.at(1)) && there.at(1) - walk.height.at(1) > -walk.random->exponential()) {
+        std::ranges::copy(image, walk.position.begin());
+        walk.height = there;
+    } else {
+        std::ranges::copy(walk.position, image.begin());
+    }
+}
+
+void Flips::align(std::span<double> position, std::span<const double> reference, BlockHeight& height) const {
+    Buffer image(std::from_range, position);
+    for (const Places& places : sets_) {
+        const auto agreement = [&](std::size_t place) { return image[place] * reference[place]; };
+        if (std::transform_reduce(places.begin(), places.end(), 0.0, std::plus<>(), agreement) < 0)
+            scale(image, places, -1);
+    }
+    if (is_level(height(position), height(image)))
+        std::ranges::copy(image, position.begin());
+}
+
+std::string Flips::description() const {
+    return "exact sign flips of " + unknowns_in(*posterior_, latents_);
+}
+
+} // namespace bip

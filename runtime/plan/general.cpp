@@ -1,0 +1,114 @@
+#include "runtime/plan/general.hpp"
+
+#include "runtime/kernels/general/slices.hpp"
+#include "runtime/kernels/general/sweep_kernel.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <unordered_set>
+
+namespace bip {
+namespace {
+
+bool is_jump(const Vertex& vertex) {
+    static const std::array steps{scalar_function("step"), scalar_function("<"),  scalar_function("<="),
+                                  scalar_function(">"),    scalar_function(">="), scalar_function("=="),
+                                  scalar_function("!=")};
+    return std::ranges::contains(steps, vertex.step);
+}
+
+// Noise on a bounded interval walls the prediction in on both sides, at each datum.
+bool is_bounded(const Observation& observation) {
+    return observation.has_noise_form() && std::ranges::any_of(observation.laws.fixed, [](const LawRef& law) {
+               return std::isfinite(law->support().lower) && std::isfinite(law->support().upper);
+           });
+}
+
+// Those that the roots depend on, with the roots themselves.
+std::unordered_set<const Vertex*> all_below(std::span<const Value> roots) {
+    std::unordered_set<const Vertex*> below;
+    for (const Value& vertex : vertices_below(roots))
+        below.insert(vertex.get());
+    return below;
+}
+
+Sweep by_slices(const PosteriorRef& posterior, std::string reason) {
+    return {"slice", std::move(reason), slice_move(posterior, posterior->all())};
+}
+
+struct NamedSweep {
+    std::string_view name;
+    SweepOrReason (*make)(const PosteriorRef&);
+};
+
+constexpr std::string_view asked_for = "it was asked for, and needs no gradient";
+
+constexpr std::array named{
+    NamedSweep{"slice",
+               [](const PosteriorRef& posterior) -> SweepOrReason {
+                   return by_slices(posterior, std::string(asked_for));
+               }},
+    NamedSweep{"pcn",
+               [](const PosteriorRef& posterior) -> SweepOrReason {
+                   return Sweep{"pcn", std::string(asked_for), pcn_move(posterior, posterior->all())};
+               }},
+    NamedSweep{"direct",
+               [](const PosteriorRef& posterior) {
+                   return direct_move(posterior).transform([](MoveRef move) {
+                       return Sweep{"direct", "there are no data to fit", std::move(move)};
+                   });
+               }},
+};
+
+} // namespace
+
+Blocks blocks_of(const Posterior& posterior) {
+    const DiscreteModel& model = *posterior.model;
+    std::vector<Value> density = model.prior_terms;
+    std::vector<Value> walls;
+    for (const Observation& observation : model.observations) {
+        density.push_back(observation.log_likelihood);
+        if (is_bounded(observation))
+            walls.push_back(observation.stated.location);
+    }
+    std::vector<Value> jumps = vertices_below(density);
+    std::erase_if(jumps, [](const Value& vertex) { return !is_jump(*vertex); });
+    const auto under_jumps = all_below(jumps);
+    const auto under_walls = all_below(walls);
+
+    Blocks blocks;
+    for (const std::size_t i : posterior.all()) {
+        const Latent& latent = model.latents[i];
+        std::string why;
+        if (latent.laws.family->is_count)
+            why = fmt::format("the law of `{}` draws a count", latent.unknown);
+        else if (under_jumps.contains(latent.input.get()))
+            why = fmt::format("the likelihood jumps as `{}` changes", latent.unknown);
+        else if (under_walls.contains(latent.input.get()))
+            why = fmt::format("bounded noise rules out most values of `{}`", latent.unknown);
+        (why.empty() ? blocks.smooth : blocks.rough).push_back(i);
+        if (blocks.why_rough.empty())
+            blocks.why_rough = why;
+    }
+    return blocks;
+}
+
+Sweep best_sweep(const PosteriorRef& posterior) {
+    const Blocks blocks = blocks_of(*posterior);
+    return by_slices(posterior,
+                     blocks.rough.empty() ? "the model has no linear structure" : blocks.why_rough);
+}
+
+std::vector<std::string_view> sweep_names() {
+    std::vector<std::string_view> names(named.size());
+    std::ranges::transform(named, names.begin(), &NamedSweep::name);
+    return names;
+}
+
+SweepOrReason named_sweep(const PosteriorRef& posterior, std::string_view name) {
+    return std::ranges::find(named, name, &NamedSweep::name)->make(posterior);
+}
+
+} // namespace bip
