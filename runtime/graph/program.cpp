@@ -1,8 +1,10 @@
 #include "runtime/graph/program.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <stdexcept>
 #include <unordered_set>
+#include <utility>
 
 namespace bip {
 namespace {
@@ -62,100 +64,37 @@ Program::Program(const Schedule& schedule)
     }
     for (const Value& root : schedule.wanted)
         wanted_.push_back(slot_of.at(root.get()));
+    lay_out();
 }
 
-Evaluator::Evaluator(ProgramRef program)
-    : program_(std::move(program)), values_(program_->slots_.size()), gradients_(values_.size()) {}
-
-std::span<const double> Evaluator::entries(std::size_t slot, std::size_t state) const {
-    const Program::Slot& own = program_->slots_[slot];
-    if (own.vertex->is_constant)
-        return own.vertex->entries;
-    return std::span(values_[slot]).subspan(own.varies ? state * own.vertex->size : 0, own.vertex->size);
-}
-
-std::span<const double> Evaluator::output(std::size_t wanted, std::size_t state) const {
-    return entries(program_->wanted_[wanted], state);
-}
-
-void Evaluator::gather_arguments(std::size_t slot, std::size_t state) {
-    arguments_.clear();
-    for (const std::size_t input : program_->slots_[slot].inputs)
-        arguments_.push_back(entries(input, state));
-}
-
-void Evaluator::compute(std::size_t slot, std::size_t count) {
-    const Program::Slot& own = program_->slots_[slot];
-    const std::size_t size = own.vertex->size;
-    values_[slot].resize(count * size);
-    if (own.map) {
-        own.map->apply(values_[own.inputs.front()], values_[slot]);
-        return;
+void Program::lay_out() {
+    constexpr std::size_t cache_line = 8;
+    std::vector<int> uses(slots_.size());
+    for (const std::size_t root : wanted_)
+        ++uses[root];
+    std::size_t arguments = 0;
+    for (std::size_t i = 0; i < slots_.size(); ++i) {
+        Slot& slot = slots_[i];
+        slot.size = slot.vertex->size;
+        slot.first_argument = std::exchange(arguments, arguments + slot.inputs.size());
+        for (const std::size_t input : slot.inputs)
+            ++uses[input];
+        if (slot.vertex->is_constant)
+            continue;
+        std::size_t& room = slot.varies ? varying_room_ : held_room_;
+        slot.place = slot.gradient_place = room;
+        room += (slot.size + cache_line - 1) / cache_line * cache_line;
+        if (slot.varies && i >= input_count_)
+            varying_steps_.push_back(i);
     }
-    for (std::size_t state = 0; state < count; ++state) {
-        gather_arguments(slot, state);
-        own.vertex->step->forward(arguments_, std::span(values_[slot]).subspan(state * size, size));
+    for (const std::size_t i : varying_steps_ | std::views::reverse) {
+        const Slot& slot = slots_[i];
+        if (slot.map || slot.vertex->step->role != Step::Role::sum)
+            continue;
+        for (const std::size_t term : slot.inputs)
+            if (uses[term] == 1 && slots_[term].size == slot.size)
+                slots_[term].gradient_place = slot.gradient_place;
     }
-}
-
-void Evaluator::hold(std::span<const double> entries) {
-    for (std::size_t slot = program_->varying_count_; slot < values_.size(); ++slot) {
-        const Program::Slot& own = program_->slots_[slot];
-        if (slot < program_->input_count_) {
-            values_[slot].assign_range(entries.first(own.vertex->size));
-            entries = entries.subspan(own.vertex->size);
-        } else if (!own.varies && !own.vertex->is_constant) {
-            compute(slot, 1);
-        }
-    }
-}
-
-void Evaluator::run(std::span<const double> states, std::size_t count) {
-    std::size_t offset = 0;
-    for (std::size_t slot = 0; slot < program_->varying_count_; ++slot) {
-        const std::size_t size = program_->slots_[slot].vertex->size;
-        values_[slot].resize(count * size);
-        for (std::size_t state = 0; state < count; ++state)
-            std::ranges::copy(states.subspan(state * program_->state_size_ + offset, size),
-                              values_[slot].data() + state * size);
-        offset += size;
-    }
-    for (std::size_t slot = program_->input_count_; slot < values_.size(); ++slot)
-        if (program_->slots_[slot].varies)
-            compute(slot, count);
-}
-
-void Evaluator::pull_through(std::size_t slot) {
-    const Program::Slot& own = program_->slots_[slot];
-    if (own.map) {
-        scratch_.resize(own.map->columns());
-        own.map->adjoint(gradients_[slot], scratch_);
-        add_scaled(gradients_[own.inputs.front()], 1, scratch_);
-        return;
-    }
-    gather_arguments(slot, 0);
-    for (std::size_t i = 0; i < own.inputs.size(); ++i)
-        if (program_->slots_[own.inputs[i]].varies)
-            own.vertex->step->adjoint(arguments_, entries(slot, 0), gradients_[slot], i,
-                                      gradients_[own.inputs[i]]);
-}
-
-void Evaluator::pull_back(std::size_t wanted, std::span<const double> weights, std::span<double> gradient) {
-    const std::vector<Program::Slot>& slots = program_->slots_;
-    for (std::size_t slot = 0; slot < slots.size(); ++slot)
-        gradients_[slot].assign(slots[slot].varies ? slots[slot].vertex->size : 0, 0);
-    const std::size_t last = program_->wanted_[wanted];
-    gradients_[last].assign_range(weights);
-    // A step that the output does not use may be undefined, so one with no gradient is skipped.
-    const auto has_gradient = [&](std::size_t slot) {
-        return std::ranges::any_of(gradients_[slot], [](double entry) { return entry != 0; });
-    };
-    for (std::size_t slot = last + 1; slot-- > program_->input_count_;)
-        if (slots[slot].varies && has_gradient(slot))
-            pull_through(slot);
-    auto next = gradient.begin();
-    for (std::size_t slot = 0; slot < program_->varying_count_; ++slot)
-        next = std::ranges::copy(gradients_[slot], next).out;
 }
 
 } // namespace bip

@@ -9,19 +9,39 @@
 namespace bip {
 namespace {
 
-// Short arrays take the scalar library, which rounds correctly more often: 10^2 is exactly 100.
 [[gnu::always_inline]] inline void fill_each(std::span<double> out, auto entry) {
-    constexpr std::size_t shortest_vector = 32;
     const std::size_t size = out.size();
-    if (size < shortest_vector) {
-#pragma GCC novector
-        for (std::size_t i = 0; i < size; ++i)
-            out[i] = entry(i);
-    } else {
 #pragma omp simd
-        for (std::size_t i = 0; i < size; ++i)
-            out[i] = entry(i);
+    for (std::size_t i = 0; i < size; ++i)
+        out[i] = entry(i);
+}
+
+// Adds weights[i] · slope(i) to each entry of a gradient, or all of them to that of a number that spread.
+[[gnu::always_inline]] inline void add_each(std::span<double> gradient, std::span<const double> weights,
+                                            auto slope) {
+    const std::size_t size = weights.size();
+    if (gradient.size() == size) {
+        fill_each(gradient, [=](std::size_t i) { return gradient[i] + weights[i] * slope(i); });
+        return;
     }
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (std::size_t i = 0; i < size; ++i)
+        sum += weights[i] * slope(i);
+    gradient[0] += sum;
+}
+
+// Short arrays take the scalar library, which rounds correctly more often: 10^2 is exactly 100.
+template <std::size_t shortest_vector>
+[[gnu::always_inline]] inline void fill_by_library(std::span<double> out, auto entry) {
+    const std::size_t size = out.size();
+    if (size >= shortest_vector) {
+        fill_each(out, entry);
+        return;
+    }
+#pragma GCC novector
+    for (std::size_t i = 0; i < size; ++i)
+        out[i] = entry(i);
 }
 
 // `Slope` takes the argument and the value.
@@ -29,49 +49,62 @@ template <typename Function, typename Slope>
 class Unary final : public Step {
 public:
     void forward(StepInputs inputs, std::span<double> out) const override {
-        fill_each(out, [x = inputs[0]](std::size_t i) { return Function{}(x[i]); });
+        fill_by_library<8>(out, [x = inputs[0]](std::size_t i) { return Function{}(x[i]); });
     }
     void adjoint(StepInputs inputs, std::span<const double> out, std::span<const double> out_gradient,
                  std::size_t, std::span<double> gradient) const override {
-        for (std::size_t i = 0; i < out.size(); ++i)
-            gradient[i] += out_gradient[i] * Slope{}(inputs[0][i], out[i]);
+        fill_each(gradient, [=, x = inputs[0]](std::size_t i) {
+            return gradient[i] + out_gradient[i] * Slope{}(x[i], out[i]);
+        });
     }
 };
 
+// Calls `use` with the entries of both inputs, as functions of the place.
+[[gnu::always_inline]] inline void with_spread(StepInputs inputs, auto use) {
+    const auto each = [](std::span<const double> x) { return [x](std::size_t i) { return x[i]; }; };
+    const auto same = [](std::span<const double> x) { return [entry = x[0]](std::size_t) { return entry; }; };
+    if (inputs[0].size() < inputs[1].size())
+        use(same(inputs[0]), each(inputs[1]));
+    else if (inputs[1].size() < inputs[0].size())
+        use(each(inputs[0]), same(inputs[1]));
+    else
+        use(each(inputs[0]), each(inputs[1]));
+}
+
 // `Slopes` takes both arguments and the value, and gives both partial derivatives.
-template <typename Function, typename Slopes>
+template <typename Function, typename Slopes, std::size_t shortest_vector = 0>
 class Binary : public Step {
 public:
     void forward(StepInputs inputs, std::span<double> out) const override {
-        const std::span<const double> a = inputs[0];
-        const std::span<const double> b = inputs[1];
-        if (a.size() < b.size())
-            fill_each(out, [first = a[0], b](std::size_t i) { return Function{}(first, b[i]); });
-        else if (b.size() < a.size())
-            fill_each(out, [a, second = b[0]](std::size_t i) { return Function{}(a[i], second); });
-        else
-            fill_each(out, [a, b](std::size_t i) { return Function{}(a[i], b[i]); });
+        with_spread(inputs, [=](auto a, auto b) {
+            fill_by_library<shortest_vector>(out, [=](std::size_t i) { return Function{}(a(i), b(i)); });
+        });
     }
     void adjoint(StepInputs inputs, std::span<const double> out, std::span<const double> out_gradient,
                  std::size_t input, std::span<double> gradient) const override {
-        const auto place = [](std::size_t i, std::size_t size) { return size == 1 ? 0 : i; };
-        for (std::size_t i = 0; i < out.size(); ++i) {
-            const std::array<double, 2> slopes = Slopes{}(inputs[0][place(i, inputs[0].size())],
-                                                          inputs[1][place(i, inputs[1].size())], out[i]);
-            gradient[place(i, gradient.size())] += out_gradient[i] * slopes[input];
-        }
+        with_spread(inputs, [=](auto a, auto b) {
+            const auto slopes = [=](std::size_t i) { return Slopes{}(a(i), b(i), out[i]); };
+            if (input == 0)
+                add_each(gradient, out_gradient, [=](std::size_t i) { return slopes(i).first; });
+            else
+                add_each(gradient, out_gradient, [=](std::size_t i) { return slopes(i).second; });
+        });
     }
 };
 
-using Slopes = std::array<double, 2>;
+struct Slopes {
+    double first = 0;
+    double second = 0;
+};
 
 constexpr auto raised = [](double a, double b) { return std::pow(a, b); };
 constexpr auto slopes_of_power = [](double a, double b, double y) {
-    return Slopes{b == 0 ? 0 : b * std::pow(a, b - 1), y == 0 ? 0 : y * std::log(a)};
+    const Slopes slopes{b * std::pow(a, b - 1), y * std::log(a)};
+    return Slopes{b == 0 ? 0 : slopes.first, y == 0 ? 0 : slopes.second};
 };
 
 // The commonest exponents are exact, and far quicker.
-class Power final : public Binary<decltype(raised), decltype(slopes_of_power)> {
+class Power final : public Binary<decltype(raised), decltype(slopes_of_power), 32> {
 public:
     Power() { role = Role::power; }
     void forward(StepInputs inputs, std::span<double> out) const override {
@@ -85,6 +118,19 @@ public:
             fill_each(out, [x](std::size_t i) { return std::sqrt(x[i]); });
         else
             Binary::forward(inputs, out);
+    }
+    void adjoint(StepInputs inputs, std::span<const double> out, std::span<const double> out_gradient,
+                 std::size_t input, std::span<double> gradient) const override {
+        const std::span<const double> x = inputs[0];
+        const double exponent = input == 0 && inputs[1].size() == 1 ? inputs[1][0] : 0;
+        if (exponent == 2)
+            add_each(gradient, out_gradient, [x](std::size_t i) { return 2 * x[i]; });
+        else if (exponent == -1)
+            add_each(gradient, out_gradient, [out](std::size_t i) { return -out[i] * out[i]; });
+        else if (exponent == 0.5)
+            add_each(gradient, out_gradient, [out](std::size_t i) { return 0.5 / out[i]; });
+        else
+            Binary::adjoint(inputs, out, out_gradient, input, gradient);
     }
 };
 

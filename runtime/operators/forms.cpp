@@ -66,10 +66,10 @@ private:
     Sparse matrix_;
 };
 
-class DiagonalOperator final : public VectorOperator {
+class DiagonalOperator final : public Operator {
 public:
     explicit DiagonalOperator(std::span<const double> diagonal)
-        : VectorOperator(diagonal.size(), diagonal.size()), diagonal_(diagonal.begin(), diagonal.end()) {}
+        : Operator(diagonal.size(), diagonal.size()), diagonal_(diagonal.begin(), diagonal.end()) {}
 
     double cost() const override { return dense_cost(rows(), 1); }
     Form form() const override { return Form::diagonal; }
@@ -83,12 +83,13 @@ public:
     }
 
 private:
-    void add_applied(std::span<const double> in, std::span<double> out) const override {
-        for (std::size_t i = 0; i < out.size(); ++i)
-            out[i] = diagonal_[i] * in[i];
+    void apply_each(std::span<const double> in, std::span<double> out, std::size_t) const override {
+        for (std::size_t first = 0; first < out.size(); first += rows())
+            for (std::size_t i = 0; i < diagonal_.size(); ++i)
+                out[first + i] = diagonal_[i] * in[first + i];
     }
-    void add_adjoint(std::span<const double> in, std::span<double> out) const override {
-        add_applied(in, out);
+    void adjoint_each(std::span<const double> in, std::span<double> out, std::size_t count) const override {
+        apply_each(in, out, count);
     }
 
     Buffer diagonal_;

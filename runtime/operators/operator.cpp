@@ -6,7 +6,7 @@ namespace bip {
 namespace {
 
 std::size_t vector_count(std::size_t in, std::size_t in_length, std::size_t out, std::size_t out_length) {
-    const std::size_t count = in / in_length;
+    const std::size_t count = in == in_length ? 1 : in / in_length;
     if (count * in_length != in || count * out_length != out)
         throw std::logic_error("an operator was given vectors of the wrong length");
     return count;
