@@ -23,6 +23,7 @@ struct Plan {
     std::size_t finest_mesh = 0;
     // How far meshes twice as fine move a prediction, in noise scales, or a report, in its posterior sd.
     double quadrature_error = 0;
+    std::shared_ptr<const DiscreteModel> model; // the target's
 };
 
 // refine.cpp: discretises finely enough that the error is under 0.1, under the prior and under the posterior.

@@ -51,9 +51,9 @@ Quantity saved_form(Discretiser& discretiser, std::string name, const NodeRef& n
 }
 
 DiscreteModel discretise(const Model& model, unsigned level, std::size_t jump_room) {
-    Discretiser discretiser(level);
+    DiscreteModel result{.discretiser = std::make_shared<Discretiser>(level)};
+    Discretiser& discretiser = *result.discretiser;
     discretiser.jump_room = jump_room;
-    DiscreteModel result;
     for (const Prior& prior : model.priors)
         result.saved.push_back(saved_form(discretiser, prior.name(), prior.unknown));
     for (const Likelihood& likelihood : model.likelihoods)

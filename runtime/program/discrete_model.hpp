@@ -55,6 +55,8 @@ inline void overlay(std::span<const double> given, std::span<double> values) {
 }
 
 struct DiscreteModel {
+    // It made the graph, and can put more of the model's nodes on the same latents, on one thread at a time.
+    std::shared_ptr<Discretiser> discretiser;
     std::vector<Latent> latents;
     std::vector<Observation> observations;
     std::vector<Quantity> saved; // the unknowns, then the reports

@@ -47,7 +47,7 @@ std::string entry_name(std::span<const Variable> variables, std::size_t entry) {
 } // namespace
 
 // An entry not yet seen ranks between those that failed and those that passed.
-Convergence::Convergence(const Target& target, double ess, const DrawStore& store, Workers& workers)
+Convergence::Convergence(const Target& target, double ess, const DrawTable& store, Workers& workers)
     : target_(target), ess_(ess), store_(store), workers_(workers), summaries_(store.entries()),
       growths_(store.entries(), 1.0), fresh_(store.entries()) {}
 

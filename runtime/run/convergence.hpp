@@ -1,7 +1,7 @@
 // The stopping rule: every entry that varies has enough bulk ESS, and R-hat below its limit.
 #pragma once
 
-#include "runtime/run/draw_store.hpp"
+#include "runtime/run/draw_table.hpp"
 #include "runtime/run/run.hpp"
 #include "runtime/run/workers.hpp"
 
@@ -17,7 +17,7 @@ struct Standing {
 // Which entries a check looks at, and so what it says, does not depend on the number of threads.
 class Convergence {
 public:
-    Convergence(const Target& target, double ess, const DrawStore& store, Workers& workers);
+    Convergence(const Target& target, double ess, const DrawTable& store, Workers& workers);
 
     // Looks at last time's worst entries first, and leaves soon after one fails.
     Standing check() { return survey(true); }
@@ -42,7 +42,7 @@ private:
 
     const Target& target_;
     double ess_;
-    const DrawStore& store_;
+    const DrawTable& store_;
     Workers& workers_;
     std::vector<EntrySummary> summaries_;
     std::vector<double> growths_;     // as last seen

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "runtime/operators/matrix.hpp"
+#include "runtime/run/draw_table.hpp"
 #include "runtime/run/file.hpp"
 
 #include <functional>
@@ -11,21 +12,20 @@ namespace bip {
 
 // Draws lie in blocks, entry by entry, so that reading all the draws of a few entries touches little else.
 // Threads may work on different chains at once, or all read entries.
-class DrawStore {
+class DrawStore final : public DrawTable {
 public:
     // The file at `scratch` is deleted as soon as it is open.
     DrawStore(const std::filesystem::path& scratch, std::size_t chains, std::size_t entries);
 
-    std::size_t chains() const { return tails_.size(); }
-    std::size_t entries() const { return entries_; }
-    std::size_t draws() const { return counts_.front(); } // between rounds, the same for every chain
+    std::size_t chains() const override { return tails_.size(); }
+    std::size_t entries() const override { return entries_; }
+    std::size_t draws() const override { return counts_.front(); } // between rounds, the same for every chain
 
     void append(std::size_t chain, std::span<const double> rows, std::size_t count);
     // Keeps the second draw, the fourth, and so on.
     void halve(std::size_t chain);
 
-    // For each entry from `first` in turn, its chains one after another; as many entries as fill `out`.
-    void read_entries(std::size_t first, std::span<double> out) const;
+    void read_entries(std::size_t first, std::span<double> out) const override;
 
     // Empties the store a block at a time, last first, so that its copy can take the space that it gives up.
     // A view has a row for each draw.

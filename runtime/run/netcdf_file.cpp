@@ -42,6 +42,10 @@ int define_uniquely(std::string& name, const std::function<int()>& define) {
 
 } // namespace
 
+std::unique_lock<std::mutex> lock_netcdf() {
+    return std::unique_lock(library);
+}
+
 NetcdfFile::NetcdfFile(std::filesystem::path path, Attributes attributes)
     : path_(std::move(path)), attributes_(std::move(attributes)) {
     const std::scoped_lock lock(library);

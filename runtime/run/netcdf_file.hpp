@@ -1,4 +1,4 @@
-// Writing groups of variables in ArviZ's layout. Only netcdf_file.cpp knows the netCDF library.
+// Writing groups of variables in ArviZ's layout.
 #pragma once
 
 #include "runtime/operators/matrix.hpp"
@@ -6,8 +6,12 @@
 
 #include <filesystem>
 #include <map>
+#include <mutex>
 
 namespace bip {
+
+// Hold it around calls of the netCDF library.
+std::unique_lock<std::mutex> lock_netcdf();
 
 // Failures are thrown as std::runtime_error. Use it on the main thread: on others, HDF5 also prints them.
 class NetcdfFile {

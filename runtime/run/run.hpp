@@ -3,6 +3,7 @@
 
 #include "grammar/diagnostic.hpp"
 #include "runtime/run/target.hpp"
+#include "runtime/sketch/sketch.hpp"
 #include "runtime/statistics/diagnostics.hpp"
 
 #include <filesystem>
@@ -10,6 +11,8 @@
 #include <stop_token>
 
 namespace bip {
+
+struct SavedRun;
 
 struct RunOptions {
     std::size_t chains = 4;
@@ -19,6 +22,7 @@ struct RunOptions {
     std::optional<std::size_t> draws; // for each chain
     std::optional<std::size_t> warm_up;
     std::optional<std::filesystem::path> folder; // -o; by default the next free name from the model's
+    std::string (*report_page)(const SavedRun&) = nullptr; // makes report.html
 };
 
 // What the folder records beside the draws.
@@ -31,6 +35,7 @@ struct RunSubject {
     std::string details_json; // an object, merged into run.json: dropped observations, quadrature
     bool forced = false;      // sampled against the check: every output says so
     double planning_cpu_seconds = 0;
+    Sketcher sketcher; // without one, the pictures show only the summary's quantiles
 };
 
 struct Progress {

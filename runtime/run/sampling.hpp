@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/run/convergence.hpp"
+#include "runtime/run/draw_store.hpp"
 #include "runtime/run/rounds.hpp"
 #include "runtime/run/schedule.hpp"
 

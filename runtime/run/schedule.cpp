@@ -10,7 +10,7 @@ namespace bip {
 namespace {
 
 constexpr std::size_t most_chains = 4096;
-constexpr double most_draws = 20e6;           // of all chains: one entry's are sorted in memory
+constexpr double most_in_all = most_draws;
 constexpr double comfortable_values = 0x1p25; // 268 MB of draws
 constexpr std::size_t values_in_a_batch = 1U << 16U;
 constexpr std::size_t predictive_bytes = 100'000'000;
@@ -57,11 +57,11 @@ Result<Limits> limits_for(const Target& target, const RunOptions& options, std::
     const std::string request =
         fmt::format("{} chains of {}{:.10g} draws of {:.0f} entries need {} of disk", options.chains,
                     options.draws ? "" : "at least ", needed, entries, size_text(bytes));
-    if (chains * room > most_draws)
-        return refusal(fmt::format("{}, and a run keeps at most {:.0f} draws in all", request, most_draws),
+    if (chains * room > most_in_all)
+        return refusal(fmt::format("{}, and a run keeps at most {:.0f} draws in all", request, most_in_all),
                        options.draws
-                           ? fmt::format("ask for at most --draws {:.0f}", std::floor(most_draws / chains))
-                           : fmt::format("ask for at most --ess {:.0f}", most_draws / 4));
+                           ? fmt::format("ask for at most --draws {:.0f}", std::floor(most_in_all / chains))
+                           : fmt::format("ask for at most --ess {:.0f}", most_in_all / 4));
     if (bytes > static_cast<double>(free_bytes))
         return refusal(fmt::format("{}, and {} is free", request, size_text(static_cast<double>(free_bytes))),
                        "ask for fewer draws, or choose a folder on another disk with -o");
@@ -69,7 +69,7 @@ Result<Limits> limits_for(const Target& target, const RunOptions& options, std::
         return Limits{*options.draws, *options.draws, *options.draws};
 
     // Thinning wastes little while the kept draws are many times the ESS.
-    const double ample = std::min(8 * std::max(options.ess, 1000.0), most_draws) / chains;
+    const double ample = std::min(8 * std::max(options.ess, 1000.0), most_in_all) / chains;
     const double affordable = comfortable_values / (chains * std::max({entries, state, 1.0}));
     return Limits{.fewest_iterations = static_cast<std::size_t>(fewest),
                   .most_iterations = static_cast<std::size_t>(10'000 * std::max(ess_each, 100.0)),
