@@ -1,4 +1,6 @@
 // The command line. CLI11 is slow to compile, so only this file sees it.
+#include "cli/assist/commands.hpp"
+#include "cli/assist/shell.hpp"
 #include "cli/commands.hpp"
 #include "runtime/plan/plan.hpp"
 #include "runtime/run/version.hpp"
@@ -7,6 +9,7 @@
 
 #include <charconv>
 #include <random>
+#include <ranges>
 #include <thread>
 
 namespace bip {
@@ -105,6 +108,58 @@ void add_run_options(CLI::App& command, RunArguments& arguments) {
     command.add_flag("--quiet", arguments.quiet, "Print only errors and warnings");
 }
 
+// The commands that read no model. Each runs as its words are parsed, and leaves its code in `exit`.
+void add_tools(CLI::App& app, ToolArguments& arguments, std::optional<Exit>& exit) {
+    CLI::App* format = app.add_subcommand("fmt", "Rewrite models in the standard layout");
+    format->add_option("MODEL", arguments.models, "The .bip files; - is standard input, to standard output")
+        ->required()
+        ->type_name("");
+    format->add_flag("--check", arguments.check, "Change nothing, and exit with 1 if a file would change");
+    format->callback([&] { exit = format_command(arguments.models, arguments.check); });
+
+    CLI::App* help = app.add_subcommand("help", "Explain a command, statement, built-in or space");
+    help->add_option("TOPIC", arguments.topic, "Its name; without one, all are listed")->type_name("");
+    help->callback([&] {
+        CommandManual manual{{"", app.get_formatter()->make_help(&app, "bip", CLI::AppFormatMode::Normal)}};
+        for (const CLI::App* command : std::as_const(app).get_subcommands({}))
+            manual[command->get_name()] = command->help("bip");
+        exit = help_command(arguments.topic, manual);
+    });
+
+    CLI::App* completion = app.add_subcommand("completion", "Print the script that completes bip in a shell");
+    completion->add_option("SHELL", arguments.shell, "The shell")
+        ->required()
+        ->type_name("")
+        ->check(CLI::IsMember({"bash", "zsh", "fish"}));
+    completion->callback([&] {
+        std::cout << completion_script(arguments.shell);
+        exit = Exit::done;
+    });
+}
+
+CommandDescription description_of(const CLI::App& command) {
+    CommandDescription description{command.get_name(), command.get_description()};
+    for (const CLI::Option* option : command.get_options()) {
+        OptionDescription& one = description.options.emplace_back();
+        for (const std::string& name : option->get_snames())
+            one.names.push_back("-" + name);
+        for (const std::string& name : option->get_lnames())
+            one.names.push_back("--" + name);
+        one.purpose = option->get_description();
+        one.repeats = option->get_expected_max() > 1;
+        // A choice among words has the type `TEXT:{a,b}`.
+        const std::string type = option->get_type_name();
+        if (option->get_items_expected_max() > 0)
+            one.value = one.names.empty() ? option->get_name() : type;
+        if (const std::size_t first = type.find('{') + 1; first > 0)
+            one.choices = type.substr(first, type.find('}') - first) | std::views::split(',') |
+                          std::ranges::to<std::vector<std::string>>();
+    }
+    for (const CLI::App* inner : command.get_subcommands({}))
+        description.commands.push_back(description_of(*inner));
+    return description;
+}
+
 Exit dispatch(int count, char** words) {
     CLI::App app("Checks and samples Bayesian inverse problems on function spaces.", "bip");
     app.set_version_flag("--version", "bip " + std::string(version()));
@@ -123,11 +178,22 @@ Exit dispatch(int count, char** words) {
                      "An expression in the model's names; put -- before one that starts with a minus")
         ->required()
         ->type_name("");
+    ToolArguments tools;
+    std::optional<Exit> tool_exit;
+    add_tools(app, tools, tool_exit);
+    // The shell's words are half typed, so they must not be parsed.
+    if (count > 1 && std::string_view(words[1]) == "--complete") {
+        std::cout << shell_candidates(description_of(app),
+                                      std::vector<std::string>(words + 2, words + count));
+        return Exit::done;
+    }
     try {
         app.parse(count, words);
     } catch (const CLI::ParseError& error) {
         return app.exit(error) == 0 ? Exit::done : Exit::usage;
     }
+    if (tool_exit)
+        return *tool_exit;
     if (check->parsed())
         return check_command(model, checking);
     if (run->parsed())

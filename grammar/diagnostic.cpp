@@ -1,6 +1,7 @@
 #include "grammar/diagnostic.hpp"
 
 #include "grammar/characters.hpp"
+#include "grammar/columns.hpp"
 
 #include <fmt/format.h>
 
@@ -25,10 +26,6 @@ Style style_of(Severity severity) {
 
 std::string painted(std::string_view text, std::string_view code, bool colour) {
     return colour ? fmt::format("\x1B[{}m{}\x1B[0m", code, text) : std::string(text);
-}
-
-std::size_t characters_in(std::string_view text) {
-    return text.size() - static_cast<std::size_t>(std::ranges::count_if(text, continues_character));
 }
 
 // The bytes that the first `count` characters take.

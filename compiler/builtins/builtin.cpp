@@ -75,6 +75,8 @@ const Builtin* space_spelled(std::string_view spelling) {
 }
 
 std::string signature_of(const Builtin& builtin) {
+    if (builtin.parameters.empty() && space_spelled(builtin.name) != nullptr)
+        return std::string(builtin.name);
     std::vector<std::string> parts;
     for (const Parameter& parameter : builtin.parameters) {
         if (!parameter.fallback.empty())

@@ -27,9 +27,7 @@ std::string builtin_reference() {
         if (builtin.family != family)
             page += "\n## " + std::string(builtin.family) + "\n\n| built-in | meaning |\n| --- | --- |\n";
         family = builtin.family;
-        const bool bare = builtin.parameters.empty() && space_spelled(builtin.name) != nullptr;
-        page += "| `" + (bare ? std::string(builtin.name) : signature_of(builtin)) + "` | " +
-                table_cell(builtin.manual) + " |\n";
+        page += "| `" + signature_of(builtin) + "` | " + table_cell(builtin.manual) + " |\n";
     }
     return page;
 }

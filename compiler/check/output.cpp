@@ -1,5 +1,6 @@
 // The certificate as a table for people, and as JSON for programs.
 #include "compiler/check/certificate.hpp"
+#include "grammar/columns.hpp"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -13,28 +14,8 @@ namespace {
 constexpr std::size_t indent = 23;
 constexpr std::size_t width = 112;
 
-// Broken at spaces, with later lines under the first.
-std::string wrapped(std::string_view text) {
-    std::string result;
-    std::size_t column = indent;
-    for (std::size_t start = 0; start < text.size();) {
-        const std::string_view word = text.substr(start, text.find(' ', start) - start);
-        const auto length = static_cast<std::size_t>(
-            std::ranges::count_if(word, [](char byte) { return (byte & 0xC0) != 0x80; }));
-        if (start > 0) {
-            const bool breaks = column + 1 + length > width;
-            result += breaks ? "\n" + std::string(indent, ' ') : " ";
-            column = breaks ? indent : column + 1;
-        }
-        result += word;
-        column += length;
-        start += word.size() + 1;
-    }
-    return result + "\n";
-}
-
 std::string row(std::string_view status, std::string_view name, std::string_view text) {
-    return fmt::format("  {:<9} {:<10} {}", status, name, wrapped(text));
+    return fmt::format("  {:<9} {:<10} {}\n", status, name, wrapped(text, indent, width));
 }
 
 std::string derivation(const Claim& claim, const Sources& sources) {
