@@ -1,7 +1,9 @@
 // The table of families: how each built-in law's parameters give a standard law.
 #include "runtime/laws/law.hpp"
 
+#include "runtime/laws/normal_sums.hpp"
 #include "runtime/laws/special.hpp"
+#include "runtime/laws/stable/stable.hpp"
 #include "runtime/laws/standard.hpp"
 
 #include <algorithm>
@@ -58,6 +60,13 @@ std::vector<LawFamily> all_families() {
          itself,
          {"nu"},
          checked<[](Shapes s) { return student_law(s[0]); }>},
+        {"stable",
+         "location",
+         "scale",
+         itself,
+         {"alpha", "beta"},
+         [](Shapes s) { return stable_law(s[0], s[1]); }},
+        {"poisson_normal", "", "", itself, {"rate"}, [](Shapes s) { return poisson_normal_law(s[0]); }},
         {"horseshoe", "", "scale", itself, {}, [](Shapes) { return horseshoe_law(); }},
         {"gpq", "", "", itself, {"p", "q"}, checked<[](Shapes s) { return gpq_law(s[0], s[1]); }>},
         {"lp", "", "", itself, {"p"}, checked<[](Shapes s) { return gpq_law(s[0], 1); }>},

@@ -79,6 +79,8 @@ std::optional<std::string> obstacle(const LinearModel& model, const MarkovPath& 
         return "the forward map depends on a hyperparameter";
     if (!std::ranges::all_of(model.laws, is_mixture))
         return "the law of the steps is not a mixture of normals in closed form";
+    if (std::ranges::any_of(model.laws, [](const LawRef& law) { return law->mass_at_zero() > 0; }))
+        return "the law of the steps has an atom";
     if (!std::ranges::all_of(model.noise_laws, is_mixture))
         return "the law of the noise is not a mixture of normals in closed form";
     if (model.zero_sums.size() + (path.first_is_mean ? 1 : 0) > 1)
