@@ -1,0 +1,1 @@
+autocmd BufNewFile,BufRead *.bip set filetype=bip
