@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED CONFIG)
 
 bip_library(bip_cli)
-target_link_libraries(bip_cli PUBLIC bip_runtime)
+target_link_libraries(bip_cli PUBLIC bip_runtime PRIVATE nlohmann_json::nlohmann_json)
 
 add_executable(bip main.cpp)
 target_link_libraries(bip PRIVATE bip_cli CLI11::CLI11)

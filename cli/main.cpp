@@ -2,6 +2,7 @@
 #include "cli/assist/commands.hpp"
 #include "cli/assist/shell.hpp"
 #include "cli/commands.hpp"
+#include "cli/lsp/server.hpp"
 #include "runtime/plan/plan.hpp"
 #include "runtime/run/version.hpp"
 
@@ -108,7 +109,7 @@ void add_run_options(CLI::App& command, RunArguments& arguments) {
     command.add_flag("--quiet", arguments.quiet, "Print only errors and warnings");
 }
 
-// The commands that read no model. Each runs as its words are parsed, and leaves its code in `exit`.
+// The commands for writing models. Each runs once its words are parsed, and leaves its code in `exit`.
 void add_tools(CLI::App& app, ToolArguments& arguments, std::optional<Exit>& exit) {
     CLI::App* format = app.add_subcommand("fmt", "Rewrite models in the standard layout");
     format->add_option("MODEL", arguments.models, "The .bip files; - is standard input, to standard output")
@@ -116,6 +117,10 @@ void add_tools(CLI::App& app, ToolArguments& arguments, std::optional<Exit>& exi
         ->type_name("");
     format->add_flag("--check", arguments.check, "Change nothing, and exit with 1 if a file would change");
     format->callback([&] { exit = format_command(arguments.models, arguments.check); });
+
+    CLI::App* server = app.add_subcommand("lsp", "Serve an editor by the Language Server Protocol");
+    server->add_flag("--stdio")->description("Talk on standard input and output, as it always does");
+    server->callback([&] { exit = lsp::serve_standard_streams(); });
 
     CLI::App* help = app.add_subcommand("help", "Explain a command, statement, built-in or space");
     help->add_option("TOPIC", arguments.topic, "Its name; without one, all are listed")->type_name("");

@@ -143,4 +143,37 @@ TEST_CASE("the progress line shows the ESS and the time left, within its width")
     CHECK(progress_line(progress, {}, 19) == "1000 draws, ESS 212");
 }
 
+TEST_CASE("fmt rewrites what it can, and nothing else") {
+    const Shell shell;
+    const auto messy = shell.write("messy.bip", "let a=1");
+    const auto broken = shell.write("broken.bip", "let a=(1");
+    const Outcome checked = shell.bip("fmt --check messy.bip");
+    CHECK((checked.code == 1 && checked.out == "messy.bip:1: not formatted\n"));
+    CHECK(shell.bip("fmt - <messy.bip").out == "let a = 1\n");
+    CHECK(text_of_file(messy) == "let a=1");
+
+    const Outcome both = shell.bip("fmt broken.bip messy.bip");
+    CHECK(both.code == 1);
+    CHECK_THAT(both.errors, Contains("broken.bip:1:7"));
+    CHECK(text_of_file(broken) == "let a=(1");
+    CHECK(text_of_file(messy) == "let a = 1\n");
+    std::filesystem::last_write_time(messy, {});
+    CHECK(shell.bip("fmt messy.bip").code == 0);
+    CHECK(std::filesystem::last_write_time(messy) == std::filesystem::file_time_type{});
+}
+
+TEST_CASE("help and the shell's completion follow the command line") {
+    const Shell shell;
+    CHECK_THAT(shell.bip("help").out, Contains("completion") && Contains("matern"));
+    CHECK_THAT(shell.bip("help run").out, Contains("--chains"));
+    CHECK_THAT(shell.bip("help chekc").errors, Contains("did you mean `check`?"));
+    CHECK_THAT(shell.bip("completion bash").out, Contains("--complete"));
+    CHECK_THAT(shell.bip("--complete run m.bip --ch").out, Catch::StartsWith("words\n--chains\t"));
+    CHECK(shell.bip("--complete run --set n = 5 ''").out == "models\n");
+    CHECK(shell.bip("--complete run m.bip -o ''").out == "folders\n");
+    CHECK(shell.bip("--complete fmt a.bip ''").out == "models\n");
+    CHECK(shell.bip("--complete run --sampler=mark").out == "words\n--sampler=markov\n");
+    CHECK(shell.bip("--complete check --require = va").out == "words\nvariance\n");
+}
+
 } // namespace bip::testing
