@@ -26,6 +26,13 @@ HyperPoint draw_possible_hyper(Conditioner& conditioner, std::size_t dimension, 
 HyperMoves::HyperMoves(std::span<const double> start)
     : proposal_(start), trial_(start.size()), direction_(start.size()) {}
 
+HyperMoves::HyperMoves(const Summits& modes)
+    : proposal_(modes), trial_(modes.front().top.hyper.size()), direction_(trial_.size()) {}
+
+std::size_t HyperMoves::saved_size() const {
+    return own_numbers + proposal_.saved_size();
+}
+
 std::size_t HyperMoves::saved_size(std::size_t dimension) {
     return own_numbers + HyperProposal::saved_size(dimension);
 }
@@ -128,17 +135,16 @@ void HyperMoves::search(HyperPoint& point, const LogDensity& density) {
 
 void HyperMoves::search_widely(HyperPoint& point, const LogDensity& density, Conditioner& conditioner,
                                std::size_t starts, Random& random) {
-    search(point, density);
-    HyperPoint other = point;
-    for (std::size_t start = 1; start < starts; ++start) {
-        conditioner.draw_from_prior(random, other.hyper);
-        other.log_density = density(other.hyper);
-        if (!std::isfinite(other.log_density))
-            continue;
-        search(other, density);
-        if (other.log_density > point.log_density)
-            point = other;
-    }
+    if (point.hyper.empty())
+        return;
+    const Landscape landscape{
+        .log_density = [&](std::span<const double> hyper, double) { return density(hyper); },
+        .draw_from_prior = std::bind_front(&Conditioner::draw_from_prior, &conditioner)};
+    const Summits summits = survey(landscape, point, {.least_climbs = starts}, random);
+    for (const Summit& summit : summits)
+        proposal_.add_mode(summit.top.hyper, summit.factor, summit.top.log_density);
+    proposed_at_ = {};
+    point = summits.front().top;
 }
 
 void HyperMoves::observe(std::span<const double> hyper) {

@@ -10,7 +10,6 @@
 #include "runtime/kernels/hyper_proposal.hpp"
 #include "runtime/kernels/kernel.hpp"
 #include "runtime/kernels/linear_model.hpp"
-#include "runtime/kernels/mode_search.hpp"
 
 namespace bip {
 
@@ -21,9 +20,12 @@ HyperPoint draw_possible_hyper(Conditioner& conditioner, std::size_t dimension, 
 class HyperMoves {
 public:
     explicit HyperMoves(std::span<const double> start);
+    // Between all these modes, which have shapes.
+    explicit HyperMoves(const Summits& modes);
 
-    // `saved` has at least saved_size(dimension) numbers.
+    // `saved` has at least saved_size() numbers. Moves that were made from a start never need over the first.
     static std::size_t saved_size(std::size_t dimension);
+    std::size_t saved_size() const;
     HyperMoves(std::size_t dimension, std::span<const double> saved);
     void save(std::span<double> saved) const;
 
@@ -35,6 +37,8 @@ public:
     // One of the two, at random: mostly jumps, if warm-up saw them accepted.
     void move(HyperPoint& point, const LogDensity& density, Random& random);
 
+    // Of jumps, in the last round of warm-up.
+    double acceptance() const { return acceptance_; }
     // About the share of θ that one `move` draws afresh, from 0 to 1.
     double renewal() const;
     // The number that gives most effective draws for the work, if keeping a draw costs as much as so many
@@ -45,7 +49,7 @@ public:
 
     // Climbs from the point to a mode, and adds that to the approximation. Several starts find several modes.
     void search(HyperPoint& point, const LogDensity& density);
-    // Searches from the point, and from further draws from the prior. Ends at the highest mode.
+    // Surveys with so many climbs, the first from the point. Ends at the highest mode.
     void search_widely(HyperPoint& point, const LogDensity& density, Conditioner& conditioner,
                        std::size_t starts, Random& random);
     void observe(std::span<const double> hyper);
@@ -61,8 +65,8 @@ private:
     double jump_chance() const;
 
     HyperProposal proposal_;
-    double acceptance_ = 0.5; // of jumps, in the last round of warm-up
-    Tally earlier_;           // from the last `pool` to construction
+    double acceptance_ = 0.5;
+    Tally earlier_; // from the last `pool` to construction
     Tally recent_;
 
     std::vector<double> trial_;

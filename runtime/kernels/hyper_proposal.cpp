@@ -9,8 +9,6 @@
 namespace bip {
 namespace {
 
-constexpr std::size_t most_modes = 6;
-constexpr double least_chance = 0.03;
 constexpr double unplaced = -std::numeric_limits<double>::infinity();
 
 // Each mode has a nearly normal core, and a wide tail that covers skew and exponential decay.
@@ -38,12 +36,23 @@ HyperProposal::HyperProposal(std::span<const double> centre) : whitened_(centre.
     add_mode(centre, std::move(identity), unplaced);
 }
 
+HyperProposal::HyperProposal(const Summits& modes) : HyperProposal(modes.front().top.hyper) {
+    most_modes_ = std::max(modes.size(), few_modes);
+    for (const Summit& mode : modes)
+        add_mode(mode.top.hyper, mode.factor, mode.top.log_density);
+}
+
 std::size_t HyperProposal::saved_size(std::size_t dimension) {
-    return 1 + most_modes * mode_size(dimension);
+    return 1 + few_modes * mode_size(dimension);
+}
+
+std::size_t HyperProposal::saved_size() const {
+    return 1 + modes_.size() * mode_size(whitened_.size());
 }
 
 HyperProposal::HyperProposal(std::size_t dimension, std::span<const double> saved)
-    : modes_(static_cast<std::size_t>(saved[0])), whitened_(dimension) {
+    : modes_(static_cast<std::size_t>(saved[0])), most_modes_(std::max(modes_.size(), few_modes)),
+      whitened_(dimension) {
     auto next = saved.begin() + 1;
     for (Mode& mode : modes_) {
         mode = {*next++, whitened_, Matrix(dimension, dimension), Matrix(dimension + 1, dimension + 1)};
@@ -134,8 +143,9 @@ void HyperProposal::set_chances() {
                             log_student_height(core_freedom_, dimension));
 
     std::ranges::stable_sort(modes_, std::greater{}, &Mode::log_mass);
-    if (modes_.size() > most_modes)
-        modes_.resize(most_modes);
+    if (modes_.size() > most_modes_)
+        modes_.resize(most_modes_);
+    const double least_chance = std::min(0.03, 0.3 / static_cast<double>(modes_.size()));
     const Mode& first = modes_.front();
     double total = 0;
     for (Mode& mode : modes_) {
@@ -150,14 +160,15 @@ void HyperProposal::set_chances() {
 
 void HyperProposal::insert(Mode mode) {
     const double near = 2 + static_cast<double>(whitened_.size()) / 2;
-    const auto twin = std::ranges::find_if(modes_, [&](const Mode& known) {
+    const auto is_twin = [&](const Mode& known) {
         return std::max(squared_distance(known, mode.centre), squared_distance(mode, known.centre)) < near;
-    });
-    if (twin != modes_.end() && twin->centre == mode.centre && twin->factor.values == mode.factor.values)
-        add_scaled(twin->moments.values, 1, mode.moments.values);
+    };
+    const auto same = std::ranges::find(modes_, mode.centre, &Mode::centre);
+    if (same != modes_.end() && same->factor.values == mode.factor.values)
+        add_scaled(same->moments.values, 1, mode.moments.values);
     else if (modes_.empty() || modes_.front().log_mass == unplaced)
         modes_ = {std::move(mode)};
-    else if (twin == modes_.end() && mode.log_mass != unplaced)
+    else if (mode.log_mass != unplaced && std::ranges::none_of(modes_, is_twin))
         modes_.push_back(std::move(mode));
     set_chances();
 }

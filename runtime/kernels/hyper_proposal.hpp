@@ -1,8 +1,7 @@
 // An approximation to the posterior of θ: a mixture of Student densities, one for each mode that is known.
 #pragma once
 
-#include "runtime/laws/random.hpp"
-#include "runtime/operators/matrix.hpp"
+#include "runtime/kernels/mode_survey.hpp"
 
 namespace bip {
 
@@ -10,8 +9,12 @@ class HyperProposal {
 public:
     // One mode of unit width, which the first call of `add_mode` replaces.
     explicit HyperProposal(std::span<const double> centre);
+    // It keeps all these modes, which have shapes.
+    explicit HyperProposal(const Summits& modes);
 
+    // Unless it was made from more modes, it keeps the heaviest few, and the first size is enough.
     static std::size_t saved_size(std::size_t dimension);
+    std::size_t saved_size() const;
     HyperProposal(std::size_t dimension, std::span<const double> saved);
     void save(std::span<double> saved) const;
 
@@ -29,6 +32,8 @@ public:
     void refit();
 
 private:
+    static constexpr std::size_t few_modes = 6;
+
     struct Mode {
         double log_mass = 0; // −∞ for the mode that construction makes
         std::vector<double> centre;
@@ -50,6 +55,7 @@ private:
     void set_chances();
 
     std::vector<Mode> modes_; // the heaviest first
+    std::size_t most_modes_ = few_modes;
     double core_freedom_ = 0;
     double tail_weight_ = 0;
     mutable std::vector<double> whitened_;

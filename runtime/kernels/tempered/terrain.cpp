@@ -1,0 +1,132 @@
+#include "runtime/kernels/tempered/terrain.hpp"
+
+#include "runtime/kernels/tempered/tempered.hpp"
+#include "runtime/operators/factor.hpp"
+
+#include <cmath>
+
+namespace bip {
+
+double counted_cost(const Posterior& posterior) {
+    constexpr double of_a_call = 40;
+    constexpr double of_an_entry = 6;
+    double cost = 0;
+    for (const Value& vertex : vertices_below(std::array{posterior.log_weight, posterior.log_likelihood})) {
+        if (vertex->map)
+            cost += of_a_call + vertex->map->cost();
+        else if (!vertex->is_constant)
+            cost += of_a_call + of_an_entry * static_cast<double>(vertex->size);
+    }
+    return std::max(cost, of_a_call);
+}
+
+namespace tempered {
+namespace {
+
+constexpr std::size_t most_climbed_by_values = 32;
+constexpr std::size_t most_shaped = 80;
+constexpr std::size_t most_steps = 500; // of a climb
+
+} // namespace
+
+Terrain::Terrain(const PosteriorRef& posterior, bool is_smooth)
+    : posterior_(posterior), cost_(counted_cost(*posterior)), height_(posterior, posterior->all()),
+      flips_(posterior) {
+    if (is_smooth && posterior->size() > 2)
+        log_height_ = objective_of(posterior->noise, add(posterior->log_weight, posterior->log_likelihood));
+}
+
+// With many dimensions, a survey must cost little beside warm-up, and no number of starts would cover the
+// prior.
+std::optional<SurveyEffort> Terrain::effort() const {
+    const std::size_t size = posterior_->size();
+    if (size == 0 || (!log_height_ && size > most_climbed_by_values))
+        return std::nullopt;
+    const auto affordable = static_cast<std::size_t>(3e8 / cost_);
+    if (size <= few_dimensions && cost_ < 3e4)
+        return SurveyEffort{.least_climbs = 20, .most_evaluations = std::min(affordable, 200'000UZ)};
+    return SurveyEffort{.least_climbs = cost_ < 3e5 ? 4UZ : 2UZ,
+                        .most_evaluations = std::min(affordable, 6000UZ),
+                        .new_share = 0.5};
+}
+
+double Terrain::log_density(std::span<const double> position, const Height& height, double prior_power) {
+    return height.at(1) - prior_power * dot(position, position) / 2;
+}
+
+void Terrain::align(std::span<double> position, std::span<const double> reference) {
+    if (!flips_.empty())
+        flips_.align(position, reference, height_);
+}
+
+Landscape Terrain::landscape() {
+    Landscape landscape{
+        .log_density = [this](std::span<const double> point,
+                              double prior_power) { return log_density(point, height_(point), prior_power); },
+        .draw_from_prior = &Random::fill_normal,
+        .align = std::bind_front(&Terrain::align, this),
+        .offsets = posterior_->offsets};
+    if (log_height_)
+        landscape.climb = std::bind_front(&Terrain::climb, this);
+    if (log_height_ && posterior_->size() <= most_shaped)
+        landscape.shape = std::bind_front(&Terrain::shape, this);
+    return landscape;
+}
+
+// Minus the log density, and its gradient.
+double Terrain::fall(std::span<const double> position, double prior_power, std::span<double> gradient) {
+    const double log_height = log_height_(position, gradient);
+    for (std::size_t i = 0; i < position.size(); ++i)
+        gradient[i] = prior_power * position[i] - gradient[i];
+    return prior_power * dot(position, position) / 2 - log_height;
+}
+
+bool Terrain::climb(HyperPoint& point, double prior_power, std::size_t& evaluations) {
+    const std::size_t before = evaluations;
+    const auto counted = [&](std::span<const double> position, std::span<double> gradient) {
+        ++evaluations;
+        return fall(position, prior_power, gradient);
+    };
+    const double least_gain = posterior_->size() <= few_dimensions ? 1e-4 : 3e-3;
+    point.log_density = -descend(point.hyper, counted, most_steps, least_gain);
+    return std::isfinite(point.log_density) &&
+           (evaluations - before <= most_steps || posterior_->size() <= few_dimensions);
+}
+
+// In few dimensions the shape is taken over a standard deviation, so kinks and walls do not mislead it.
+// Otherwise it is the inverse Hessian, by differences of gradients, with a ridge if that is not positive.
+Matrix Terrain::shape(HyperPoint& top) {
+    const std::size_t size = top.hyper.size();
+    if (size <= few_dimensions)
+        return climb_to_mode(
+            top, [&](std::span<const double> point) { return log_density(point, height_(point)); });
+
+    constexpr double step = 1e-5;
+    Buffer here(size);
+    Matrix hessian(size, size);
+    fall(top.hyper, 1, here);
+    std::vector<double> point = top.hyper;
+    for (std::size_t i = 0; i < size; ++i) {
+        point[i] += step;
+        fall(point, 1, hessian.row(i));
+        point[i] = top.hyper[i];
+        for (std::size_t j = 0; j < size; ++j) {
+            const double curvature = (hessian(i, j) - here[j]) / step;
+            hessian(i, j) = std::isfinite(curvature) ? curvature : 0;
+        }
+    }
+    Matrix lower = hessian;
+    for (double ridge = 0.5; !cholesky(lower) && std::isfinite(ridge); ridge *= 4) {
+        lower = hessian;
+        for (std::size_t i = 0; i < size; ++i)
+            lower(i, i) += ridge;
+    }
+    Matrix root(size, size);
+    for (std::size_t i = 0; i < size; ++i)
+        root(i, i) = 1;
+    solve_lower_transposed(lower, root);
+    return gram_factor(std::move(root));
+}
+
+} // namespace tempered
+} // namespace bip

@@ -1,0 +1,38 @@
+// A posterior in Gaussian coordinates, as a landscape in which to find modes.
+#pragma once
+
+#include "runtime/kernels/general/flips.hpp"
+#include "runtime/kernels/mode_survey.hpp"
+#include "runtime/kernels/quasi_newton.hpp"
+
+namespace bip::tempered {
+
+// A copy shares the programs, and has its own workspace.
+class Terrain {
+public:
+    Terrain(const PosteriorRef& posterior, bool is_smooth);
+
+    // What a chain's survey may spend; none if it cannot climb.
+    std::optional<SurveyEffort> effort() const;
+    double cost() const { return cost_; }
+
+    // It refers to this object.
+    Landscape landscape();
+
+    Height height(std::span<const double> position) { return height_(position); }
+    static double log_density(std::span<const double> position, const Height& height, double prior_power = 1);
+    void align(std::span<double> position, std::span<const double> reference);
+
+private:
+    double fall(std::span<const double> position, double prior_power, std::span<double> gradient);
+    bool climb(HyperPoint& point, double prior_power, std::size_t& evaluations);
+    Matrix shape(HyperPoint& top);
+
+    PosteriorRef posterior_;
+    double cost_;
+    BlockHeight height_;
+    Flips flips_;
+    Objective log_height_; // empty if climbs go by values alone
+};
+
+} // namespace bip::tempered

@@ -1,0 +1,44 @@
+#include "runtime/plan/modes.hpp"
+
+#include "runtime/kernels/general/sweep_kernel.hpp"
+#include "runtime/kernels/mode_survey.hpp"
+#include "runtime/kernels/tempered/tempered.hpp"
+#include "runtime/plan/split.hpp"
+
+namespace bip {
+namespace {
+
+KernelRef smc_of(const PosteriorRef& posterior) {
+    return smc_kernel(posterior, [](const PosteriorRef& leg) { return best_sweep(leg).move; });
+}
+
+// Its log density is convex far out, so it prefers one large residual to two that share it.
+bool forgives_outliers(const LawRef& law) {
+    return law->log_density(10) + law->log_density(30) > 2 * law->log_density(20) + 1e-6;
+}
+
+} // namespace
+
+KernelOrReason tempered_kernel(const PosteriorRef& posterior) {
+    if (!posterior->model->start.position.empty())
+        return std::unexpected("its populations start from the prior, so it has no use for --init");
+    return smc_of(posterior);
+}
+
+KernelRef exploring_sweep(const PosteriorRef& posterior, MoveRef move) {
+    if (posterior->model->observations.empty())
+        return sweep_kernel(posterior, std::move(move));
+    return with_tempering(mode_kernel(posterior, std::move(move), blocks_of(*posterior).rough.empty()),
+                          [posterior] { return smc_of(posterior); });
+}
+
+KernelRef guarded(KernelRef kernel, const std::shared_ptr<const DiscreteModel>& model) {
+    return with_tempering(std::move(kernel), [model] { return smc_of(posterior_of(model)); });
+}
+
+bool is_better_explored(const LinearModel& model) {
+    return (model.offsets_vary && model.state_size <= most_hyperparameters) ||
+           (model.state_size <= few_dimensions && std::ranges::any_of(model.noise_laws, forgives_outliers));
+}
+
+} // namespace bip
