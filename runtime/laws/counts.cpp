@@ -1,12 +1,10 @@
 // The laws of counts.
 #include "runtime/laws/special.hpp"
 #include "runtime/laws/standard.hpp"
+#include "runtime/laws/vector_law.hpp"
 
 #include <boost/random/binomial_distribution.hpp>
 #include <boost/random/poisson_distribution.hpp>
-
-#include <algorithm>
-#include <cmath>
 
 namespace bip {
 namespace {
@@ -32,22 +30,22 @@ double draw_poisson(double rate, Random& random) {
     return static_cast<double>(boost::random::poisson_distribution<std::int64_t>(rate)(bits));
 }
 
-class CountLaw : public StandardLaw {
+class CountLaw : public LogTailLaw {
 public:
     double log_density(double value) const final {
         const bool is_possible =
             value >= 0 && value <= support().upper && value < infinity && value == std::floor(value);
         return is_possible ? log_probability(value) : -infinity;
     }
-    double cdf(double value) const final {
+    double log_cdf(double value) const final {
         if (value < 0 || value >= support().upper)
-            return value < 0 ? 0 : 1;
-        return at_most(std::floor(value));
+            return value < 0 ? -infinity : 0;
+        return log_at_most(std::floor(value));
     }
-    double survival(double value) const final {
+    double log_survival(double value) const final {
         if (value < 0 || value >= support().upper)
-            return value < 0 ? 1 : 0;
-        return more_than(std::floor(value));
+            return value < 0 ? 0 : -infinity;
+        return log_more_than(std::floor(value));
     }
     Support support() const override { return {.lower = 0}; }
     bool is_count() const final { return true; }
@@ -55,8 +53,8 @@ public:
 private:
     // Each takes a count in the support.
     virtual double log_probability(double count) const = 0;
-    virtual double at_most(double count) const = 0;
-    virtual double more_than(double count) const = 0;
+    virtual double log_at_most(double count) const = 0;
+    virtual double log_more_than(double count) const = 0;
 };
 
 class Poisson final : public CountLaw {
@@ -69,8 +67,8 @@ private:
     double log_probability(double count) const override {
         return times_log(count, rate_) - rate_ - log_gamma_function(count + 1);
     }
-    double at_most(double count) const override { return gamma_survival(count + 1, rate_); }
-    double more_than(double count) const override { return gamma_cdf(count + 1, rate_); }
+    double log_at_most(double count) const override { return log_gamma_survival(count + 1, rate_); }
+    double log_more_than(double count) const override { return log_gamma_cdf(count + 1, rate_); }
 
     double rate_;
 };
@@ -94,8 +92,8 @@ private:
         return times_log(count, chance_) + times_log(trials_ - count, 1 - chance_) - std::log1p(trials_) -
                log_beta_function(count + 1, trials_ - count + 1);
     }
-    double at_most(double count) const override { return beta_survival(count + 1, trials_ - count, chance_); }
-    double more_than(double count) const override { return beta_cdf(count + 1, trials_ - count, chance_); }
+    double log_at_most(double count) const override { return log_beta_survival(count + 1, trials_ - count, chance_); }
+    double log_more_than(double count) const override { return log_beta_cdf(count + 1, trials_ - count, chance_); }
 
     double trials_;
     double chance_;
@@ -115,8 +113,8 @@ private:
         return log_rising_ratio(dispersion_, count) + times_log(count, mean_) -
                (dispersion_ + count) * std::log1p(mean_ / dispersion_) - log_gamma_function(count + 1);
     }
-    double at_most(double count) const override { return beta_survival(count + 1, dispersion_, share()); }
-    double more_than(double count) const override { return beta_cdf(count + 1, dispersion_, share()); }
+    double log_at_most(double count) const override { return log_beta_survival(count + 1, dispersion_, share()); }
+    double log_more_than(double count) const override { return log_beta_cdf(count + 1, dispersion_, share()); }
     double share() const { return mean_ / (mean_ + dispersion_); }
 
     double mean_;

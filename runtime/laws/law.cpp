@@ -2,13 +2,11 @@
 #include "runtime/laws/law.hpp"
 
 #include "runtime/laws/normal_sums.hpp"
-#include "runtime/laws/special.hpp"
 #include "runtime/laws/stable/stable.hpp"
 #include "runtime/laws/standard.hpp"
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 namespace bip {
 namespace {
@@ -30,23 +28,6 @@ LawRef positive_half(const LawRef& law) {
 
 LawFamily counts(std::string_view name, std::vector<std::string_view> shapes, LawRef (*standard)(Shapes)) {
     return {.name = name, .shapes = std::move(shapes), .standard = standard, .is_count = true};
-}
-
-// The least count whose distribution function reaches Φ(noise).
-double count_from_normal(const StandardLaw& law, double noise) {
-    const double log_tail = log_normal_cdf(-std::abs(noise));
-    const auto is_low = [&](double count) {
-        return noise < 0 ? law.log_cdf(count) < log_tail : law.log_survival(count) > log_tail;
-    };
-    const Support support = law.support();
-    double low = support.lower - 1;
-    double high = support.lower;
-    while (high < support.upper && is_low(high))
-        low = std::exchange(high, std::min(2 * high - support.lower + 1, support.upper));
-    for (double middle = std::floor((low + high) / 2); middle > low && middle < high;
-         middle = std::floor((low + high) / 2))
-        (is_low(middle) ? low : high) = middle;
-    return high;
 }
 
 std::vector<LawFamily> all_families() {
@@ -133,42 +114,6 @@ double StandardLaw::log_cdf(double value) const {
 
 double StandardLaw::log_survival(double value) const {
     return std::log(survival(value));
-}
-
-// By bisection on asinh of the value.
-double StandardLaw::from_normal(double noise) const {
-    if (is_normal())
-        return noise;
-    if (is_count())
-        return count_from_normal(*this, noise);
-    const double tail = normal_cdf(-std::abs(noise));
-    double lower = std::asinh(std::max(support().lower, -1e300));
-    double upper = std::asinh(std::min(support().upper, 1e300));
-    for (int step = 0; step < 64; ++step) {
-        const double middle = (lower + upper) / 2;
-        const bool is_low = noise < 0 ? cdf(std::sinh(middle)) < tail : survival(std::sinh(middle)) > tail;
-        (is_low ? lower : upper) = middle;
-    }
-    return std::sinh(upper);
-}
-
-void StandardLaw::from_normals(std::span<const double> noise, std::span<double> out) const {
-    std::ranges::transform(noise, out.begin(), [this](double entry) { return from_normal(entry); });
-}
-
-void StandardLaw::from_normal_slopes(std::span<const double> noise, std::span<const double> values,
-                                     std::span<double> out) const {
-    log_densities(values, out);
-    for (std::size_t i = 0; i < out.size(); ++i)
-        out[i] = std::exp(-noise[i] * noise[i] / 2 - log_root_two_pi - out[i]);
-}
-
-double StandardLaw::to_normal(double value) const {
-    if (is_normal())
-        return value;
-    const double half_atom = is_count() ? density(value) / 2 : 0;
-    const double below = cdf(value) - half_atom;
-    return below < 0.5 ? normal_quantile(below) : -normal_quantile(survival(value) + half_atom);
 }
 
 void MixingLaw::draw_many(std::span<double> variances, Random& random) const {

@@ -9,7 +9,9 @@
 #include <boost/math/special_functions/erf.hpp>
 #include <boost/math/special_functions/expint.hpp>
 #include <boost/math/special_functions/gamma.hpp>
+#include <boost/math/tools/fraction.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -45,6 +47,33 @@ double log_far_mills_ratio(double distance) {
     return std::log(sum / distance);
 }
 
+constexpr double infinity = std::numeric_limits<double>::infinity();
+// A smaller tail is found as a logarithm, from a continued fraction, which converges quickly that far out.
+constexpr double least_tail = 1e-250;
+
+// b₀ + a₁ / (b₁ + a₂ / (b₂ + …)), where term(n) gives aₙ and bₙ.
+template <typename Term>
+double continued_fraction(Term term) {
+    struct Terms {
+        using result_type = std::pair<double, double>;
+        result_type operator()() { return at(next++); }
+        Term at;
+        double next = 0;
+    } terms{term};
+    std::uintmax_t most = 10'000;
+    return boost::math::tools::continued_fraction_b(terms, 0x1p-52, most);
+}
+
+// The logarithms are of the value and of 1 − value.
+double log_far_beta_cdf(double a, double b, double value, double log_value, double log_rest) {
+    const double fraction = continued_fraction([=](double n) {
+        const double m = std::floor(n / 2);
+        const double top = n == 2 * m ? m * (b - m) : -(a + m) * (a + b + m);
+        return std::pair(n == 0 ? 0 : top * value / ((a + n - 1) * (a + n)), 1.0);
+    });
+    return a * log_value + b * log_rest - log_beta_function(a, b) - std::log(a * fraction);
+}
+
 } // namespace
 
 double log_gamma_function(double argument) {
@@ -64,7 +93,7 @@ double log_beta_function(double first, double second) {
 
 double log_rising_ratio(double base, double count) {
     if (base <= 0)
-        return -std::numeric_limits<double>::infinity();
+        return -infinity;
     if (base < stirling_base)
         return log_gamma_function(base + count) - log_gamma_function(base) - count * std::log(base);
     return (base + count - 0.5) * std::log1p(count / base) - count + stirling_remainder(base + count) -
@@ -79,28 +108,49 @@ double log_rising_ratio_slope(double base, double count) {
            stirling_remainder_slope(base);
 }
 
-double gamma_cdf(double shape, double value) {
+double log_of_sum(double first, double second) {
+    const auto [small, large] = std::minmax(first, second);
+    return small == -infinity ? large : large + std::log1p(std::exp(small - large));
+}
+
+double log_gamma_cdf(double shape, double value) {
     if (value <= 0 || std::isinf(value))
-        return value <= 0 ? 0 : 1;
-    return boost::math::gamma_p(shape, value, Policy());
+        return value <= 0 ? -infinity : 0;
+    const double tail = boost::math::gamma_p(shape, value, Policy());
+    if (tail > least_tail || !(value < shape))
+        return std::log(tail);
+    const double fraction = continued_fraction([=](double n) {
+        const double m = std::floor(n / 2);
+        return std::pair((n == 2 * m ? m : -(shape + m)) * value, shape + n);
+    });
+    return shape * std::log(value) - value - log_gamma_function(shape) - std::log(fraction);
 }
 
-double gamma_survival(double shape, double value) {
+double log_gamma_survival(double shape, double value) {
     if (value <= 0 || std::isinf(value))
-        return value <= 0 ? 1 : 0;
-    return boost::math::gamma_q(shape, value, Policy());
+        return value <= 0 ? 0 : -infinity;
+    const double tail = boost::math::gamma_q(shape, value, Policy());
+    if (tail > least_tail || !(value > shape))
+        return std::log(tail);
+    const double fraction =
+        continued_fraction([=](double n) { return std::pair(n * (shape - n), value + 2 * n + 1 - shape); });
+    return shape * std::log(value) - value - log_gamma_function(shape) - std::log(fraction);
 }
 
-double beta_cdf(double first, double second, double value) {
-    if (value <= 0 || value >= 1)
-        return value <= 0 ? 0 : 1;
-    return std::isnan(value) ? value : boost::math::ibeta(first, second, value, Policy());
+double log_beta_cdf(double first, double second, double value) {
+    if (!(value > 0 && value < 1))
+        return value <= 0 ? -infinity : value >= 1 ? 0 : value;
+    const double tail = boost::math::ibeta(first, second, value, Policy());
+    return tail > least_tail ? std::log(tail)
+                             : log_far_beta_cdf(first, second, value, std::log(value), std::log1p(-value));
 }
 
-double beta_survival(double first, double second, double value) {
-    if (value <= 0 || value >= 1)
-        return value <= 0 ? 1 : 0;
-    return std::isnan(value) ? value : boost::math::ibetac(first, second, value, Policy());
+double log_beta_survival(double first, double second, double value) {
+    if (!(value > 0 && value < 1))
+        return value <= 0 ? 0 : value >= 1 ? -infinity : value;
+    const double tail = boost::math::ibetac(first, second, value, Policy());
+    return tail > least_tail ? std::log(tail)
+                             : log_far_beta_cdf(second, first, 1 - value, std::log1p(-value), std::log(value));
 }
 
 double normal_cdf(double value) {

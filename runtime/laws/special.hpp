@@ -23,13 +23,16 @@ inline double times_log(double factor, double value) {
 double log_rising_ratio(double base, double count);
 double log_rising_ratio_slope(double base, double count); // in the base
 
-// P(X ≤ value) and P(X > value), where X has the gamma law of rate 1.
-double gamma_cdf(double shape, double value);
-double gamma_survival(double shape, double value);
+// log(exp(first) + exp(second)).
+double log_of_sum(double first, double second);
+
+// log P(X ≤ value) and log P(X > value), where X has the gamma law of rate 1. They hold past underflow.
+double log_gamma_cdf(double shape, double value);
+double log_gamma_survival(double shape, double value);
 
 // The same for the beta law.
-double beta_cdf(double first, double second, double value);
-double beta_survival(double first, double second, double value);
+double log_beta_cdf(double first, double second, double value);
+double log_beta_survival(double first, double second, double value);
 
 double normal_cdf(double value);
 double normal_quantile(double level);

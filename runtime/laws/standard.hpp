@@ -23,6 +23,9 @@ LawRef inverse_gamma_law(double shape);
 LawRef lognormal_law(double sigma);
 LawRef beta_law(double first, double second);
 
+// log P(lower ≤ ξ ≤ upper).
+double log_mass_between(const StandardLaw& law, double lower, double upper);
+
 // Counts. Each is null if a parameter is out of range.
 LawRef poisson_law(double rate);
 LawRef binomial_law(double trials, double chance);

@@ -1,9 +1,9 @@
 // A law cut to an interval. Masses are kept as logarithms, so the interval may lie far in a tail.
-#include "runtime/laws/law.hpp"
+#include "runtime/laws/normal_map.hpp"
 #include "runtime/laws/special.hpp"
+#include "runtime/laws/standard.hpp"
+#include "runtime/laws/vector_law.hpp"
 
-#include <algorithm>
-#include <cmath>
 #include <numeric>
 
 namespace bip {
@@ -14,12 +14,18 @@ constexpr double largest = std::numeric_limits<double>::max();
 
 // For an interval so narrow, or so far out, that the density is highest at or near one of its ends.
 double log_mass_by_quadrature(const StandardLaw& law, double lower, double upper) {
-    const bool falls = law.log_density(lower) >= law.log_density(upper);
+    const double at_lower = law.log_density(lower);
+    const double at_upper = law.log_density(upper);
+    const double at_middle = law.log_density(std::midpoint(lower, upper));
+    if (std::abs(at_upper - at_lower) < 1e-2 && std::abs(at_lower + at_upper - 2 * at_middle) < 1e-6) {
+        const double simpson = (std::exp(at_lower - at_middle) + 4 + std::exp(at_upper - at_middle)) / 6;
+        return at_middle + std::log(upper - lower) + std::log(simpson);
+    }
+    const bool falls = at_lower >= at_upper;
     const double near = falls ? lower : upper;
     const double far = std::clamp(falls ? upper : lower, -largest, largest);
-    double log_peak = law.log_density(near);
-    if (log_peak == infinity)
-        log_peak = law.log_density(std::midpoint(lower, upper));
+    const double highest = std::max(at_lower, at_upper);
+    const double log_peak = highest == infinity ? at_middle : highest;
     if (!std::isfinite(log_peak))
         return -infinity;
 
@@ -34,37 +40,19 @@ double log_mass_by_quadrature(const StandardLaw& law, double lower, double upper
     return log_peak + std::log(integrate(relative, std::min(near, end), std::max(near, end)));
 }
 
-// log P(lower ≤ ξ ≤ upper): a difference in the nearer tail, unless that underflows or cancels.
-double log_mass(const StandardLaw& law, double lower, double upper) {
-    if (!(lower < upper))
-        return -infinity;
-    const double below = law.cdf(upper);
-    const double above = law.survival(lower);
-    const double mass = below < above ? below - law.cdf(lower) : above - law.survival(upper);
-    if (mass > 1e-290 && mass > 1e-4 * std::min(below, above))
-        return std::log(mass);
-    return log_mass_by_quadrature(law, lower, upper);
+// Whether a part of a tail can be found, to ten digits, as a difference of tails.
+bool stands_out(double log_part, double log_tail) {
+    return log_part - log_tail > std::log(1e-4 * std::max(1.0, -log_tail / 100));
 }
 
-// Halves an interval by its count of doubles, more or less, so that any value is found in 70 steps.
-double split(double lower, double upper) {
-    if (lower < 0 && upper > 0)
-        return 0;
-    const double small = std::max(std::min(std::abs(lower), std::abs(upper)), 1e-308);
-    const double large = std::max(std::abs(lower), std::abs(upper));
-    if (large < 4 * small)
-        return std::midpoint(lower, upper);
-    return std::copysign(std::sqrt(small) * std::sqrt(large), lower + upper);
-}
-
-class Truncated final : public StandardLaw {
+class Truncated final : public LogTailLaw {
 public:
     Truncated(LawRef law, Support bounds, double log_total)
         : law_(std::move(law)), bounds_(bounds), log_total_(log_total) {}
 
     double draw(Random& random) const override {
-        if (log_total_ < -4)
-            return quantile(random.uniform());
+        if (log_total_ < -3)
+            return from_normal(random.normal());
         while (true) {
             const double value = law_->draw(random);
             if (value >= bounds_.lower && value <= bounds_.upper)
@@ -72,39 +60,54 @@ public:
         }
     }
 
-    double log_density(double value) const override {
-        return value < bounds_.lower || value > bounds_.upper ? -infinity
-                                                              : law_->log_density(value) - log_total_;
+    double log_density(double value) const override { return cut(value, law_->log_density(value)); }
+    void log_densities(std::span<const double> values, std::span<double> out) const override {
+        law_->log_densities(values, out);
+        fill_in_lanes(out, [this](double value, double whole) { return cut(value, whole); }, values, out);
     }
-    double cdf(double value) const override { return share(bounds_.lower, std::min(value, bounds_.upper)); }
-    double survival(double value) const override {
-        return share(std::max(value, bounds_.lower), bounds_.upper);
+    double slope(double value) const override { return law_->slope(value); }
+    void slopes(std::span<const double> values, std::span<double> out) const override {
+        law_->slopes(values, out);
+    }
+
+    double log_cdf(double value) const override {
+        return log_share(bounds_.lower, std::min(value, bounds_.upper));
+    }
+    double log_survival(double value) const override {
+        return log_share(std::max(is_count() ? std::floor(value) + 1 : value, bounds_.lower), bounds_.upper);
     }
     Support support() const override { return bounds_; }
+    bool is_symmetric() const override { return law_->is_symmetric() && bounds_.lower == -bounds_.upper; }
+    bool is_count() const override { return law_->is_count(); }
 
-private:
-    double share(double lower, double upper) const {
-        return std::min(std::exp(log_mass(*law_, lower, upper) - log_total_), 1.0);
+    // The whole law's map, at the level that this noise has there. That has too few digits close to a bound.
+    double from_normal(double noise) const override {
+        if (is_count() || std::isnan(noise))
+            return StandardLaw::from_normal(noise);
+        const double log_before = log_normal_cdf(noise) + log_total_;
+        const double log_after = log_normal_cdf(-noise) + log_total_;
+        const double below = log_of_sum(law_->log_cdf(bounds_.lower), log_before);
+        const double above = log_of_sum(law_->log_survival(bounds_.upper), log_after);
+        const double value =
+            law_->from_normal(below < above ? normal_quantile_of_log(below) : -normal_quantile_of_log(above));
+        const double bound = noise < 0 ? bounds_.lower : bounds_.upper;
+        const double log_part = std::min(log_before, log_after);
+        const bool is_inside = value > bounds_.lower && value < bounds_.upper;
+        if (is_inside && (std::isinf(bound) || stands_out(log_part, std::min(below, above))))
+            return value;
+        if (std::isinf(bound))
+            return solve_for_noise(*this, Chart(bounds_), noise, value);
+        const double distance = std::exp(log_part - law_->log_density(bound));
+        return noise < 0 ? solve_for_noise(*this, Chart({.lower = bound}), noise, bound + distance)
+                         : solve_for_noise(*this, Chart({.upper = bound}), noise, bound - distance);
     }
 
-    // Newton's method, kept inside a shrinking bracket.
-    double quantile(double level) const {
-        double lower = std::max(bounds_.lower, -largest);
-        double upper = std::min(bounds_.upper, largest);
-        double value = split(lower, upper);
-        for (int step = 0; step < 200; ++step) {
-            const double excess = level < 0.5 ? cdf(value) - level : 1 - level - survival(value);
-            if (std::abs(excess) < 1e-12 * std::min(level, 1 - level))
-                break;
-            (excess < 0 ? lower : upper) = value;
-            const double newton = value - excess / std::exp(log_density(value));
-            const bool trusted = step % 4 != 3 && newton >= lower && newton <= upper;
-            const double next = trusted ? newton : split(lower, upper);
-            if (next == value)
-                break;
-            value = next;
-        }
-        return value;
+private:
+    double cut(double value, double log_whole) const {
+        return value < bounds_.lower || value > bounds_.upper ? -infinity : log_whole - log_total_;
+    }
+    double log_share(double lower, double upper) const {
+        return std::min(log_mass_between(*law_, lower, upper) - log_total_, 0.0);
     }
 
     LawRef law_;
@@ -114,12 +117,34 @@ private:
 
 } // namespace
 
+// A difference in the nearer tail, unless that underflows or cancels.
+double log_mass_between(const StandardLaw& law, double lower, double upper) {
+    const Support whole = law.support();
+    lower = std::max(law.is_count() ? std::ceil(lower) : lower, whole.lower);
+    upper = std::min(law.is_count() ? std::floor(upper) : upper, whole.upper);
+    if (law.is_count() && lower == upper)
+        return law.log_density(lower);
+    if (!(lower < upper))
+        return -infinity;
+    const double before = law.is_count() ? lower - 1 : lower;
+    const double below = upper == whole.upper ? 0 : law.log_cdf(upper);
+    const double above = lower == whole.lower ? 0 : law.log_survival(before);
+    const double log_tail = std::min(below, above);
+    if (std::isfinite(log_tail) && (lower == whole.lower || upper == whole.upper))
+        return log_tail;
+    const double beyond = below < above ? law.log_cdf(before) : law.log_survival(upper);
+    const double log_mass = log_tail + std::log(-std::expm1(beyond - log_tail));
+    return law.is_count() || stands_out(log_mass, log_tail) ? log_mass
+                                                            : log_mass_by_quadrature(law, lower, upper);
+}
+
 LawRef truncated_law(const LawRef& law, double lower, double upper) {
     const Support whole = law->support();
     if (lower <= whole.lower && upper >= whole.upper)
         return law;
-    const Support bounds{std::max(lower, whole.lower), std::min(upper, whole.upper)};
-    const double log_total = log_mass(*law, bounds.lower, bounds.upper);
+    const Support bounds{std::max(law->is_count() ? std::ceil(lower) : lower, whole.lower),
+                         std::min(law->is_count() ? std::floor(upper) : upper, whole.upper)};
+    const double log_total = log_mass_between(*law, bounds.lower, bounds.upper);
     return std::isfinite(log_total) ? std::make_shared<Truncated>(law, bounds, log_total) : nullptr;
 }
 
