@@ -22,6 +22,26 @@ Type mvnormal(Call& call) {
     return type.as_law();
 }
 
+// The law that this one scales, shifts or cuts.
+const Node& core_of(const Node& law) {
+    const bool wraps = law.calls("law_scaled") || law.calls("law_shifted") || law.calls("truncated");
+    return wraps ? core_of(*law.argument("law")) : law;
+}
+
+// The probability between the bounds cannot be computed, so it must not vary.
+void require_fixed_cells(const Call& call) {
+    if (!call["law"]->known())
+        call.fail_at("law", "`truncated` cuts a `differences` prior only if its scale is fixed",
+                     "its `level` must have a fixed law too");
+    for (const std::string_view bound : {"lower", "upper"})
+        if (!call[bound]->known())
+            call.fail_at(bound, "`truncated` cuts a `differences` prior only at fixed bounds");
+    for (const Node* part = call["law"].get(); part != &core_of(*part); part = part->argument("law").get())
+        if (part->calls("law_shifted") && part->argument("offset")->type.kind == Type::Kind::field)
+            call.fail_at("law", "`truncated` cuts cells, so only a number may be added to this prior",
+                         "add the field outside `truncated`");
+}
+
 Type truncated(Call& call) {
     const NodeRef& law = call["law"];
     if (const Node* part = part_with(law, Trait::no_density))
@@ -31,10 +51,10 @@ Type truncated(Call& call) {
                      law->type.kind == Type::Kind::field
                          ? "for a positive field, take `exp` or `softplus` of it"
                          : "");
-    if (law->calls("mvnormal") || law->calls("ordered"))
+    if (const Node& core = core_of(*law); core.calls("mvnormal") || core.calls("ordered"))
         call.fail_at("law", "`truncated` cuts independent entries, and these are not independent");
-    if (law->calls("differences") && !law->argument("law")->known())
-        call.fail_at("law", "`truncated` cuts a `differences` prior only if its scale is fixed");
+    if (law->type.kind == Type::Kind::field)
+        require_fixed_cells(call);
     return call.spread().as_law();
 }
 

@@ -92,8 +92,12 @@ private:
         return times_log(count, chance_) + times_log(trials_ - count, 1 - chance_) - std::log1p(trials_) -
                log_beta_function(count + 1, trials_ - count + 1);
     }
-    double log_at_most(double count) const override { return log_beta_survival(count + 1, trials_ - count, chance_); }
-    double log_more_than(double count) const override { return log_beta_cdf(count + 1, trials_ - count, chance_); }
+    double log_at_most(double count) const override {
+        return log_beta_survival(count + 1, trials_ - count, chance_);
+    }
+    double log_more_than(double count) const override {
+        return log_beta_cdf(count + 1, trials_ - count, chance_);
+    }
 
     double trials_;
     double chance_;
@@ -113,8 +117,12 @@ private:
         return log_rising_ratio(dispersion_, count) + times_log(count, mean_) -
                (dispersion_ + count) * std::log1p(mean_ / dispersion_) - log_gamma_function(count + 1);
     }
-    double log_at_most(double count) const override { return log_beta_survival(count + 1, dispersion_, share()); }
-    double log_more_than(double count) const override { return log_beta_cdf(count + 1, dispersion_, share()); }
+    double log_at_most(double count) const override {
+        return log_beta_survival(count + 1, dispersion_, share());
+    }
+    double log_more_than(double count) const override {
+        return log_beta_cdf(count + 1, dispersion_, share());
+    }
     double share() const { return mean_ / (mean_ + dispersion_); }
 
     double mean_;

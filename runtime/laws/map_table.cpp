@@ -56,11 +56,12 @@ std::array<double, size> in_powers(const std::array<double, size>& coefficients)
 
 struct MapTable::Fit {
     Panel panel;
-    double error = 0;        // as a change of the key, past what rounding explains
+    double error = 0;         // as a change of the key, past what rounding explains
     bool is_hopeless = false; // the chart is too coarse for these values
 };
 
-MapTable::MapTable(LawRef law) : law_(std::move(law)), is_folded_(law_->is_symmetric()), chart_(Chart::of(*law_)) {}
+MapTable::MapTable(LawRef law)
+    : law_(std::move(law)), is_folded_(law_->is_symmetric()), chart_(Chart::of(*law_)) {}
 
 bool MapTable::serves(const StandardLaw& law) {
     return !law.has_quick_map() && !law.is_count() && law.mass_at_zero() == 0;
@@ -74,10 +75,12 @@ MapTable::Fit MapTable::fit(double middle, double reach) const {
     double round_trip = 0;
     for (std::size_t i = 0; i < terms; ++i) {
         const double key = middle + reach * std::cos(std::numbers::pi * static_cast<double>(i) / (terms - 1));
-        values[i] = law_->from_normal(is_folded_ ? std::exp(key) : std::copysign(std::expm1(std::abs(key)), key));
+        values[i] =
+            law_->from_normal(is_folded_ ? std::exp(key) : std::copysign(std::expm1(std::abs(key)), key));
         coordinates[i] = chart_.coordinate(values[i]);
         const double size = std::abs(values[i]);
-        resolution = std::min(resolution, rounding * (std::abs(coordinates[i]) + size / chart_.stretch(values[i])));
+        resolution =
+            std::min(resolution, rounding * (std::abs(coordinates[i]) + size / chart_.stretch(values[i])));
         round_trip = std::max(round_trip, std::abs(chart_.value(coordinates[i]) - values[i]) - 1e-12 * size);
     }
     const std::array coefficients = chebyshev_coefficients(coordinates);
@@ -135,7 +138,8 @@ void MapTable::write_keys(std::span<const double> noise, std::span<double> keys)
     if (is_folded_)
         fill_in_lanes(keys, [](double entry) { return std::log(std::abs(entry)); }, noise);
     else
-        fill_in_lanes(keys, [](double entry) { return std::copysign(std::log(1 + std::abs(entry)), entry); }, noise);
+        fill_in_lanes(
+            keys, [](double entry) { return std::copysign(std::log(1 + std::abs(entry)), entry); }, noise);
 }
 
 void MapTable::from_normals(std::span<const double> noise, std::span<double> out) const {
@@ -143,8 +147,9 @@ void MapTable::from_normals(std::span<const double> noise, std::span<double> out
     for (double& entry : out) {
         const Panel* panel = panel_at(entry);
         entry = panel == nullptr ? undefined
-                                 : polynomial(terms, [panel](std::size_t power) { return panel->powers[power]; },
-                                              (entry - panel->middle) * panel->inverse_reach);
+                                 : polynomial(
+                                       terms, [panel](std::size_t power) { return panel->powers[power]; },
+                                       (entry - panel->middle) * panel->inverse_reach);
     }
     chart_.to_values(out);
     for (std::size_t i = 0; i < out.size(); ++i)
@@ -166,8 +171,8 @@ void MapTable::from_normal_slopes(std::span<const double> noise, std::span<const
         const auto derived = [panel](std::size_t power) {
             return power + 1 < terms ? static_cast<double>(power + 1) * panel->powers[power + 1] : 0;
         };
-        const double rise =
-            polynomial(terms, derived, (out[i] - panel->middle) * panel->inverse_reach) * panel->inverse_reach;
+        const double rise = polynomial(terms, derived, (out[i] - panel->middle) * panel->inverse_reach) *
+                            panel->inverse_reach;
         out[i] = chart_.stretch(is_folded_ ? std::abs(values[i]) : values[i]) *
                  (rise / ((is_folded_ ? 0 : 1) + std::abs(noise[i])));
     }

@@ -26,7 +26,8 @@ public:
     double slope(double value) const override { return -value; }
 
     double from_normal(double noise) const override { return noise; }
-    void from_normal_slopes(std::span<const double>, std::span<const double>, std::span<double> out) const override {
+    void from_normal_slopes(std::span<const double>, std::span<const double>,
+                            std::span<double> out) const override {
         std::ranges::fill(out, 1);
     }
     double to_normal(double value) const override { return value; }
@@ -89,7 +90,8 @@ public:
     }
     void from_normal_slopes(std::span<const double> noise, std::span<const double> values,
                             std::span<double> out) const override {
-        const auto slope_at = [rate = 1 / scale_, offset = log_constant_ + log_root_two_pi](double entry, double value) {
+        const auto slope_at = [rate = 1 / scale_, offset = log_constant_ + log_root_two_pi](double entry,
+                                                                                            double value) {
             return std::exp(std::abs(value) * rate - entry * entry / 2 - offset);
         };
         fill_in_lanes(out, slope_at, noise, values);

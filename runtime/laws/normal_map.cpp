@@ -130,7 +130,8 @@ double solve_for_noise(const StandardLaw& law, const Chart& chart, double noise,
 double solve_for_noise(const StandardLaw& law, double noise, double guess) {
     if (!law.is_symmetric())
         return solve_for_noise(law, Chart::of(law), noise, guess);
-    return noise == 0 ? 0 : std::copysign(solve_for_noise(law, Chart::of(law), std::abs(noise), guess), noise);
+    return noise == 0 ? 0
+                      : std::copysign(solve_for_noise(law, Chart::of(law), std::abs(noise), guess), noise);
 }
 
 // The larger of Wilson and Hilferty's cube, and the bound from cdf ≤ x^shape / Γ(shape + 1).

@@ -63,7 +63,8 @@ public:
     }
     double slope(double value) const override { return (1 / value - shape_ - 1) / value; }
     bool shape_slopes(std::size_t, std::span<const double> values, std::span<double> out) const override {
-        fill_in_lanes(out, [mean = digamma(shape_)](double value) { return -std::log(value) - mean; }, values);
+        fill_in_lanes(
+            out, [mean = digamma(shape_)](double value) { return -std::log(value) - mean; }, values);
         return true;
     }
     double log_cdf(double value) const override {
@@ -107,10 +108,13 @@ public:
     double from_normal(double noise) const override { return first_from_normals(*this, noise); }
     void from_normals(std::span<const double> noise, std::span<double> out) const override {
         const double most = std::log(greatest_magnitude);
-        fill_in_lanes(out, [this, most](double entry) { return std::exp(std::clamp(sigma_ * entry, -most, most)); },
-                      noise);
+        fill_in_lanes(
+            out, [this, most](double entry) { return std::exp(std::clamp(sigma_ * entry, -most, most)); },
+            noise);
     }
-    double to_normal(double value) const override { return value <= 0 ? -infinity : std::log(value) / sigma_; }
+    double to_normal(double value) const override {
+        return value <= 0 ? -infinity : std::log(value) / sigma_;
+    }
     bool has_quick_map() const override { return true; }
 
 private:
@@ -129,17 +133,19 @@ public:
         return std::clamp(share, Limits::min(), std::nextafter(1.0, 0.0));
     }
     double log_density(double value) const override {
-        const double inside =
-            log_constant_ + log_power(std::log(value), first_ - 1) + log_power(std::log1p(-value), second_ - 1);
+        const double inside = log_constant_ + log_power(std::log(value), first_ - 1) +
+                              log_power(std::log1p(-value), second_ - 1);
         return value < 0 || value > 1 ? -infinity : inside;
     }
     double slope(double value) const override {
         return log_power_slope(value, first_ - 1) - log_power_slope(1 - value, second_ - 1);
     }
-    bool shape_slopes(std::size_t shape, std::span<const double> values, std::span<double> out) const override {
+    bool shape_slopes(std::size_t shape, std::span<const double> values,
+                      std::span<double> out) const override {
         const double mean = digamma(shape == 0 ? first_ : second_) - digamma(first_ + second_);
-        fill_in_lanes(out, [shape, mean](double value) { return std::log(shape == 0 ? value : 1 - value) - mean; },
-                      values);
+        fill_in_lanes(
+            out, [shape, mean](double value) { return std::log(shape == 0 ? value : 1 - value) - mean; },
+            values);
         return true;
     }
     double log_cdf(double value) const override { return log_beta_cdf(first_, second_, value); }

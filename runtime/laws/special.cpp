@@ -126,11 +126,15 @@ double log_gamma_cdf(double shape, double value) {
     return shape * std::log(value) - value - log_gamma_function(shape) - std::log(fraction);
 }
 
-double log_gamma_survival(double shape, double value) {
+double gamma_survival(double shape, double value) {
     if (value <= 0 || std::isinf(value))
-        return value <= 0 ? 0 : -infinity;
-    const double tail = boost::math::gamma_q(shape, value, Policy());
-    if (tail > least_tail || !(value > shape))
+        return value <= 0 ? 1 : 0;
+    return boost::math::gamma_q(shape, value, Policy());
+}
+
+double log_gamma_survival(double shape, double value) {
+    const double tail = gamma_survival(shape, value);
+    if (tail > least_tail || !(value > shape && value < infinity))
         return std::log(tail);
     const double fraction =
         continued_fraction([=](double n) { return std::pair(n * (shape - n), value + 2 * n + 1 - shape); });
@@ -149,8 +153,9 @@ double log_beta_survival(double first, double second, double value) {
     if (!(value > 0 && value < 1))
         return value <= 0 ? 0 : value >= 1 ? -infinity : value;
     const double tail = boost::math::ibetac(first, second, value, Policy());
-    return tail > least_tail ? std::log(tail)
-                             : log_far_beta_cdf(second, first, 1 - value, std::log1p(-value), std::log(value));
+    return tail > least_tail
+               ? std::log(tail)
+               : log_far_beta_cdf(second, first, 1 - value, std::log1p(-value), std::log(value));
 }
 
 double normal_cdf(double value) {

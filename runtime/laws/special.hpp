@@ -26,7 +26,9 @@ double log_rising_ratio_slope(double base, double count); // in the base
 // log(exp(first) + exp(second)).
 double log_of_sum(double first, double second);
 
-// log P(X ≤ value) and log P(X > value), where X has the gamma law of rate 1. They hold past underflow.
+// P(X > value), where X has the gamma law of rate 1.
+double gamma_survival(double shape, double value);
+// log P(X ≤ value) and log P(X > value). They hold past underflow.
 double log_gamma_cdf(double shape, double value);
 double log_gamma_survival(double shape, double value);
 

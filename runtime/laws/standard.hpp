@@ -23,6 +23,9 @@ LawRef inverse_gamma_law(double shape);
 LawRef lognormal_law(double sigma);
 LawRef beta_law(double first, double second);
 
+// offset + ξ, for a law with a density.
+LawRef shifted_law(LawRef law, double offset);
+
 // log P(lower ≤ ξ ≤ upper).
 double log_mass_between(const StandardLaw& law, double lower, double upper);
 

@@ -101,7 +101,8 @@ public:
         if (has_quick_map())
             return first_from_normals(*this, noise);
         const double corrected = noise * (8 * degrees_ + 3) / (8 * degrees_ + 1);
-        return solve_for_noise(*this, noise, std::sqrt(degrees_ * std::expm1(corrected * corrected / degrees_)));
+        return solve_for_noise(*this, noise,
+                               std::sqrt(degrees_ * std::expm1(corrected * corrected / degrees_)));
     }
     void from_normals(std::span<const double> noise, std::span<double> out) const override {
         const auto cotangent = [](double entry) {

@@ -132,13 +132,20 @@ private:
             return;
         }
         Buffer noise = draw_entries(laws, size, false, random);
-        if (observation.is_sorted)
-            std::ranges::sort(noise);
         if (observation.factor)
             noise = product(MatrixView::of(output(factor_output), size, size), MatrixView::of(noise, size, 1))
                         .values;
         const std::span<const double> location = output(location_output);
         const std::span<const double> scale = output(scale_output);
+        if (observation.is_sorted) {
+            // A negative multiple of a law turns the order of ε, as the data's own ε shows.
+            const auto own = [&](std::size_t i) {
+                return (observation.stated.data->entries[i] - location[i]) / scale[i];
+            };
+            std::ranges::sort(noise);
+            if (own(0) > own(size - 1))
+                std::ranges::reverse(noise);
+        }
         for (std::size_t i = 0; i < size; ++i)
             out[i] = location[i] + scale[i] * noise[i];
     }

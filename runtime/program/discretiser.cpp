@@ -2,6 +2,7 @@
 
 #include "compiler/builtins/builtin.hpp"
 #include "runtime/fields/computed.hpp"
+#include "runtime/program/law_numerics.hpp"
 
 #include <fmt/core.h>
 
@@ -271,18 +272,12 @@ Value Discretiser::draw(const NodeRef& law, Draws draws) {
     if (const auto own = numerics_of(*law).draw)
         return own(*this, *law, draws);
     const PlacedLaw entries = placed(law, draws.count);
+    if (draws.power != 1)
+        return draw_increments(*this, *law, entries, draws.power);
     Value standard = new_latent(entries, law->span);
     if (entries.factor)
         standard = matrix_product(entries.factor, standard, entries.count);
-    if (draws.power != 1) {
-        const std::optional<double> index =
-            entries.standard.fixed.empty() ? std::nullopt : entries.standard.fixed.front()->stability();
-        if (!index)
-            not_computed(law->span,
-                         fmt::format("a Lévy process with `{}` increments", law->builtin->spelling()));
-        standard = multiply(filled(std::pow(draws.power, 1 / *index)), standard);
-    }
-    return add(multiply(filled(draws.power), entries.location), multiply(entries.scale, standard));
+    return add(entries.location, multiply(entries.scale, standard));
 }
 
 Value Discretiser::new_latent(const PlacedLaw& law, Span span, bool sums_to_zero) {

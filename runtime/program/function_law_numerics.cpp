@@ -1,5 +1,5 @@
 // Laws of functions, as linear maps of latents.
-#include "runtime/program/discretiser.hpp"
+#include "runtime/program/law_numerics.hpp"
 
 #include <fmt/core.h>
 
@@ -37,29 +37,6 @@ Field levy(Discretiser& discretiser, const Node& node) {
     const NodeRef& law = node.argument("increments");
     const Value increments = discretiser.draw(law, {cells, domain.length() / static_cast<double>(cells)});
     return Field::of(on_cells(domain, mapped(running_sum(cells), increments)));
-}
-
-// n cells have n + 1 differences between two zeros, and n round a circle; both sets add up to 0.
-// With a free border they have n − 1, which are independent.
-Field differences(Discretiser& discretiser, const Node& node) {
-    const Domain& domain = node.type.domain;
-    const std::size_t cells = count_of(discretiser, node.argument("modes"));
-    const NodeRef& level = node.argument("level");
-    const Value mean = level ? discretiser.draw(level) : filled(0);
-    if (level && cells == 1)
-        return Field::of(on_cells(domain, mean));
-    const bool closed = !level || domain.periodic();
-    const std::size_t count = cells + (level ? 0 : 1) - (closed ? 0 : 1);
-    const NodeRef& written = node.argument("law");
-    const PlacedLaw law = discretiser.placed(written, count);
-    if (closed && !is_all(law.location, 0))
-        not_computed(written->span, "differences that add up to 0 under this law");
-    const Value steps =
-        add(law.location, multiply(law.scale, discretiser.new_latent(law, written->span, closed)));
-    const Value path =
-        mapped(running_sum(closed ? count : cells), closed ? steps : mapped(window(cells, count, -1), steps));
-    return Field::of(
-        on_cells(domain, add(mean, mapped(level ? centring(cells) : window(cells, count, 0), path))));
 }
 
 } // namespace

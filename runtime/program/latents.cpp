@@ -9,7 +9,17 @@
 namespace bip {
 namespace {
 
-// The law peaks at 0, so the last entry, fixed by the others, is accepted with probability f(last) / f(0).
+// A scale mixture peaks at 0. Any other law is searched, with a margin for what lies between the nodes.
+double greatest_log_density(const StandardLaw& law) {
+    if (law.is_scale_mixture())
+        return law.log_density(0);
+    double peak = std::max(law.log_density(law.support().lower), law.log_density(law.support().upper));
+    for (int node = -100; node <= 100; ++node)
+        peak = std::max(peak, law.log_density(law.from_normal(node / 25.0)) + 0.1);
+    return peak;
+}
+
+// The last entry, fixed by the others, is accepted with probability f(last) / max f.
 Buffer draw_summing_to_zero(const StandardLaw& law, std::size_t count, Random& random) {
     constexpr std::size_t most_draws = 2'000'000'000;
     Buffer entries(count);
@@ -19,9 +29,8 @@ Buffer draw_summing_to_zero(const StandardLaw& law, std::size_t count, Random& r
         centring(count)->apply(Buffer(entries), entries);
         return entries;
     }
-    const double peak = law.log_density(0);
-    for (std::size_t drawn = 0; drawn < most_draws && law.is_scale_mixture() && std::isfinite(peak);
-         drawn += count) {
+    const double peak = greatest_log_density(law);
+    for (std::size_t drawn = 0; drawn < most_draws && std::isfinite(peak); drawn += count) {
         draw_all();
         entries.back() = -std::reduce(entries.begin(), entries.end() - 1);
         if (law.log_density(entries.back()) - peak > -random.exponential())

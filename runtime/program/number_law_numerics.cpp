@@ -1,6 +1,6 @@
 // Laws of numbers and vectors, as a location and a scale applied to standard latents.
 #include "compiler/builtins/builtin.hpp"
-#include "runtime/program/discretiser.hpp"
+#include "runtime/program/law_numerics.hpp"
 
 #include <fmt/core.h>
 
@@ -10,37 +10,18 @@
 namespace bip {
 namespace {
 
-void fix_if_constant(EntryLaws& laws, const Node& law, std::string_view fault) {
-    laws.fixed.clear();
-    if (!std::ranges::all_of(laws.parameters, &Vertex::is_constant))
-        return;
-    std::vector<std::span<const double>> values;
-    values.reserve(laws.parameters.size());
-    for (const Value& parameter : laws.parameters)
-        values.emplace_back(parameter->entries);
-    laws.fixed = laws.at(values);
-    if (laws.fixed.empty())
-        fail(law.span, std::string(fault));
-}
-
-bool is_positive_multiple(const NodeRef& law) {
-    return !law->calls("law_scaled") && std::ranges::all_of(law->inputs, [](const NodeRef& part) {
-        return !part->type.law || is_positive_multiple(part);
-    });
-}
-
 PlacedLaw truncated(Discretiser& discretiser, const Node& node, std::size_t count) {
     PlacedLaw law = discretiser.placed(node.inputs[0], count);
     const bool keeps_order = is_positive_multiple(node.inputs[0]);
-    const auto standardised = [&](std::string_view name) {
+    const auto standard_bound = [&](std::string_view name) {
         const Value bound = discretiser.value(node.argument(name));
         const bool infinite = bound->is_constant && std::ranges::all_of(bound->entries, [](double entry) {
                                   return std::isinf(entry);
                               });
-        return infinite && keeps_order ? bound : divide(subtract(bound, law.location), law.scale);
+        return infinite && keeps_order ? bound : standardised(bound, law.location, law.scale);
     };
-    Value lower = standardised("lower");
-    Value upper = standardised("upper");
+    Value lower = standard_bound("lower");
+    Value upper = standard_bound("upper");
     if (!keeps_order)
         std::tie(lower, upper) =
             std::pair(entrywise("min", {lower, upper}), entrywise("max", {lower, upper}));
@@ -134,6 +115,28 @@ Numerics law_shifted() {
 
 } // namespace
 
+std::vector<LawRef> constant_laws(const EntryLaws& laws) {
+    if (!std::ranges::all_of(laws.parameters, &Vertex::is_constant))
+        return {};
+    std::vector<std::span<const double>> values;
+    values.reserve(laws.parameters.size());
+    for (const Value& parameter : laws.parameters)
+        values.emplace_back(parameter->entries);
+    return laws.at(values);
+}
+
+void fix_if_constant(EntryLaws& laws, const Node& law, std::string_view fault) {
+    laws.fixed = constant_laws(laws);
+    if (laws.fixed.empty() && std::ranges::all_of(laws.parameters, &Vertex::is_constant))
+        fail(law.span, std::string(fault));
+}
+
+bool is_positive_multiple(const NodeRef& law) {
+    return !law->calls("law_scaled") && std::ranges::all_of(law->inputs, [](const NodeRef& part) {
+        return !part->type.law || is_positive_multiple(part);
+    });
+}
+
 PlacedLaw placed_family(Discretiser& discretiser, const Node& law, const LawFamily& family,
                         std::size_t count) {
     const auto argument = [&](std::string_view name) { return discretiser.value(law.argument(name)); };
@@ -172,7 +175,8 @@ std::vector<Numerics> number_law_numerics() {
                     Draws) { return discretiser.draw(node.inputs[0], {node.type.shape.size()}); },
          .place = [](Discretiser& discretiser, const Node& node,
                      std::size_t count) { return discretiser.placed(node.inputs[0], count); }},
-        {.name = "truncated", .place = truncated},
+        ordered_numerics(),
+        {.name = "truncated", .field = truncated_differences, .place = truncated},
         {.name = "mvnormal", .place = mvnormal},
         {.name = "law_sum", .field = field_sum, .draw = draw_sum},
         law_scaled(),

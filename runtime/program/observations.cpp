@@ -1,7 +1,7 @@
 #include "runtime/program/observations.hpp"
 
 #include "runtime/laws/special.hpp"
-#include "runtime/program/discretiser.hpp"
+#include "runtime/program/law_numerics.hpp"
 
 #include <fmt/core.h>
 
@@ -16,6 +16,10 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 // Of a constant, where a number spreads.
 double entry_of(const Value& value, std::size_t entry) {
     return value->entries[value->size == 1 ? 0 : entry];
+}
+
+Value value_or(Discretiser& discretiser, const NodeRef& node, double absent) {
+    return node ? discretiser.value(node) : filled(absent);
 }
 
 // With L the factor, L⁻¹ (data − location) / scale has independent entries.
@@ -36,8 +40,10 @@ void whiten(Observation& observation) {
     observation.log_jacobian = multiply(filled(-1), entrywise("log", {determinants}));
 }
 
-Value standardised(const NoiseForm& form) {
-    return divide(subtract(form.data, form.location), form.scale);
+// The data, less what the `observe` line does to a draw of its law.
+Value drawn_values(Discretiser& discretiser, const Likelihood& likelihood) {
+    return standardised(discretiser.value(likelihood.data), value_or(discretiser, likelihood.location, 0),
+                        value_or(discretiser, likelihood.scale, 1));
 }
 
 // log n! is shared among the entries. One that is less than the one before has no density.
@@ -54,7 +60,7 @@ Value log_order_factors(const Value& noise) {
 Value log_likelihood_of(const Observation& observation) {
     const auto& [data, location, scale] = observation.independent;
     if (observation.laws.family->is_count) {
-        const Value counts = standardised(observation.stated);
+        const Value counts = standardised(data, location, scale);
         return counts->is_constant ? log_probabilities(observation.laws, counts)
                                    : log_densities(observation.laws, counts);
     }
@@ -67,10 +73,19 @@ Value log_likelihood_of(const Observation& observation) {
 LawRef widest_law(const EntryLaws& laws, std::size_t entry) {
     if (!laws.fixed.empty())
         return law_of_entry(laws.fixed, entry);
-    std::vector<double> shapes;
-    for (const Value& shape : std::span(laws.parameters).first(laws.family->shapes.size()))
-        shapes.push_back(shape->is_constant ? entry_of(shape, entry) : 0.5);
-    return laws.family->standard(shapes);
+    const auto with_unknowns_at = [&](double typical) {
+        std::vector<double> shapes;
+        for (const Value& shape : std::span(laws.parameters).first(laws.family->shapes.size()))
+            shapes.push_back(shape->is_constant ? entry_of(shape, entry) : typical);
+        return laws.family->standard(shapes);
+    };
+    // A wholly skewed stable law has a bound only if its index is below 1.
+    const LawRef at_half = with_unknowns_at(0.5);
+    const LawRef at_one = with_unknowns_at(1);
+    const auto is_unbounded = [](const LawRef& law) {
+        return law && law->support().lower == -infinity && law->support().upper == infinity;
+    };
+    return is_unbounded(at_one) && !is_unbounded(at_half) ? at_one : at_half;
 }
 
 // Refuses the data that no values of the unknowns can produce.
@@ -99,11 +114,9 @@ public:
 
     // The bounds may be known where the standard law's are not.
     void require_within_bounds() const {
-        const Value location = likelihood_->location ? discretiser_->value(likelihood_->location) : filled(0);
-        const Value scale = likelihood_->scale ? discretiser_->value(likelihood_->scale) : filled(1);
-        if (!likelihood_->law->calls("truncated") || !location->is_constant || !scale->is_constant)
+        const Value noise = drawn_values(*discretiser_, *likelihood_);
+        if (!likelihood_->law->calls("truncated") || !noise->is_constant)
             return;
-        const Value noise = standardised({observation_->stated.data, location, scale});
         const Value lower = discretiser_->value(likelihood_->law->argument("lower"));
         const Value upper = discretiser_->value(likelihood_->law->argument("upper"));
         for (std::size_t i = 0; i < noise->size; ++i)
@@ -129,12 +142,12 @@ private:
                               : "it is outside the law's support");
         if (observation_->laws.fixed.empty() && law.is_count())
             return;
-        // An unknown shape stands at 1/2, where a density that is 0 at the end of its support always is.
         const double log_density = law.log_density(value);
         if (log_density == -infinity && (value == support.lower || value == support.upper || law.is_count()))
             refuse(entry, "the law gives it no probability");
         if (log_density == infinity)
-            refuse(entry, "the law's density is infinite there");
+            refuse(entry, observation_->laws.fixed.empty() ? "the law's density may be infinite there"
+                                                           : "the law's density is infinite there");
     }
 
     [[noreturn]] void refuse(std::size_t entry, std::string_view reason) const {
@@ -166,8 +179,8 @@ void state_noise(Discretiser& discretiser, const Likelihood& likelihood, Observa
     if (likelihood.stated_law != likelihood.law)
         discretiser.placed(likelihood.stated_law, data->size);
     const PlacedLaw law = discretiser.placed(likelihood.law, data->size);
-    const Value offset = likelihood.location ? discretiser.value(likelihood.location) : filled(0);
-    const Value scale = likelihood.scale ? discretiser.value(likelihood.scale) : filled(1);
+    const Value offset = value_or(discretiser, likelihood.location, 0);
+    const Value scale = value_or(discretiser, likelihood.scale, 1);
     const Value location = add(offset, multiply(scale, law.location));
     observation.laws = law.standard;
     observation.stated = {data, spread(location, data->size), multiply(scale, law.scale)};
@@ -199,7 +212,7 @@ Observation observe(Discretiser& discretiser, const Likelihood& likelihood, Vari
     check.require_in_support();
     observation.log_likelihood = log_likelihood_of(observation);
     if (observation.is_sorted) {
-        const Value log_factors = log_order_factors(standardised(observation.stated));
+        const Value log_factors = log_order_factors(drawn_values(discretiser, likelihood));
         check.require_none_impossible(log_factors, "an `ordered` law gives sorted entries");
         observation.log_likelihood = add(observation.log_likelihood, log_factors);
     }

@@ -1,9 +1,7 @@
 // Walks the families: draws against the cdf, the density against the cdf, and mixing laws against the
 // density.
-#include "runtime/laws/law.hpp"
 #include "runtime/laws/special.hpp"
-
-#include <catch2/catch.hpp>
+#include "tests/runtime/laws/examples.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -12,48 +10,7 @@
 namespace bip {
 namespace {
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
-
-LawRef make(std::string_view name, const std::vector<double>& shapes = {}) {
-    return law_family(name)->standard(shapes);
-}
-
-std::vector<std::pair<std::string, LawRef>> examples() {
-    const std::vector<std::pair<std::string, std::vector<double>>> named = {{"normal", {}},
-                                                                            {"laplace", {}},
-                                                                            {"cauchy", {}},
-                                                                            {"student_t", {0.5}},
-                                                                            {"student_t", {4}},
-                                                                            {"student_t", {1e6}},
-                                                                            {"horseshoe", {}},
-                                                                            {"gpq", {0.5, 0.5}},
-                                                                            {"gpq", {2, 0.1}},
-                                                                            {"gpq", {1, 2}},
-                                                                            {"lp", {1}},
-                                                                            {"lp", {1.5}},
-                                                                            {"lp", {8}},
-                                                                            {"wp", {0.7}},
-                                                                            {"wp", {3}},
-                                                                            {"uniform", {}},
-                                                                            {"gamma", {0.2}},
-                                                                            {"gamma", {25}},
-                                                                            {"inverse_gamma", {3}},
-                                                                            {"exponential", {}},
-                                                                            {"lognormal", {0.7}},
-                                                                            {"beta", {0.5, 0.5}},
-                                                                            {"beta", {2, 5}},
-                                                                            {"half_normal", {}},
-                                                                            {"half_cauchy", {}}};
-    std::vector<std::pair<std::string, LawRef>> laws = {
-        {"normal, in the middle", truncated_law(make("normal"), -1, 2)},
-        {"normal, in a tail", truncated_law(make("normal"), 5, infinity)},
-        {"normal, past underflow", truncated_law(make("normal"), -infinity, -100)},
-        {"cauchy, narrow", truncated_law(make("cauchy"), 1, 1.00001)},
-        {"gamma, at the pole", truncated_law(make("gamma", {0.5}), -1, 1e-6)}};
-    for (const auto& [name, shapes] : named)
-        laws.emplace_back(name + Catch::Detail::stringify(shapes), make(name, shapes));
-    return laws;
-}
+using namespace examples_of_laws;
 
 std::vector<double> sorted_draws(const StandardLaw& law, std::size_t count, std::uint64_t seed) {
     Random random(seed);

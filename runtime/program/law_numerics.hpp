@@ -1,0 +1,32 @@
+// What the files that discretise laws share.
+#pragma once
+
+#include "runtime/program/discretiser.hpp"
+
+namespace bip {
+
+// number_law_numerics.cpp
+// None unless all the parameters are constant and in range.
+std::vector<LawRef> constant_laws(const EntryLaws& laws);
+// Makes the laws once, if their parameters are constant. Raises `fault` if those are out of range.
+void fix_if_constant(EntryLaws& laws, const Node& law, std::string_view fault);
+// Whether its scale is sure not to be negative.
+bool is_positive_multiple(const NodeRef& law);
+
+// truncation_steps.cpp
+// (value − location) / scale, rounded as `log_densities` rounds it. An infinite value has no gradient.
+Value standardised(const Value& value, const Value& location, const Value& scale);
+// What cutting fixed laws at these bounds adds to their log densities.
+Value log_cut_factors(std::vector<LawRef> laws, const Value& entries, const Value& lower, const Value& upper);
+
+// increments.cpp: draws from the law's convolution power.
+Value draw_increments(Discretiser& discretiser, const Node& node, const PlacedLaw& law, double power);
+
+// ordered.cpp
+Numerics ordered_numerics();
+
+// differences.cpp
+Field differences(Discretiser& discretiser, const Node& node);
+Field truncated_differences(Discretiser& discretiser, const Node& node);
+
+} // namespace bip
