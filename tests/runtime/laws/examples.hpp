@@ -13,32 +13,40 @@ inline LawRef make(std::string_view name, const std::vector<double>& shapes = {}
     return law_family(name)->standard(shapes);
 }
 
+struct Example {
+    std::string name;
+    std::vector<double> shapes;
+};
+
+inline std::vector<Example> families() {
+    return {{"normal", {}},
+            {"laplace", {}},
+            {"cauchy", {}},
+            {"student_t", {0.5}},
+            {"student_t", {4}},
+            {"student_t", {1e6}},
+            {"horseshoe", {}},
+            {"gpq", {0.5, 0.5}},
+            {"gpq", {2, 0.1}},
+            {"gpq", {1, 2}},
+            {"lp", {1}},
+            {"lp", {1.5}},
+            {"lp", {8}},
+            {"wp", {0.7}},
+            {"wp", {3}},
+            {"uniform", {}},
+            {"gamma", {0.2}},
+            {"gamma", {25}},
+            {"inverse_gamma", {3}},
+            {"exponential", {}},
+            {"lognormal", {0.7}},
+            {"beta", {0.5, 0.5}},
+            {"beta", {2, 5}},
+            {"half_normal", {}},
+            {"half_cauchy", {}}};
+}
+
 inline std::vector<std::pair<std::string, LawRef>> examples() {
-    const std::vector<std::pair<std::string, std::vector<double>>> named = {{"normal", {}},
-                                                                            {"laplace", {}},
-                                                                            {"cauchy", {}},
-                                                                            {"student_t", {0.5}},
-                                                                            {"student_t", {4}},
-                                                                            {"student_t", {1e6}},
-                                                                            {"horseshoe", {}},
-                                                                            {"gpq", {0.5, 0.5}},
-                                                                            {"gpq", {2, 0.1}},
-                                                                            {"gpq", {1, 2}},
-                                                                            {"lp", {1}},
-                                                                            {"lp", {1.5}},
-                                                                            {"lp", {8}},
-                                                                            {"wp", {0.7}},
-                                                                            {"wp", {3}},
-                                                                            {"uniform", {}},
-                                                                            {"gamma", {0.2}},
-                                                                            {"gamma", {25}},
-                                                                            {"inverse_gamma", {3}},
-                                                                            {"exponential", {}},
-                                                                            {"lognormal", {0.7}},
-                                                                            {"beta", {0.5, 0.5}},
-                                                                            {"beta", {2, 5}},
-                                                                            {"half_normal", {}},
-                                                                            {"half_cauchy", {}}};
     std::vector<std::pair<std::string, LawRef>> laws = {
         {"normal, in the middle", truncated_law(make("normal"), -1, 2)},
         {"normal, in a tail", truncated_law(make("normal"), 5, infinity)},
@@ -47,7 +55,7 @@ inline std::vector<std::pair<std::string, LawRef>> examples() {
         {"student, symmetric", truncated_law(make("student_t", {3}), -2, 2)},
         {"cauchy, narrow", truncated_law(make("cauchy"), 1, 1.00001)},
         {"gamma, at the pole", truncated_law(make("gamma", {0.5}), -1, 1e-6)}};
-    for (const auto& [name, shapes] : named)
+    for (const auto& [name, shapes] : families())
         laws.emplace_back(name + Catch::Detail::stringify(shapes), make(name, shapes));
     return laws;
 }

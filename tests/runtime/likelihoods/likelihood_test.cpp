@@ -15,7 +15,7 @@ namespace {
 using std::numbers::pi;
 
 DiscreteModel discretised(const std::string& text) {
-    return discretise(*compiled(text).compilation.model, 0);
+    return discretise(compiled(text).compilation.model, 0);
 }
 
 std::string refusal_of(const std::string& text) {
@@ -191,7 +191,7 @@ TEST_CASE("a replay gives each datum's log likelihood, and draws from it") {
           Approx(std::reduce(expected.begin(), expected.end()) - 0.5 - std::log(2 * pi) / 2));
     CHECK(std::isnan(predictions(0, 2)));
     const Matrix columns(predictions.transposed());
-    for (const auto [column, mean, variance] :
+    for (const auto& [column, mean, variance] :
          {std::tuple(0UZ, 1.0, 2.0), {1, 2, 6}, {4, -1.5, 1.25}, {5, -0.5, 0.25}})
         CHECK(std::reduce(columns.row(column).begin(), columns.row(column).end()) / count ==
               Approx(mean).margin(4.5 * std::sqrt(variance / count)));
