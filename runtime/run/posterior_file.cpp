@@ -68,6 +68,24 @@ private:
     Buffer predictive_;
 };
 
+// A group for rows that have an entry for each datum. Data under a potential get these axes instead of their
+// own.
+NetcdfFile::Group add_assessed(NetcdfFile& file, const std::string& name, std::span<Variable> observed,
+                               const std::vector<Axis>& of_potential, const NetcdfFile::Sample& sample) {
+    std::map<const Variable*, std::size_t> first_entries;
+    std::size_t next = 0;
+    for (Variable& variable : observed) {
+        first_entries[&variable] = next;
+        next += variable.size();
+        if (variable.has_potential)
+            variable.axes = of_potential;
+    }
+    NetcdfFile::Group group = file.add_group(name, observed, sample);
+    for (StoredVariable& stored : group.variables)
+        stored.first_entry = first_entries.at(stored.variable);
+    return group;
+}
+
 NetcdfFile::Attributes attributes_of(const RunRequest& request) {
     NetcdfFile::Attributes attributes{{"inference_library", "bip"},
                                       {"inference_library_version", version()},
@@ -96,12 +114,15 @@ void write_posterior(const std::filesystem::path& folder, const RunRequest& requ
         file.write(file.add_group("observed_data", target.observed, {}), 0, 0,
                    MatrixView::of(target.data, 1, target.data.size()));
     const std::optional<std::size_t> stride = predictive_stride(all.chains, all.draws, target.data.size());
+    std::vector<Variable> predicted = target.observed;
+    std::vector<Variable> assessed = target.observed;
     NetcdfFile::Group predictive;
     NetcdfFile::Group likelihood;
     if (stride) {
         const NetcdfFile::Sample some{all.chains, (all.draws - 1) / *stride + 1, *stride};
-        predictive = file.add_group("posterior_predictive", target.observed, some);
-        likelihood = file.add_group("log_likelihood", target.observed, some);
+        // A potential has no predictions, and one log likelihood.
+        predictive = add_assessed(file, "posterior_predictive", predicted, {Axis{}}, some);
+        likelihood = add_assessed(file, "log_likelihood", assessed, {}, some);
     }
 
     // The workers take a chain each, and this thread writes what they found.
