@@ -2,6 +2,7 @@
 
 #include "runtime/kernels/general/slices.hpp"
 #include "runtime/kernels/general/sweep_kernel.hpp"
+#include "runtime/kernels/hamiltonian/hamiltonian.hpp"
 
 #include <fmt/core.h>
 
@@ -38,6 +39,20 @@ Sweep by_slices(const PosteriorRef& posterior, std::string reason) {
     return {"slice", std::move(reason), slice_move(posterior, posterior->all())};
 }
 
+// The latents that have no gradient are moved by slices.
+SweepOrReason by_gradients(const PosteriorRef& posterior, std::string name,
+                           MoveRef (*make)(PosteriorRef, Block)) {
+    const Blocks blocks = blocks_of(*posterior);
+    if (blocks.smooth.empty())
+        return std::unexpected(fmt::format("it needs a gradient, but {}", blocks.why_rough));
+    Moves moves{make(posterior, blocks.smooth)};
+    if (!blocks.rough.empty())
+        moves.push_back(slice_move(posterior, blocks.rough));
+    return Sweep{std::move(name),
+                 fmt::format("the density has a gradient in {}", unknowns_in(*posterior, blocks.smooth)),
+                 in_turn(std::move(moves))};
+}
+
 struct NamedSweep {
     std::string_view name;
     SweepOrReason (*make)(const PosteriorRef&);
@@ -46,6 +61,9 @@ struct NamedSweep {
 constexpr std::string_view asked_for = "it was asked for, and needs no gradient";
 
 constexpr std::array named{
+    NamedSweep{"nuts",
+               [](const PosteriorRef& posterior) { return by_gradients(posterior, "nuts", nuts_move); }},
+    NamedSweep{"hmc", [](const PosteriorRef& posterior) { return by_gradients(posterior, "hmc", hmc_move); }},
     NamedSweep{"slice",
                [](const PosteriorRef& posterior) -> SweepOrReason {
                    return by_slices(posterior, std::string(asked_for));
@@ -96,9 +114,8 @@ Blocks blocks_of(const Posterior& posterior) {
 }
 
 Sweep best_sweep(const PosteriorRef& posterior) {
-    const Blocks blocks = blocks_of(*posterior);
-    return by_slices(posterior,
-                     blocks.rough.empty() ? "the model has no linear structure" : blocks.why_rough);
+    SweepOrReason sweep = by_gradients(posterior, "nuts", nuts_move);
+    return sweep ? *std::move(sweep) : by_slices(posterior, blocks_of(*posterior).why_rough);
 }
 
 std::vector<std::string_view> sweep_names() {

@@ -41,13 +41,20 @@ public:
         }
     }
 
+    // A move may need each of its rounds, so the list that has most is lengthened to the longest total.
     std::vector<std::size_t> warm_up_rounds() const override {
-        std::vector<std::size_t> longest;
-        for (const MoveRef& move : moves_)
-            if (std::vector<std::size_t> own = move->warm_up_rounds();
-                std::reduce(own.begin(), own.end()) > std::reduce(longest.begin(), longest.end()))
-                longest = std::move(own);
-        return longest;
+        std::vector<std::size_t> rounds;
+        std::size_t longest = 0;
+        for (const MoveRef& move : moves_) {
+            std::vector<std::size_t> own = move->warm_up_rounds();
+            longest = std::max(longest, std::reduce(own.begin(), own.end()));
+            if (own.size() > rounds.size())
+                rounds = std::move(own);
+        }
+        const std::size_t total = std::reduce(rounds.begin(), rounds.end());
+        for (std::size_t& length : rounds)
+            length = length * longest / total;
+        return rounds;
     }
 
     std::string description() const override {

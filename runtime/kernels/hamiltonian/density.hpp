@@ -1,0 +1,44 @@
+// A block's log density and its gradient, in a chart's coordinates. Each thread has its own.
+#pragma once
+
+#include "runtime/kernels/hamiltonian/chart.hpp"
+
+namespace bip::hamiltonian {
+
+struct Level {
+    double log_density = 0; // up to a constant
+    Height height;
+};
+
+class Density {
+public:
+    Density(const BlockGraph& graph, ChartRef chart);
+
+    // Fixes the other latents and the power, and gives the coordinates of this position.
+    void enter(std::span<const double> position, double power, std::span<double> coordinates);
+    // Writes the block's part of a position. False, with nothing written, if that would not be finite.
+    [[nodiscard]] bool leave(std::span<const double> coordinates, std::span<double> position);
+
+    // The gradient is written only where the log density is finite.
+    Level operator()(std::span<const double> coordinates, std::span<double> gradient);
+
+    // The other latents' noise.
+    std::span<const double> held() const { return held_; }
+    // At the last point: the entries, and the gradient of the height in them.
+    std::span<const double> entries() const { return entries_; }
+    std::span<const double> height_gradient() const { return height_gradient_; }
+
+private:
+    const BlockGraph* graph_;
+    ChartRef chart_;
+    Evaluator height_;
+    std::optional<Evaluator> forward_;
+    std::optional<Evaluator> from_noise_;
+    std::optional<Evaluator> to_noise_;
+    double power_ = 1;
+    Buffer held_;
+    std::span<const double> entries_;
+    Buffer height_gradient_;
+};
+
+} // namespace bip::hamiltonian

@@ -1,0 +1,118 @@
+#include "runtime/kernels/hamiltonian/integrator.hpp"
+
+namespace bip::hamiltonian {
+namespace {
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+constexpr int most_halvings = 6;
+constexpr double tolerated_error = 2;
+
+} // namespace
+
+Integrator::Integrator(Density& density, Ellipsoid ellipsoid, bool is_plain)
+    : density_(&density), ahead_(ellipsoid.scales.size()), back_(ahead_), velocity_(ellipsoid.scales.size()),
+      metric_(std::move(ellipsoid)), is_plain_(is_plain) {}
+
+bool Integrator::settle(Point& point) {
+    point.level = (*density_)(point.place, point.gradient);
+    if (!std::isfinite(point.level.log_density))
+        return false;
+    metric_.force(point.gradient, point.force);
+    return true;
+}
+
+void Integrator::launch(Point& point, Random& random) {
+    random.fill_normal(point.momentum);
+    std::ranges::fill(point.travelled, 0);
+    point.energy = dot(point.momentum, point.momentum) / 2 - point.level.log_density;
+}
+
+// Kicks of tan(angle / 2) about a drift of sin(angle) are a rotation. So entries in which the density is
+// normal add no error, however many they are. The two points may be one.
+void Integrator::leap(const Point& from, Point& to, double step) {
+    const double kick = step / 2;
+    const double drift = is_plain_ ? step : step / (1 + kick * kick);
+    const std::size_t size = velocity_.size();
+    double* momentum = to.momentum.data();
+    {
+        const double* before = from.momentum.data();
+        const double* force = from.force.data();
+        const double* so_far = from.travelled.data();
+        double* travelled = to.travelled.data();
+#pragma omp simd
+        for (std::size_t i = 0; i < size; ++i) {
+            momentum[i] = before[i] + kick * force[i];
+            travelled[i] = so_far[i] + drift * momentum[i];
+        }
+    }
+    metric_.velocity(to.momentum, velocity_);
+    {
+        const double* before = from.place.data();
+        const double* velocity = velocity_.data();
+        double* place = to.place.data();
+#pragma omp simd
+        for (std::size_t i = 0; i < size; ++i)
+            place[i] = before[i] + drift * velocity[i];
+    }
+    if (!settle(to)) {
+        to.energy = infinity;
+        return;
+    }
+    const double* force = to.force.data();
+    double squares = 0;
+#pragma omp simd reduction(+ : squares)
+    for (std::size_t i = 0; i < size; ++i) {
+        momentum[i] += kick * force[i];
+        squares += momentum[i] * momentum[i];
+    }
+    to.energy = squares / 2 - to.level.log_density;
+}
+
+// It diverges if the energies on the way span more than the tolerance, which is the same in both directions.
+Link Integrator::attempt(const Point& from, Point& to, double step, int halvings, double tolerance) {
+    const int pieces = 1 << halvings;
+    double lowest = from.energy;
+    double highest = from.energy;
+    for (int piece = 0; piece < pieces; ++piece) {
+        leap(piece == 0 ? from : to, to, step / pieces);
+        if (!std::isfinite(to.level.log_density)) {
+            // After a huge kick, the step's length is to blame.
+            const auto size = static_cast<double>(velocity_.size());
+            if (!(dot(to.momentum, to.momentum) < 4 * size + 100))
+                return Link::diverged;
+            return to.level.log_density == -infinity ? Link::wall : Link::undefined;
+        }
+        lowest = std::min(lowest, to.energy);
+        highest = std::max(highest, to.energy);
+        if (!std::isfinite(to.energy) || highest - lowest > tolerance)
+            return Link::diverged;
+    }
+    return Link::whole;
+}
+
+// The finest cut tolerates much more, so that a path can cross a jump of the density.
+Link Integrator::advance(Point& point, double step) {
+    const int finest = is_plain_ ? 0 : most_halvings;
+    const double last_tolerance = is_plain_ ? infinity : divergent_error;
+    for (int halvings = 0; halvings <= finest; ++halvings) {
+        const Link link =
+            attempt(point, ahead_, step, halvings, halvings == finest ? last_tolerance : tolerated_error);
+        if (link == Link::diverged)
+            continue;
+        if (link != Link::whole)
+            return link;
+        for (int fewer = halvings; fewer-- > 0;)
+            if (attempt(ahead_, back_, -step, fewer, tolerated_error) != Link::diverged)
+                return Link::one_way;
+        std::swap(point, ahead_);
+        return halvings == 0 ? Link::whole : Link::cut;
+    }
+    return Link::diverged;
+}
+
+double Integrator::error_of(const Point& point, double step) {
+    leap(point, ahead_, step);
+    return std::isfinite(ahead_.energy) ? std::abs(ahead_.energy - point.energy) : infinity;
+}
+
+} // namespace bip::hamiltonian

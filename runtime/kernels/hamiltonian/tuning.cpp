@@ -1,0 +1,86 @@
+#include "runtime/kernels/hamiltonian/tuning.hpp"
+
+#include "runtime/kernels/hamiltonian/survey.hpp"
+
+#include <memory>
+
+namespace bip::hamiltonian {
+namespace {
+
+template <typename Numbers>
+constexpr std::size_t length_of = sizeof(Numbers) / sizeof(double);
+
+// Every checkpoint holds the secants and the directions, so a large block has fewer.
+struct Lengths {
+    explicit Lengths(const BlockGraph& graph)
+        : size(graph.size), with_choices(graph.has_choices() ? size : 0),
+          secants(std::clamp((1UZ << 16U) / size, 16UZ, 96UZ)),
+          directions(std::min({size, 2 * secants, 128UZ})) {}
+
+    std::size_t shared() const {
+        return length_of<Dials> + Choices::each * with_choices + size + directions * (size + 1);
+    }
+    std::size_t all() const {
+        return shared() + length_of<Tally> + Survey::sums_each * with_choices + 1 + secants * (2 * size + 1);
+    }
+
+    std::size_t size;
+    std::size_t with_choices;
+    std::size_t secants;
+    std::size_t directions;
+};
+
+} // namespace
+
+Tuning::Tuning(const BlockGraph& graph, std::span<double> numbers) {
+    const Lengths lengths(graph);
+    shared = numbers.first(lengths.shared());
+    const auto take = [&](std::size_t count) {
+        return std::exchange(numbers, numbers.subspan(count)).first(count);
+    };
+    dials = std::start_lifetime_as<Dials>(take(length_of<Dials>).data());
+    choices = Choices(take(Choices::each * lengths.with_choices));
+    scales = take(lengths.size);
+    stretches_ = take(lengths.directions);
+    directions_ = take(lengths.directions * lengths.size);
+    tally = std::start_lifetime_as<Tally>(take(length_of<Tally>).data());
+    survey = take(Survey::sums_each * lengths.with_choices);
+    drawn_ = take(1).data();
+    secants_ = numbers;
+}
+
+std::vector<double> Tuning::first(const BlockGraph& graph) {
+    std::vector<double> numbers(Lengths(graph).all());
+    const Tuning tuning(graph, numbers);
+    *tuning.dials = {};
+    std::ranges::fill(tuning.scales, 1);
+    return numbers;
+}
+
+Ellipsoid Tuning::ellipsoid() const {
+    const auto count = static_cast<std::size_t>(dials->directions);
+    Ellipsoid ellipsoid{Buffer(std::from_range, scales), Buffer(std::from_range, stretches_.first(count)),
+                        Matrix(count, scales.size())};
+    std::ranges::copy(directions_.first(count * scales.size()), ellipsoid.directions.values.begin());
+    return ellipsoid;
+}
+
+void Tuning::set_ellipsoid(const Ellipsoid& ellipsoid) const {
+    dials->directions = static_cast<double>(ellipsoid.stretches.size());
+    std::ranges::copy(ellipsoid.scales, scales.begin());
+    std::ranges::copy(ellipsoid.stretches, stretches_.begin());
+    std::ranges::copy(ellipsoid.directions.values, directions_.begin());
+}
+
+void Tuning::add_secant(std::span<const double> step, std::span<const double> change, double length) const {
+    const auto place = secants_.subspan(secants_drawn() * secant_size() % secants_.size()).begin();
+    *std::ranges::copy(change, std::ranges::copy(step, place).out).out = length;
+    ++*drawn_;
+    ++tally->secants;
+}
+
+std::span<const double> Tuning::secant(std::size_t age) const {
+    return secants_.subspan((secants_drawn() - 1 - age) * secant_size() % secants_.size(), secant_size());
+}
+
+} // namespace bip::hamiltonian

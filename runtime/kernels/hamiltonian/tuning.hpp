@@ -1,0 +1,83 @@
+// What a Hamiltonian move carries in its tuning, and how warm-up changes it between rounds.
+#pragma once
+
+#include "runtime/kernels/hamiltonian/chart.hpp"
+#include "runtime/kernels/hamiltonian/metric.hpp"
+#include "runtime/kernels/kernel.hpp"
+
+namespace bip::hamiltonian {
+
+// The same in all chains.
+struct Dials {
+    double is_started = 0;
+    double age = 0; // the rounds since the coordinates last changed
+    double step = 0.5;
+    double acceptance = 0.8; // that the step aims at
+    double duration = 2;     // of a static path, as an angle
+    double steps_a_path = 0; // of NUTS, in the last round
+    double meets_walls = 0;
+    double directions = 0;
+    double secants_fitted = 0; // how many a chain had drawn when the metric was last fitted
+};
+
+// Of one chain's round.
+struct Tally {
+    double paths = 0;
+    double steps = 0;
+    double log_steps = 0; // the logarithms of their lengths
+    double durations = 0; // to the points chosen
+    double divergences = 0;
+    double walls = 0;
+    double secants = 0;
+};
+
+// A view of one chain's numbers.
+class Tuning {
+public:
+    Tuning(const BlockGraph& graph, std::span<double> numbers);
+    static std::vector<double> first(const BlockGraph& graph);
+
+    Ellipsoid ellipsoid() const;
+    void set_ellipsoid(const Ellipsoid& ellipsoid) const;
+
+    // Keeps the newest. `length` is that of the step times that of the change, in whitened units.
+    void add_secant(std::span<const double> step, std::span<const double> change, double length) const;
+    std::size_t secants_drawn() const { return static_cast<std::size_t>(*drawn_); }
+    std::size_t secants_kept() const { return std::min(secants_drawn(), secants_.size() / secant_size()); }
+    // Its step, its change and its length; 0 is the newest.
+    std::span<const double> secant(std::size_t age) const;
+    void forget_secants() const { *drawn_ = 0; }
+    std::size_t most_directions() const { return stretches_.size(); }
+
+    Dials* dials;
+    Tally* tally;
+    Choices choices{{}};
+    std::span<double> scales;
+    std::span<double> survey;
+    std::span<double> shared; // the dials, the choices and the ellipsoid
+
+private:
+    std::size_t secant_size() const { return 2 * scales.size() + 1; }
+
+    std::span<double> stretches_;
+    std::span<double> directions_;
+    double* drawn_;
+    std::span<double> secants_;
+};
+
+// warm_up.cpp
+
+// What a round of warm-up does.
+struct Stage {
+    Stage(const BlockGraph& graph, const Dials& dials, const Round& round);
+
+    bool is_fresh; // the metric is still to be found, so paths are short and plain
+    bool surveys;  // coordinates are chosen after it
+    int most_doublings;
+    std::size_t paths_an_iteration = 1;
+};
+
+std::vector<std::size_t> warm_up_lengths();
+void pool_tunings(const BlockGraph& graph, std::span<const Tuning> tunings, const Round& finished);
+
+} // namespace bip::hamiltonian

@@ -1,0 +1,156 @@
+// The plan of warm-up, and what the chains learn together after each of its rounds.
+#include "runtime/kernels/hamiltonian/paths.hpp"
+#include "runtime/kernels/hamiltonian/survey.hpp"
+#include "runtime/kernels/hamiltonian/tuning.hpp"
+
+#include <cmath>
+
+namespace bip::hamiltonian {
+namespace {
+
+// A choice of coordinates is followed by short rounds, in which the metric is found afresh. The last round
+// tunes only the step.
+constexpr std::array lengths{6UZ, 6UZ, 8UZ, 16UZ, 6UZ, 6UZ, 20UZ, 6UZ, 6UZ, 16UZ, 28UZ, 20UZ};
+constexpr std::array surveyed_rounds{3UZ, 6UZ};
+constexpr std::size_t last_round = lengths.size() - 1;
+constexpr double fresh_rounds = 2;
+
+bool is_slow(const Dials& dials) {
+    return dials.steps_a_path > 12;
+}
+
+Tally added_up(std::span<const Tuning> tunings) {
+    Tally sum;
+    for (const Tuning& tuning : tunings) {
+        const Tally& own = *tuning.tally;
+        sum = {sum.paths + own.paths,
+               sum.steps + own.steps,
+               sum.log_steps + own.log_steps,
+               sum.durations + own.durations,
+               sum.divergences + own.divergences,
+               sum.walls + own.walls,
+               sum.secants + own.secants};
+    }
+    return sum;
+}
+
+void set_dials(Dials& dials, const Tally& tally, const Stage& stage) {
+    dials.step = std::exp(tally.log_steps / tally.paths);
+    if (stage.is_fresh)
+        return;
+    dials.steps_a_path = tally.steps / tally.paths;
+    dials.duration = 0.9 * tally.durations / tally.paths;
+    dials.meets_walls = tally.walls + tally.divergences > 0 ? 1 : dials.meets_walls;
+    if (dials.age > fresh_rounds && tally.divergences > 0.005 * tally.paths)
+        dials.acceptance = std::min((1 + dials.acceptance) / 2, 0.98);
+}
+
+bool change_coordinates(const BlockGraph& graph, std::span<const Tuning> tunings) {
+    const Tuning& common = tunings.front();
+    Buffer sums(common.survey.size());
+    for (const Tuning& tuning : tunings) {
+        add_scaled(sums, 1, tuning.survey);
+        std::ranges::fill(tuning.survey, 0);
+    }
+    return choose_coordinates(graph, sums, is_slow(*common.dials), common.choices, common.scales);
+}
+
+// Of each chain, this round's, or the later two thirds if they are more; the newest first.
+std::vector<std::span<const double>> recent_secants(std::span<const Tuning> tunings) {
+    std::vector<std::span<const double>> secants;
+    for (std::size_t age = 0, before = 1; secants.size() != before; ++age) {
+        before = secants.size();
+        for (const Tuning& tuning : tunings) {
+            const std::size_t earlier = 2 * tuning.secants_drawn() / 3;
+            if (age < std::min(std::max(static_cast<std::size_t>(tuning.tally->secants), earlier),
+                               tuning.secants_kept()))
+                secants.push_back(tuning.secant(age));
+        }
+    }
+    return secants;
+}
+
+// A secant from a rare stiff place would decide the fit alone, so none counts for more than a few usual ones.
+// The number of directions tried grows with the number that were of use.
+void fit_metric(std::span<const Tuning> tunings) {
+    const Tuning& common = tunings.front();
+    const std::size_t size = common.scales.size();
+    const auto in_use = static_cast<std::size_t>(common.dials->directions);
+    const std::size_t directions = std::min(common.most_directions(), size <= 64 ? size : 2 * in_use + 16);
+    std::vector<std::span<const double>> secants = recent_secants(tunings);
+    secants.resize(std::min(secants.size(), std::max(8 * directions, 128UZ)));
+    if (secants.size() < 4)
+        return;
+    std::vector<double> sizes;
+    sizes.reserve(secants.size());
+    for (const std::span<const double> secant : secants)
+        sizes.push_back(secant.back());
+    const auto upper = sizes.begin() + static_cast<std::ptrdiff_t>(3 * sizes.size() / 4);
+    std::ranges::nth_element(sizes, upper);
+
+    Matrix steps(secants.size(), size);
+    Matrix changes(secants.size(), size);
+    for (std::size_t k = 0; k < secants.size(); ++k) {
+        const double weight = std::sqrt(std::min(3 * *upper / secants[k].back(), 1.0));
+        add_scaled(steps.row(k), weight, secants[k].first(size));
+        add_scaled(changes.row(k), weight, secants[k].subspan(size, size));
+    }
+    common.set_ellipsoid(fitted_ellipsoid(std::move(steps), std::move(changes),
+                                          Buffer(std::from_range, common.scales), directions));
+    common.dials->secants_fitted = static_cast<double>(common.secants_drawn());
+}
+
+// Where paths are short a fit costs more than they do, so it waits for many new secants.
+bool is_fit_due(const Tuning& common, const Stage& stage, std::size_t round) {
+    const Dials& dials = *common.dials;
+    if (round >= last_round)
+        return false;
+    return stage.is_fresh || is_slow(dials) || round == last_round - 1 ||
+           static_cast<double>(common.secants_drawn()) > 1.6 * dials.secants_fitted;
+}
+
+} // namespace
+
+// Warm-up makes more paths where they are short and many entries must be learnt, and where the density is
+// hard, unless the round has been lengthened anyway.
+Stage::Stage(const BlockGraph& graph, const Dials& dials, const Round& round)
+    : is_fresh(dials.age < fresh_rounds),
+      surveys(graph.has_choices() && std::ranges::contains(surveyed_rounds, round.number)),
+      most_doublings(dials.age == fresh_rounds ? 6 : Paths::deepest) {
+    std::size_t effort = is_slow(dials) ? 2 : 1;
+    if (is_fresh) {
+        most_doublings = 2;
+        effort = std::clamp(graph.size / 12, 2UZ, 4UZ);
+    }
+    const std::size_t wanted = effort * lengths[std::min(round.number, last_round)];
+    paths_an_iteration = std::clamp(wanted / std::max(round.draws, 1UZ), 1UZ, effort);
+}
+
+std::vector<std::size_t> warm_up_lengths() {
+    return {std::from_range, lengths};
+}
+
+void pool_tunings(const BlockGraph& graph, std::span<const Tuning> tunings, const Round& finished) {
+    const Tuning& common = tunings.front();
+    Dials& dials = *common.dials;
+    const Stage stage(graph, dials, finished);
+    const Tally tally = added_up(tunings);
+    if (tally.paths > 0) {
+        set_dials(dials, tally, stage);
+        if (stage.surveys && change_coordinates(graph, tunings)) {
+            dials.age = dials.directions = dials.secants_fitted = 0;
+            std::ranges::for_each(tunings, &Tuning::forget_secants);
+        } else {
+            if (is_fit_due(common, stage, finished.number))
+                fit_metric(tunings);
+            ++dials.age;
+        }
+        dials.is_started = 1;
+    }
+    for (const Tuning& tuning : tunings.subspan(1))
+        std::ranges::copy(common.shared, tuning.shared.begin());
+    for (const Tuning& tuning : tunings)
+        *tuning.tally = {};
+}
+
+} // namespace bip::hamiltonian
