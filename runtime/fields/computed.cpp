@@ -1,5 +1,7 @@
 #include "runtime/fields/computed.hpp"
 
+#include "runtime/fields/moving.hpp"
+
 #include <algorithm>
 
 namespace bip {
@@ -16,7 +18,10 @@ class Computed final : public FieldSource {
 public:
     Computed(const Domain& where, Recipe recipe, Quadrature& quadrature)
         : FieldSource(where, finest_resolution(recipe.operands)), recipe_(std::move(recipe)),
-          quadrature_(&quadrature) {}
+          quadrature_(&quadrature),
+          moves_(!recipe_.smooth_over && (!recipe_.places.empty() ||
+                                          std::ranges::any_of(recipe_.operands, &Field::has_moving_breaks))) {
+    }
 
     // The last answer is kept, so that a field that is used twice is computed once.
     Value at(std::span<const double> points) const override {
@@ -27,18 +32,56 @@ public:
         return last_;
     }
 
+    Value at_unknown(const Value& points) const override {
+        if (recipe_.smooth_over)
+            return FieldSource::at_unknown(points);
+        if (points != last_unknown_.first)
+            last_unknown_ = {points, recipe_.formula.at(filled(0), points)};
+        return last_unknown_.second;
+    }
+
+    const MovingPieces* moving() const override {
+        if (!moving_ && moves_)
+            moving_ = make_moving();
+        return moving_ ? &*moving_ : nullptr;
+    }
+
     bool has_jumps() const override {
         if (recipe_.smooth_over)
             return false;
         if (!jumps_)
-            jumps_ = pieces().values->is_constant
+            jumps_ = !moves_ && pieces().values->is_constant
                          ? jumps_between(pieces(), domain)
                          : recipe_.breaks || std::ranges::any_of(recipe_.operands, &Field::has_jumps);
         return *jumps_;
     }
 
 private:
+    std::optional<std::size_t> polynomial_degree(std::span<const std::size_t> of_operands) const {
+        const std::optional<std::size_t> degree = recipe_.degree ? recipe_.degree(of_operands) : std::nullopt;
+        return degree <= highest_degree ? degree : std::nullopt;
+    }
+
+    // Its jumps and kinks are at breaks, so few pieces are enough to start from.
+    MovingPieces make_moving() const {
+        std::vector<std::size_t> degrees;
+        for (const Field& operand : recipe_.operands)
+            degrees.push_back(common_mesh({&operand, 1}).fixed.degree);
+        MovingMesh mesh = recipe_.operands.empty() ? MovingMesh::of(Mesh::uniform(domain, 1), recipe_.places)
+                                                   : common_mesh(recipe_.operands, recipe_.places);
+        if (const std::optional<std::size_t> degree = polynomial_degree(degrees)) {
+            mesh = mesh.with({mesh.fixed.breaks, *degree});
+        } else {
+            const Mesh fine = mesh.fixed.refined(quadrature_->pieces(std::max(16UZ, mesh.fixed.pieces())));
+            mesh = mesh.with(
+                mesh_of(cut_at_switches(segments_between(fine.breaks), recipe_.formula, quadrature_->level)));
+        }
+        return {mesh, at_unknown(mesh.nodes()), quadrature_};
+    }
+
     Pieces make_pieces() const override {
+        if (moves_)
+            return projected(*moving());
         constexpr double most_smooth_pieces = 1024;
         if (const double count = domain.length() / recipe_.smooth_over.value_or(0);
             count <= most_smooth_pieces)
@@ -52,8 +95,7 @@ private:
             mesh = merged(mesh, own);
             known = known && operand.is_known();
         }
-        const std::optional<std::size_t> degree = recipe_.degree ? recipe_.degree(degrees) : std::nullopt;
-        if (degree && *degree <= highest_degree)
+        if (const std::optional<std::size_t> degree = polynomial_degree(degrees))
             return sampled_on({mesh.breaks, *degree});
         // Each value of a convolution is an integral, so it starts from fewer pieces.
         const std::size_t least = recipe_.smooth_over ? 4 : 64;
@@ -84,6 +126,9 @@ private:
 
     Recipe recipe_;
     Quadrature* quadrature_;
+    bool moves_;
+    mutable std::optional<MovingPieces> moving_;
+    mutable std::pair<Value, Value> last_unknown_;
     mutable Buffer last_points_;
     mutable Value last_;
     mutable std::optional<bool> jumps_;
@@ -105,7 +150,7 @@ Field pointwise(std::string_view function, const std::vector<Field>& operands, Q
         std::vector<Value> values;
         values.reserve(operands.size());
         for (const Field& operand : operands)
-            values.push_back(operand.at(points->entries));
+            values.push_back(operand.at(points));
         return entrywise(function, values);
     };
     const auto degree = [function](std::span<const std::size_t> degrees) -> std::optional<std::size_t> {

@@ -14,6 +14,7 @@ struct Recipe {
     std::optional<double> smooth_over;
     // Its degree where the operands have these degrees, if it is a polynomial there.
     std::function<std::optional<std::size_t>(std::span<const std::size_t>)> degree;
+    std::vector<Value> places; // of breaks of its own that depend on unknowns
 };
 
 // A known field is cut into pieces by bisection. Any other, unless it is a polynomial, as the quadrature

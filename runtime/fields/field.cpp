@@ -14,6 +14,8 @@ const Pieces& FieldSource::pieces() const {
 }
 
 Value FieldSource::at_unknown(const Value& points) const {
+    if (const MovingPieces* own = moving())
+        return interpolated_at(own->mesh.breaks, own->values, points);
     const Pieces& own = pieces();
     return interpolated_at(constant(own.mesh.breaks), own.values, points);
 }

@@ -2,6 +2,7 @@
 
 #include "compiler/fault.hpp"
 #include "compiler/limits.hpp"
+#include "runtime/fields/moving.hpp"
 
 #include <fmt/core.h>
 
@@ -12,6 +13,25 @@
 
 namespace bip {
 namespace {
+
+double mass_of_pole(const Segment& sliver) {
+    const double mass = sliver.mass.value_or(0);
+    if (std::isinf(mass))
+        fail(fmt::format("the kernel has a pole at {:.6g} that is not integrable",
+                         std::midpoint(sliver.from, sliver.to)));
+    return mass;
+}
+
+void require_finite(double weight, double point) {
+    if (!std::isfinite(weight))
+        fail(fmt::format("the kernel is {} at s = {:.6g}, so the integral is not defined", weight, point));
+}
+
+void require_few_weights(std::size_t count) {
+    if (count > limits::entries)
+        fail(fmt::format("these integrals take more than the limit of {} weights", limits::entries),
+             "use fewer modes or fewer points");
+}
 
 // Quadrature nodes for some rows, on the parts into which their segments and the field's pieces cut each
 // other.
@@ -36,10 +56,8 @@ struct Samples {
             const double middle = std::midpoint(segment.from, segment.to);
             if (middle < mesh.breaks.front() || middle > mesh.breaks.back())
                 return;
-            if (std::isinf(*segment.mass))
-                fail(fmt::format("the kernel has a pole at {:.6g} that is not integrable", middle));
             poles.push_back(points.size());
-            add(segment, mesh.piece_at(middle), middle, *segment.mass);
+            add(segment, mesh.piece_at(middle), middle, mass_of_pole(segment));
             return;
         }
         for (std::size_t piece = mesh.piece_at(segment.from);
@@ -64,9 +82,7 @@ void add_rows(Sparse& matrix, const Samples& samples, std::span<const double> ke
     for (std::size_t row = 0; row + 1 < samples.starts.size(); ++row) {
         for (std::size_t i = samples.starts[row]; i < samples.starts[row + 1]; ++i) {
             const std::size_t piece = samples.pieces[i];
-            if (!std::isfinite(weights[i]))
-                fail(fmt::format("the kernel is {} at s = {:.6g}, so the integral is not defined", kernel[i],
-                                 samples.points[i]));
+            require_finite(weights[i], samples.points[i]);
             if (i == samples.starts[row] || piece != samples.pieces[i - 1])
                 for (std::size_t node = 0; node < count; ++node)
                     matrix.add(piece * count + node, 0);
@@ -93,9 +109,80 @@ Value summed_rows(const Samples& samples, const Value& kernel, const Pieces& pie
     return mapped(sparse_operator(std::move(sums)), multiply(kernel, field));
 }
 
+RowSegments segments_inside(const Functionals& functionals, const Domain& domain) {
+    RowSegments rows;
+    for (std::size_t row = 0; row < functionals.rows; ++row) {
+        for (Segment segment : functionals.segments(row)) {
+            segment.from = std::max(segment.from, domain.low[0]);
+            segment.to = std::min(segment.to, domain.high[0]);
+            if (segment.to - segment.from > rounding_between(domain.low[0], domain.high[0]))
+                rows.segments.push_back(segment);
+        }
+        rows.starts.push_back(rows.segments.size());
+        require_few_weights(4 * rows.segments.size() * (functionals.degree + 1));
+    }
+    return rows;
+}
+
+// At the Gauss nodes of each segment. A sliver beside a pole is made level, with the right integral.
+Value weights_on(std::span<const Segment> segments, const Functionals& functionals) {
+    const std::vector<double>& nodes = gauss_rule(functionals.degree + 1).nodes;
+    Buffer tags;
+    Buffer points;
+    for (const Segment& segment : segments) {
+        for (const double node : nodes) {
+            tags.push_back(segment.tag);
+            points.push_back(std::lerp(segment.from, segment.to, node));
+        }
+    }
+    Value weights = functionals.weight(constant(std::move(tags)), constant(points));
+    if (!weights->is_constant)
+        return weights;
+    Buffer entries = weights->entries;
+    for (std::size_t i = 0; i < entries.size(); ++i) {
+        if (const Segment& segment = segments[i / nodes.size()]; segment.mass)
+            entries[i] = mass_of_pole(segment) / (segment.to - segment.from);
+        require_finite(entries[i], points[i]);
+    }
+    return constant(std::move(entries));
+}
+
+// For weights of degree 0: weight · (U(to) − U(from)), with U the source's antiderivative.
+Value by_antiderivative(const RowSegments& rows, const Value& weights, const FieldSource& source) {
+    Buffer from;
+    Buffer to;
+    Sparse sums{rows.segments.size()};
+    for (std::size_t row = 0; row + 1 < rows.starts.size(); ++row) {
+        for (std::size_t i = rows.starts[row]; i < rows.starts[row + 1]; ++i) {
+            from.push_back(rows.segments[i].from);
+            to.push_back(rows.segments[i].to);
+            sums.add(i, 1);
+        }
+        sums.end_row();
+    }
+    const FieldSourceRef summed = antiderivative(source);
+    return mapped(sparse_operator(std::move(sums)),
+                  multiply(weights, subtract(summed->at(to), summed->at(from))));
+}
+
+// Null unless the source's breaks move, and either it or the weights are of degree 0.
+Value across_moving_breaks(const Functionals& functionals, const FieldSource& source) {
+    const MovingPieces* moving = source.moving();
+    if (moving == nullptr || (moving->mesh.fixed.degree > 0 && functionals.degree > 0))
+        return nullptr;
+    const RowSegments rows = segments_inside(functionals, source.domain);
+    if (rows.segments.empty())
+        return filled(0, functionals.rows);
+    const Value weights = weights_on(rows.segments, functionals);
+    return moving->mesh.fixed.degree == 0 ? integrals_of_steps(rows, weights, *moving)
+                                          : by_antiderivative(rows, weights, source);
+}
+
 } // namespace
 
 Value Functionals::of(const FieldSource& source) const {
+    if (Value exact = across_moving_breaks(*this, source))
+        return exact;
     constexpr std::size_t samples_at_once = 8192;
     const Pieces& pieces = source.pieces();
     const GaussRule& rule = gauss_rule((degree + pieces.mesh.degree) / 2 + 1);
@@ -105,9 +192,7 @@ Value Functionals::of(const FieldSource& source) const {
         for (const Segment& segment : segments(row))
             samples.add(segment, pieces.mesh, rule);
         samples.starts.push_back(samples.points.size());
-        if (std::max(matrix.values.size(), 8 * samples.points.size()) > limits::entries)
-            fail(fmt::format("these integrals take more than the limit of {} weights", limits::entries),
-                 "use fewer modes or fewer points");
+        require_few_weights(std::max(matrix.values.size(), 8 * samples.points.size()));
         if (known && (samples.points.size() >= samples_at_once || row + 1 == rows)) {
             const Value kernel = samples.points.empty()
                                      ? constant(Buffer())

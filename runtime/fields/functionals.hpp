@@ -18,6 +18,15 @@ struct Functionals {
     Value of(const Field& field) const;
 };
 
+// The segments of all rows, cut off at the domain's ends.
+struct RowSegments {
+    std::vector<Segment> segments;
+    std::vector<std::size_t> starts{0}; // of each row, then the end
+};
+
+// step_integrals.cpp: for pieces of degree 0, given the weights at each segment's Gauss nodes.
+Value integrals_of_steps(const RowSegments& rows, const Value& weights, const MovingPieces& steps);
+
 Functionals cell_averages(const Domain& domain, std::size_t count);
 Value integral(const Field& field);
 

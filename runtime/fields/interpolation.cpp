@@ -157,6 +157,14 @@ Value interpolated_at(const Value& breaks, const Value& values, const Value& poi
                    {breaks, values, points}, points->size);
 }
 
+std::vector<Value> inputs_crossing_jumps(const Vertex& vertex) {
+    const std::vector<Value>& inputs = vertex.inputs;
+    if (dynamic_cast<const Interpolation*>(vertex.step.get()) == nullptr ||
+        inputs[Interpolation::values]->size >= inputs[Interpolation::breaks]->size)
+        return {};
+    return {inputs[Interpolation::breaks], inputs[Interpolation::points]};
+}
+
 Value deposited_on(const Mesh& mesh, const Value& masses, const Value& points) {
     return stepped(std::make_shared<Deposit>(mesh), {masses, points}, mesh.pieces() * (mesh.degree + 1));
 }

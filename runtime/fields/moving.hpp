@@ -51,7 +51,9 @@ Value wrapped(const Domain& domain, const Value& points);
 // interpolation.cpp
 // The polynomials with these values at each piece's Gauss nodes.
 Value interpolated_at(const Value& breaks, const Value& values, const Value& points);
-// Its transpose: for each node of the mesh, Σ masses[i] · (the node's polynomial at points[i]).
+// The breaks and the points, if the vertex reads a step function in that way; else none.
+std::vector<Value> inputs_crossing_jumps(const Vertex& vertex);
+// The transpose: for each node of the mesh, Σ masses[i] · (the node's polynomial at points[i]).
 Value deposited_on(const Mesh& mesh, const Value& masses, const Value& points);
 
 // Breaks up to the right end of the last piece that is not empty.

@@ -4,6 +4,7 @@
 #include "runtime/fields/bases.hpp"
 #include "runtime/fields/computed.hpp"
 #include "runtime/fields/functionals.hpp"
+#include "runtime/fields/moving.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -14,9 +15,12 @@ namespace {
 
 // In order, close together, and on both sides of each break.
 Value dense_samples(const Field& field, Quadrature& quadrature) {
-    Mesh mesh = field.mesh();
+    const MovingMesh all = common_mesh({&field, 1});
+    Mesh mesh = all.fixed;
     if (mesh.degree > 1)
         mesh = mesh.refined(quadrature.pieces(std::max<std::size_t>(8192, 64 * mesh.pieces())));
+    if (!all.places.empty())
+        return field.at(all.with(mesh).points(std::array{0.0, 1 - 1e-7}));
     Buffer points;
     for (std::size_t piece = 0; piece < mesh.pieces(); ++piece) {
         points.push_back(mesh.breaks[piece]);

@@ -1,8 +1,9 @@
 // Piecewise polynomials, their derivatives and their antiderivatives.
 #include "compiler/fault.hpp"
-#include "runtime/fields/field.hpp"
+#include "runtime/fields/moving.hpp"
 
 #include <cmath>
+#include <utility>
 
 namespace bip {
 namespace {
@@ -24,18 +25,33 @@ private:
     std::function<bool()> jumps_;
 };
 
-// Applies `block`, times the piece's width to this power, to the values of each piece.
-Value on_each_piece(const Pieces& pieces, const Matrix& block, int exponent) {
-    Sparse matrix{pieces.values->size};
-    for (std::size_t piece = 0; piece < pieces.mesh.pieces(); ++piece) {
-        const double factor = std::pow(pieces.mesh.width(piece), exponent);
+// Applies `block`, times a factor for each piece, to the values of each piece.
+Value on_each_piece(const Value& values, const Matrix& block, const auto& factor_of) {
+    Sparse matrix{values->size};
+    for (std::size_t piece = 0; piece < values->size / block.columns; ++piece) {
+        const double factor = factor_of(piece);
         for (std::size_t i = 0; i < block.rows; ++i) {
             for (std::size_t j = 0; j < block.columns; ++j)
                 matrix.add(piece * block.columns + j, factor * block(i, j));
             matrix.end_row();
         }
     }
-    return mapped(sparse_operator(std::move(matrix)), pieces.values);
+    return mapped(sparse_operator(std::move(matrix)), values);
+}
+
+// The factor is the piece's width to this power.
+Value on_each_piece(const Pieces& pieces, const Matrix& block, int exponent) {
+    return on_each_piece(pieces.values, block,
+                         [&](std::size_t piece) { return std::pow(pieces.mesh.width(piece), exponent); });
+}
+
+// Nothing is divided by the width of an empty piece.
+Value on_each_piece(const MovingPieces& pieces, const Matrix& block, int exponent) {
+    Value widths = pieces.mesh.widths(block.rows);
+    if (exponent < 0)
+        widths = entrywise("max", {widths, filled(pieces.mesh.fixed.tolerance())});
+    return multiply(power(widths, exponent),
+                    on_each_piece(pieces.values, block, [](std::size_t) { return 1.0; }));
 }
 
 // Row i integrates the polynomial with `count` nodes from 0 to ends[i].
@@ -50,6 +66,18 @@ Matrix partial_integrals(std::size_t count, std::span<const double> ends) {
         }
     }
     return block;
+}
+
+// At the nodes of this degree, from those of the pieces' own.
+Value antiderivative_values(const auto& pieces, std::size_t own_degree, std::size_t degree) {
+    const Value within =
+        on_each_piece(pieces, partial_integrals(own_degree + 1, gauss_rule(degree + 1).nodes), 1);
+    const Value wholes = on_each_piece(pieces, partial_integrals(own_degree + 1, std::array{1.0}), 1);
+    const Value sums = mapped(running_sum(wholes->size), wholes);
+    std::vector<std::size_t> earlier(within->size);
+    for (std::size_t node = 0; node < earlier.size(); ++node)
+        earlier[node] = node / (degree + 1) - 1; // none for the first piece
+    return add(within, gathered(sums, earlier));
 }
 
 } // namespace
@@ -83,6 +111,10 @@ FieldSourceRef interpolated(const Domain& domain, std::span<const double> places
 }
 
 FieldSourceRef FieldSource::derivative() const {
+    if (const MovingPieces* own = moving()) {
+        const Value slopes = on_each_piece(*own, nodal_slopes(own->mesh.fixed.degree + 1), -1);
+        return moving_piecewise(domain, {own->mesh, slopes, own->quadrature}, resolution, true);
+    }
     const Pieces& own = pieces();
     const Pieces result{own.mesh, on_each_piece(own, nodal_slopes(own.mesh.degree + 1), -1)};
     const auto jumps = [result, where = domain] {
@@ -114,16 +146,17 @@ bool jumps_between(const Pieces& pieces, const Domain& domain) {
 }
 
 FieldSourceRef antiderivative(const FieldSource& source) {
-    const Pieces& own = source.pieces();
-    const std::size_t count = own.mesh.degree + 1;
-    const Mesh mesh{own.mesh.breaks, std::min(own.mesh.degree + 1, highest_degree)};
-    const Value within = on_each_piece(own, partial_integrals(count, gauss_rule(mesh.degree + 1).nodes), 1);
-    const Value wholes = on_each_piece(own, partial_integrals(count, std::array{1.0}), 1);
-    const Value sums = mapped(running_sum(wholes->size), wholes);
-    std::vector<std::size_t> earlier(within->size);
-    for (std::size_t node = 0; node < earlier.size(); ++node)
-        earlier[node] = node / (mesh.degree + 1) - 1; // none for the first piece
-    return piecewise(source.domain, {mesh, add(within, gathered(sums, earlier))}, source.resolution, false);
+    const MovingPieces* moving = source.moving();
+    Mesh mesh = moving != nullptr ? moving->mesh.fixed : source.pieces().mesh;
+    const std::size_t own_degree = std::exchange(mesh.degree, std::min(mesh.degree + 1, highest_degree));
+    if (moving == nullptr)
+        return piecewise(source.domain,
+                         {mesh, antiderivative_values(source.pieces(), own_degree, mesh.degree)},
+                         source.resolution, false);
+    return moving_piecewise(source.domain,
+                            {moving->mesh.with(mesh), antiderivative_values(*moving, own_degree, mesh.degree),
+                             moving->quadrature},
+                            source.resolution, false);
 }
 
 Field derivative(const Field& field) {

@@ -1,8 +1,10 @@
 #include "runtime/plan/general.hpp"
 
+#include "runtime/fields/moving.hpp"
 #include "runtime/kernels/general/slices.hpp"
 #include "runtime/kernels/general/sweep_kernel.hpp"
 #include "runtime/kernels/hamiltonian/hamiltonian.hpp"
+#include "runtime/plan/jumps.hpp"
 
 #include <fmt/core.h>
 
@@ -53,6 +55,21 @@ SweepOrReason by_gradients(const PosteriorRef& posterior, std::string name,
                  in_turn(std::move(moves))};
 }
 
+// The other latents are moved as they would be without jumps.
+SweepOrReason by_jumps(const PosteriorRef& posterior) {
+    if (posterior->model->jump_terms.empty())
+        return std::unexpected("no prior has a `compound_poisson` term whose jumps are kept one by one");
+    auto [moves, moved] = jump_moves(posterior);
+    Blocks blocks = blocks_of(*posterior);
+    for (Block* block : {&blocks.smooth, &blocks.rough})
+        std::erase_if(*block, [&](std::size_t latent) { return std::ranges::contains(moved, latent); });
+    if (!blocks.smooth.empty())
+        moves.push_back(nuts_move(posterior, blocks.smooth));
+    if (!blocks.rough.empty())
+        moves.push_back(slice_move(posterior, blocks.rough));
+    return Sweep{"jumps", "the number of jumps is unknown", in_turn(std::move(moves))};
+}
+
 struct NamedSweep {
     std::string_view name;
     SweepOrReason (*make)(const PosteriorRef&);
@@ -64,6 +81,7 @@ constexpr std::array named{
     NamedSweep{"nuts",
                [](const PosteriorRef& posterior) { return by_gradients(posterior, "nuts", nuts_move); }},
     NamedSweep{"hmc", [](const PosteriorRef& posterior) { return by_gradients(posterior, "hmc", hmc_move); }},
+    NamedSweep{"jumps", by_jumps},
     NamedSweep{"slice",
                [](const PosteriorRef& posterior) -> SweepOrReason {
                    return by_slices(posterior, std::string(asked_for));
@@ -93,6 +111,11 @@ Blocks blocks_of(const Posterior& posterior) {
     }
     std::vector<Value> jumps = vertices_below(density);
     std::erase_if(jumps, [](const Value& vertex) { return !is_jump(*vertex); });
+    for (const Value& vertex : vertices_below(density))
+        jumps.append_range(inputs_crossing_jumps(*vertex));
+    for (const Latent& latent : model.latents)
+        if (latent.laws.family->is_count)
+            jumps.append_range(latent.laws.parameters);
     const auto under_jumps = all_below(jumps);
     const auto under_walls = all_below(walls);
 
@@ -114,6 +137,8 @@ Blocks blocks_of(const Posterior& posterior) {
 }
 
 Sweep best_sweep(const PosteriorRef& posterior) {
+    if (SweepOrReason jumps = by_jumps(posterior))
+        return *std::move(jumps);
     SweepOrReason sweep = by_gradients(posterior, "nuts", nuts_move);
     return sweep ? *std::move(sweep) : by_slices(posterior, blocks_of(*posterior).why_rough);
 }

@@ -1,6 +1,8 @@
 // Choosing how finely to compute the integrals that are not exact, before sampling begins.
 #include "compiler/fault.hpp"
+#include "runtime/plan/jumps.hpp"
 #include "runtime/plan/plan.hpp"
+#include "runtime/program/jump_term.hpp"
 
 #include <fmt/core.h>
 
@@ -141,21 +143,41 @@ struct Comparison {
     }
 };
 
-ModelRef at_level(const Model& model, unsigned level, const PlanOptions& options) {
-    const auto discrete = std::make_shared<DiscreteModel>(discretise(model, level));
+ModelRef at_level(const Model& model, unsigned level, std::size_t jump_room, const PlanOptions& options) {
+    const auto discrete = std::make_shared<DiscreteModel>(discretise(model, level, jump_room));
     discrete->ignores_data = options.prior_only;
     if (!options.starts.empty())
         discrete->start = start_at(discrete, options.starts);
     return discrete;
 }
 
+// At level 0, with the slots for jumps tripled until a pilot chain stays well short of them.
+std::pair<ModelRef, std::size_t> with_room_for_jumps(const Model& model, const PlanOptions& options) {
+    constexpr std::size_t most_room = 81;
+    for (std::size_t room = 1;; room *= 3) {
+        ModelRef discrete = at_level(model, 0, room, options);
+        const bool has_slots = std::ranges::any_of(
+            discrete->jump_terms, [](const JumpTermRef& term) { return term->slots.has_value(); });
+        const std::optional<Span> crowded =
+            has_slots ? crowded_term(*discrete, posterior_states(choose_sampler(discrete, std::nullopt)))
+                      : std::nullopt;
+        if (!crowded)
+            return {std::move(discrete), room};
+        if (room == most_room)
+            fail(*crowded,
+                 fmt::format("the data call for over {} times as many jumps as this prior allows for",
+                             most_room),
+                 "raise the rate, or the noise's scale");
+    }
+}
+
 Plan refined_plan(const Model& model, const PlanOptions& options) {
     const std::optional<std::string>& sampler = options.sampler;
-    ModelRef coarse = at_level(model, 0, options);
+    auto [coarse, jump_room] = with_room_for_jumps(model, options);
     if (coarse->finest_mesh == 0 || coarse->latents.empty())
         return {choose_sampler(coarse, sampler)};
     for (unsigned level = 1;; ++level) {
-        ModelRef fine = at_level(model, level, options);
+        ModelRef fine = at_level(model, level, jump_room, options);
         Error error = Comparison{model, *coarse, *fine, prior_states(*coarse), 0.5}.of_predictions();
         // The posterior may lie where the prior's draws do not, and needs a finer mesh there.
         if (error.size < tolerance) {

@@ -1,5 +1,7 @@
 #include "runtime/plan/replay.hpp"
 
+#include "runtime/plan/jumps.hpp"
+
 #include <algorithm>
 #include <mutex>
 #include <numeric>
@@ -67,7 +69,8 @@ public:
 
     void saved_entries(std::span<const double> states, std::span<double> rows) override {
         auto next = rows.begin();
-        for_each_state(saved_, states, [&](std::size_t, std::size_t member) {
+        for_each_state(saved_, states, [&](std::size_t state, std::size_t member) {
+            require_spare_slots(*programs_->model, states.subspan(state * state_size_, state_size_));
             for (std::size_t i = 0; i < programs_->model->saved.size(); ++i)
                 next = std::ranges::copy(saved_.output(i, member), next).out;
         });

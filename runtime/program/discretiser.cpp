@@ -25,8 +25,8 @@ namespace {
 const Numerics& numerics_of(const Node& node) {
     static const std::map<std::string_view, Numerics> table = [] {
         std::map<std::string_view, Numerics> all;
-        for (const auto family :
-             {array_numerics, field_numerics, transform_numerics, number_law_numerics, function_law_numerics})
+        for (const auto family : {array_numerics, field_numerics, transform_numerics, number_law_numerics,
+                                  function_law_numerics, jump_law_numerics})
             for (const Numerics& numerics : family())
                 all[numerics.name] = numerics;
         return all;

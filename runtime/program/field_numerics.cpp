@@ -2,7 +2,9 @@
 #include "compiler/builtins/call.hpp"
 #include "compiler/limits.hpp"
 #include "runtime/fields/computed.hpp"
+#include "runtime/fields/formula_breaks.hpp"
 #include "runtime/fields/functionals.hpp"
+#include "runtime/fields/moving.hpp"
 #include "runtime/fields/norms.hpp"
 #include "runtime/program/discretiser.hpp"
 
@@ -32,6 +34,26 @@ Field quotient(Discretiser& discretiser, const Node& node) {
                      discretiser.quadrature);
 }
 
+// Whether the formula may jump or bend at a place that depends on unknowns.
+bool has_unknown_switch(const NodeRef& function) {
+    return std::ranges::any_of(nodes_below({&function, 1}), [](const NodeRef& node) {
+        return node->free_levels != 0 && !node->known() && node->builtin != nullptr &&
+               (is_discontinuous(node->builtin->name) || node->calls("abs") || node->calls("min") ||
+                node->calls("max"));
+    });
+}
+
+// The guards that it makes on the way are of the point that it tries, so they are dropped.
+void add_moving_breaks(Discretiser& discretiser, Recipe& recipe, const Domain& domain) {
+    const std::vector<Value> guards = discretiser.guards;
+    const Result<FormulaBreaks> breaks = catching([&] { return moving_breaks_of(recipe.formula, domain); });
+    discretiser.guards = guards;
+    if (!breaks)
+        return;
+    recipe.places = breaks->places;
+    recipe.degree = [degree = breaks->degree](std::span<const std::size_t>) { return degree; };
+}
+
 // The fields on its own domain that a formula reads lend it their breaks and their grid.
 Field formula_field(Discretiser& discretiser, const Node& node) {
     const NodeRef& function = node.argument("values");
@@ -45,6 +67,9 @@ Field formula_field(Discretiser& discretiser, const Node& node) {
             same_domain(read->type.domain, node.type.domain))
             recipe.operands.push_back(discretiser.field(read));
     }
+    if (!recipe.formula.known && function->free_levels == 0 &&
+        node.type.domain.kind != Domain::Kind::naturals && has_unknown_switch(function))
+        add_moving_breaks(discretiser, recipe, node.type.domain);
     return Field::of(computed(node.type.domain, std::move(recipe), discretiser.quadrature));
 }
 
@@ -60,6 +85,8 @@ Field make_field(Discretiser& discretiser, const Node& node) {
 
 Value point_values(Discretiser& discretiser, const Node& node) {
     const Field field = discretiser.field(node.inputs[0]);
+    if (const Value points = discretiser.value(node.inputs[1]); !points->is_constant && node.calls("at"))
+        return field.at(wrapped(field.domain(), points));
     const Buffer points = discretiser.known(node.inputs[1], "points");
     if (node.calls("terms"))
         require_indexes({{}, {points.begin(), points.end()}}, limits::entries, node.span);

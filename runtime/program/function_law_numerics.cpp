@@ -20,26 +20,48 @@ Value at_indexes(Discretiser& discretiser, const Node& series, std::string_view 
 }
 
 Field series(Discretiser& discretiser, const Node& node) {
-    const Basis basis = discretiser.basis(node.argument("basis"));
-    const Value indexes = basis.indexes(count_of(discretiser, node.argument("modes")));
-    const Value scales = at_indexes(discretiser, node, "scale", indexes);
-    const Value shifts = at_indexes(discretiser, node, "shift", indexes);
-    const Value coefficients =
-        add(shifts, multiply(scales, discretiser.draw_each(node.argument("coefficients"), indexes)));
+    return series_sum(discretiser, node, filled(1), {});
+}
+
+bool has_jump_term(const NodeRef& law) {
+    return law->calls("compound_poisson") ||
+           (law->type.law && law->builtin->internal && std::ranges::any_of(law->inputs, has_jump_term));
+}
+
+// Compound Poisson terms keep their jumps' places, and all else is constant on cells. A number is a drift.
+Field levy_path(Discretiser& discretiser, const NodeRef& law, const Domain& domain, std::size_t cells) {
+    if (law->calls("compound_poisson"))
+        return jump_path(discretiser, *law, domain, cells);
+    if (has_jump_term(law)) {
+        const Field first = levy_path(discretiser, law->inputs[0], domain, cells);
+        return law->calls("law_scaled") ? discretiser.value(law->inputs[1]) * first
+                                        : first + levy_path(discretiser, law->inputs[1], domain, cells);
+    }
+    const double length = domain.length() / static_cast<double>(cells);
+    const Value increments = law->type.law ? discretiser.draw(law, {cells, length})
+                                           : multiply(filled(length, cells), discretiser.value(law));
+    return Field::of(on_cells(domain, mapped(running_sum(cells), increments)));
+}
+
+Field levy(Discretiser& discretiser, const Node& node) {
+    return levy_path(discretiser, node.argument("increments"), node.type.domain,
+                     count_of(discretiser, node.argument("modes")));
+}
+
+} // namespace
+
+Field series_sum(Discretiser& discretiser, const Node& series, const Value& copies,
+                 const Discretiser::Drawer& summed_coefficients) {
+    const Basis basis = discretiser.basis(series.argument("basis"));
+    const Value indexes = basis.indexes(count_of(discretiser, series.argument("modes")));
+    const Value scales = at_indexes(discretiser, series, "scale", indexes);
+    const Value shifts = multiply(copies, at_indexes(discretiser, series, "shift", indexes));
+    const Value draws = discretiser.draw_each(series.argument("coefficients"), indexes, summed_coefficients);
+    const Value coefficients = add(shifts, multiply(scales, draws));
     Field field = Field::of(basis.series(coefficients));
     field.coefficients = coefficients;
     return field;
 }
-
-Field levy(Discretiser& discretiser, const Node& node) {
-    const Domain& domain = node.type.domain;
-    const std::size_t cells = count_of(discretiser, node.argument("modes"));
-    const NodeRef& law = node.argument("increments");
-    const Value increments = discretiser.draw(law, {cells, domain.length() / static_cast<double>(cells)});
-    return Field::of(on_cells(domain, mapped(running_sum(cells), increments)));
-}
-
-} // namespace
 
 std::vector<Numerics> function_law_numerics() {
     return {{.name = "series", .field = series},

@@ -22,6 +22,13 @@ Value log_cut_factors(std::vector<LawRef> laws, const Value& entries, const Valu
 // increments.cpp: draws from the law's convolution power.
 Value draw_increments(Discretiser& discretiser, const Node& node, const PlacedLaw& law, double power);
 
+// function_law_numerics.cpp: the sum of so many draws of a series, given that of its coefficients' law.
+Field series_sum(Discretiser& discretiser, const Node& series, const Value& copies,
+                 const Discretiser::Drawer& summed_coefficients);
+
+// jump_law_numerics.cpp: the Lévy process of a compound Poisson law, saved on so many cells.
+Field jump_path(Discretiser& discretiser, const Node& law, const Domain& domain, std::size_t cells);
+
 // ordered.cpp
 Numerics ordered_numerics();
 

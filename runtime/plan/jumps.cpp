@@ -1,0 +1,122 @@
+#include "runtime/plan/jumps.hpp"
+
+#include "runtime/kernels/jumps/jump_moves.hpp"
+#include "runtime/plan/affine.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace bip {
+namespace {
+
+// Of the noise, for all the observations that have a noise form; null if none has.
+Value residuals_of(const Posterior& posterior) {
+    std::vector<Value> residuals;
+    for (const Observation& observation : posterior.model->observations)
+        if (const auto& [data, location, scale] = observation.independent; observation.has_noise_form())
+            residuals.push_back(divide(subtract(location, data), scale));
+    Replacements from_noise = posterior.from_noise;
+    return residuals.empty() ? nullptr : with_replaced(concatenate(residuals), from_noise);
+}
+
+// The normal latents that the residuals are jointly affine in, the longest first, as far as their matrix fits
+// in the cache.
+Block absorbing_latents(const Posterior& posterior, const Value& residuals) {
+    constexpr std::size_t most_entries = std::size_t{1} << 20U;
+    const DiscreteModel& model = *posterior.model;
+    Block candidates = posterior.all();
+    for (const JumpTermRef& term : model.jump_terms)
+        for (const Block& taken : {latents_of(*term), parameters_of(model, *term)})
+            std::erase_if(candidates,
+                          [&](std::size_t latent) { return std::ranges::contains(taken, latent); });
+    std::ranges::stable_sort(candidates, std::greater<>(),
+                             [&](std::size_t latent) { return posterior.noise[latent]->size; });
+    Block chosen;
+    InputSet inputs;
+    for (const std::size_t latent : candidates) {
+        const Vertex* noise = posterior.noise[latent].get();
+        if ((posterior.size_of(chosen) + noise->size) * residuals->size > most_entries)
+            continue;
+        inputs.insert(noise);
+        if (const AffineForm form = affine_form(residuals, inputs);
+            form.kind != AffineForm::Kind::nonlinear && form.terms.contains(noise))
+            chosen.push_back(latent);
+        else
+            inputs.erase(noise);
+    }
+    std::ranges::sort(chosen);
+    return chosen;
+}
+
+std::span<const double> counts_in(const DiscreteModel& model, const JumpTerm& term,
+                                  std::span<const double> state) {
+    for (const Latent& earlier : std::span(model.latents).first(term.counts))
+        state = state.subspan(earlier.input->size);
+    return state.first(model.latents[term.counts].input->size);
+}
+
+} // namespace
+
+// The first slot of a sum, and what the jumps' sizes depend on, are left to the moves of smooth latents as
+// well.
+JumpMoves jump_moves(const PosteriorRef& posterior) {
+    constexpr std::size_t few_parameters = 8;
+    const DiscreteModel& model = *posterior->model;
+    const Value residuals = residuals_of(*posterior);
+    const Block absorbing = residuals ? absorbing_latents(*posterior, residuals) : Block();
+    JumpMoves result;
+    for (const JumpTermRef& term : model.jump_terms) {
+        const Latent& counts = model.latents[term->counts];
+        JumpState state(posterior, *term, absorbing, absorbing.empty() ? nullptr : residuals);
+        result.moves.push_back((term->places ? path_move : sum_move)(std::move(state), counts.unknown));
+        Block moved = latents_of(*term);
+        for (const Marks& marks : term->marks)
+            if (!term->places)
+                std::erase(moved, marks.latents.front());
+        result.moved.append_range(moved);
+
+        const Block parameters = parameters_of(model, *term);
+        if (parameters.empty())
+            continue;
+        result.moves.push_back(
+            parameter_move(JumpState(posterior, *term, parameters), unknowns_in(*posterior, parameters)));
+        if (posterior->size_of(parameters) <= few_parameters)
+            result.moved.append_range(latents_below(model.latents, counts.laws.parameters));
+    }
+    return result;
+}
+
+std::optional<Span> crowded_term(const DiscreteModel& model, std::span<const Buffer> states) {
+    for (const JumpTermRef& term : model.jump_terms) {
+        const std::optional<std::size_t> slots = term->slots;
+        if (!slots)
+            continue;
+        const Latent& latent = model.latents[term->counts];
+        Buffer means(latent.input->size);
+        double most = 0;
+        for (const Buffer& state : states) {
+            const std::span<const double> counts = counts_in(model, *term, state);
+            add_scaled(means, 1 / static_cast<double>(states.size()), counts);
+            most = std::max(most, std::ranges::max(counts));
+        }
+        if (most >= static_cast<double>(*slots) || chance_of_filling(*slots, std::ranges::max(means)) > 1e-6)
+            return latent.span;
+    }
+    return std::nullopt;
+}
+
+void require_spare_slots(const DiscreteModel& model, std::span<const double> state) {
+    for (const JumpTermRef& term : model.jump_terms)
+        if (const std::optional<std::size_t> slots = term->slots;
+            slots && std::ranges::max(counts_in(model, *term, state)) >= static_cast<double>(*slots))
+            throw std::runtime_error(fmt::format(
+                "a draw of `{}` has {} jumps, all that were provided for from its prior and a pilot chain, "
+                "so "
+                "the run stops rather than cut the posterior off. Raise the rate of `compound_poisson` if it "
+                "is known, and give it a prior with a lighter tail if it is not",
+                model.latents[term->counts].unknown, *slots));
+}
+
+} // namespace bip
