@@ -3,6 +3,7 @@
 #include "cli/assist/shell.hpp"
 #include "cli/commands.hpp"
 #include "cli/lsp/server.hpp"
+#include "cli/report/commands.hpp"
 #include "runtime/plan/plan.hpp"
 #include "runtime/run/version.hpp"
 
@@ -165,6 +166,33 @@ CommandDescription description_of(const CLI::App& command) {
     return description;
 }
 
+CLI::App* add_plot_command(CLI::App& app, PlotArguments& arguments) {
+    constexpr std::uint64_t narrowest = 20;
+    constexpr std::uint64_t widest = 1000;
+    CLI::App* command = app.add_subcommand("plot", "Draw a run's results, in the terminal or as SVG");
+    command->add_option("DIR", arguments.folder, "The run's folder")->required()->type_name("");
+    command
+        ->add_option("NAME", arguments.names,
+                     "An unknown, a report, observed data, or an entry such as v[2] or u(0.5) (default: all)")
+        ->type_name("");
+    command
+        ->add_option("--kind", arguments.kinds,
+                     "The kind of plot (default: field, histogram and fit); repeatable")
+        ->type_name("KIND")
+        ->check(CLI::IsMember(plot_kinds()))
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    CLI::Option* svg = command
+                           ->add_option("-o,--svg", arguments.svg,
+                                        "Write SVG: one figure to FILE.svg, or each to a file in a folder")
+                           ->type_name("PATH");
+    command->add_option("--width", arguments.width, "Columns of text (default: the terminal's, or 80)")
+        ->type_name("N")
+        ->transform(whole_number(narrowest, widest))
+        ->excludes(svg);
+    return command;
+}
+
 Exit dispatch(int count, char** words) {
     CLI::App app("Checks and samples Bayesian inverse problems on function spaces.", "bip");
     app.set_version_flag("--version", "bip " + std::string(version()));
@@ -177,6 +205,12 @@ Exit dispatch(int count, char** words) {
     CLI::App* run =
         add_command(app, "run", "Check a model, sample its posterior and write the results", model);
     CLI::App* eval = add_command(app, "eval", "Print the value of an expression as CSV", model);
+    std::vector<std::filesystem::path> folders;
+    CLI::App* summary =
+        app.add_subcommand("summary", "Print a run's summary again, or pool several runs of one model");
+    summary->add_option("DIR", folders, "The folder of each run")->required()->type_name("");
+    PlotArguments plotting;
+    CLI::App* plot = add_plot_command(app, plotting);
     add_check_options(*check, checking);
     add_run_options(*run, running);
     eval->add_option("EXPR", expression,
@@ -203,6 +237,10 @@ Exit dispatch(int count, char** words) {
         return check_command(model, checking);
     if (run->parsed())
         return run_command(model, running);
+    if (summary->parsed())
+        return summary_command(folders);
+    if (plot->parsed())
+        return plot_command(plotting);
     if (eval->parsed())
         return eval_command(model, expression);
     std::cerr << app.help();

@@ -1,5 +1,7 @@
 // `bip run`: check, plan, sample, summarise.
 #include "cli/commands.hpp"
+#include "cli/report/commands.hpp"
+#include "cli/report/page.hpp"
 #include "cli/run_text.hpp"
 #include "cli/terminal.hpp"
 #include "grammar/characters.hpp"
@@ -54,7 +56,9 @@ Result<RunOutcome> sample(const PlannedRun& planned, const RunArguments& argumen
             display.show(progress);
     };
     const InterruptScope interrupts(arguments.second_interrupt);
-    return run(planned.target, arguments.options, planned.subject, between_rounds, stop.get_token());
+    RunOptions options = arguments.options;
+    options.report_page = report_page;
+    return run(planned.target, options, planned.subject, between_rounds, stop.get_token());
 }
 
 void print_plan(const Problem& problem, const Certificate& certificate, const PlannedRun& planned,
@@ -118,15 +122,12 @@ RunEnd run_problem(Problem& problem, const RunArguments& arguments) {
     const Result<RunOutcome> outcome = sample(*planned, arguments);
     if (!outcome)
         return refuse(outcome.error());
-    if (!arguments.quiet)
-        fmt::print("{}", summary_text(planned->target, arguments.options, *outcome));
-    if (planned->subject.forced)
-        report({.message = "sampled with --force: these draws may come from no posterior at all",
-                .severity = Severity::warning});
-    if (outcome->converged)
-        return {Exit::done, *outcome};
-    report({.message = "the run has not converged: " + outcome->shortfall, .severity = Severity::warning});
-    return {Exit::not_converged, *outcome};
+    if (!arguments.quiet) {
+        fmt::print("{}", summary_text(planned->target.saved, *outcome, {{{&arguments.options, &*outcome}}}));
+        show_answer(outcome->folder);
+    }
+    warn_of(*outcome, planned->subject.forced);
+    return {outcome->converged ? Exit::done : Exit::not_converged, *outcome};
 }
 
 } // namespace bip

@@ -8,6 +8,16 @@ namespace bip {
 // At most `width` characters, with no newline.
 std::string progress_line(const Progress& progress, const RunOptions& options, std::size_t width);
 
-std::string summary_text(const Target& target, const RunOptions& options, const RunOutcome& outcome);
+// One of the runs behind an outcome, which may pool several.
+struct RunPart {
+    const RunOptions* options;
+    const RunOutcome* outcome;
+};
+
+std::string summary_text(std::span<const Variable> variables, const RunOutcome& outcome,
+                         std::span<const RunPart> parts);
+
+// On standard error, if the run was forced or has not converged.
+void warn_of(const RunOutcome& outcome, bool forced);
 
 } // namespace bip

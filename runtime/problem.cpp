@@ -3,14 +3,31 @@
 #include "compiler/check/faults.hpp"
 #include "runtime/plan/plan.hpp"
 #include "runtime/run/workers.hpp"
+#include "runtime/sketch/sketcher.hpp"
 
 #include <nlohmann/json.hpp>
 
 namespace bip {
 namespace {
 
+// Of what is sampled and saved, data included. Comments, spacing and the names of other definitions leave it
+// alone.
+std::string model_hash(const Model& model) {
+    std::string parts;
+    const auto add = [&](const NodeRef& node) { parts += hexadecimal(node ? node->hash : Hash{}); };
+    for (const Prior& prior : model.priors)
+        add(prior.unknown);
+    for (const Likelihood& likelihood : model.likelihoods)
+        for (const NodeRef& node : {likelihood.data, likelihood.location, likelihood.scale, likelihood.law})
+            add(node);
+    for (const Named& report : model.reports)
+        add(report.value);
+    return hexadecimal(hash_of(parts));
+}
+
 std::string details_of(const Model& model, const Plan& plan, const SamplingChoices& choices) {
     nlohmann::ordered_json details;
+    details["model_hash"] = model_hash(model);
     details["prior_only"] = choices.prior_only;
     details["init"] = choices.starts;
     std::size_t dropped = 0;
@@ -104,7 +121,8 @@ Result<PlannedRun> plan_run(Problem& problem, const Certificate& certificate,
                        .check_json = certificate_json(certificate, sources),
                        .details_json = details_of(model, *planned, choices),
                        .forced = !choices.is_admitted(certificate),
-                       .planning_cpu_seconds = seconds};
+                       .planning_cpu_seconds = seconds,
+                       .sketcher = sketcher_of(problem.request, problem.host, model, planned->model)};
     for (const std::uint32_t source : problem.request.assignments)
         subject.assignments.push_back(sources[source].text);
     return PlannedRun{std::move(planned->target), std::move(subject)};

@@ -175,7 +175,7 @@ Plan refined_plan(const Model& model, const PlanOptions& options) {
     const std::optional<std::string>& sampler = options.sampler;
     auto [coarse, jump_room] = with_room_for_jumps(model, options);
     if (coarse->finest_mesh == 0 || coarse->latents.empty())
-        return {choose_sampler(coarse, sampler)};
+        return {.target = choose_sampler(coarse, sampler), .model = coarse};
     for (unsigned level = 1;; ++level) {
         ModelRef fine = at_level(model, level, jump_room, options);
         Error error = Comparison{model, *coarse, *fine, prior_states(*coarse), 0.5}.of_predictions();
@@ -184,7 +184,7 @@ Plan refined_plan(const Model& model, const PlanOptions& options) {
             Target target = choose_sampler(coarse, sampler);
             error = Comparison{model, *coarse, *fine, posterior_states(target), 0.75}.of_all();
             if (error.size < tolerance)
-                return {std::move(target), coarse->finest_mesh, error.size};
+                return {std::move(target), coarse->finest_mesh, error.size, coarse};
         }
         if (level == most_levels)
             fail(error.span,

@@ -18,6 +18,10 @@ struct RunRequest {
 void write_posterior(const std::filesystem::path& folder, const RunRequest& request, Sampling& sampling,
                      Workers& workers);
 
+// plots.json, and report.html if the options ask for it. They read the store of draws, so they come first.
+void write_pictures(const std::filesystem::path& folder, const RunRequest& request, Sampling& sampling,
+                    const RunOutcome& outcome);
+
 std::string summary_csv(std::span<const Variable> variables, std::span<const EntrySummary> summaries,
                         bool forced);
 

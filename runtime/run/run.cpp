@@ -53,6 +53,7 @@ Result<RunOutcome> run(const Target& target, const RunOptions& options, const Ru
     RunOutcome outcome = sampling.run(progress, stop);
     outcome.estimates = target.kernel->estimates(sampling.tally().chains);
 
+    write_pictures(staging, request, sampling, outcome);
     write_posterior(staging, request, sampling, workers);
     write_text(staging / "summary.csv", summary_csv(target.saved, outcome.summaries, subject.forced));
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;

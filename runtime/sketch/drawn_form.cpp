@@ -85,7 +85,7 @@ private:
     // A row of several entries, such as an ODE's state, has one place.
     std::optional<Places> of_rows(const Node& node, const NodeRef& where) {
         std::optional<Places> places = given(where);
-        if (places && where->type.shape != node.type.shape) {
+        if (places && places->x.size() != node.type.shape.size()) {
             const std::vector<double> given_places = std::exchange(places->x, {});
             const Shape shape = node.type.shape;
             const bool by_column = node.calls("heat");

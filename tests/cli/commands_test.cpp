@@ -1,34 +1,15 @@
 // The program as users run it: its output, its files and its exit codes.
 #include "cli/run_text.hpp"
-#include "tests/support/scratch_folder.hpp"
+#include "tests/cli/shell.hpp"
 
 #include <catch2/catch.hpp>
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
-#include <sys/wait.h>
 
 namespace bip::testing {
 namespace {
 
 using Catch::Contains;
-
-struct Outcome {
-    int code = 0;
-    std::string out;
-    std::string errors;
-};
-
-class Shell : public ScratchFolder {
-public:
-    Outcome bip(const std::string& arguments) const {
-        const std::string command =
-            fmt::format("cd '{}' && '{}' {} >stdout 2>stderr", path.string(), BIP_PROGRAM, arguments);
-        const int status =
-            std::system(command.c_str()); // NOLINT(concurrency-mt-unsafe, bugprone-command-processor)
-        return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, text_of_file(path / "stdout"),
-                text_of_file(path / "stderr")};
-    }
-};
 
 constexpr std::string_view normal_mean =
     "let y = 1000001\nprior u ~ normal(1e6, 1)\nobserve y ~ normal(u, 1)\n";

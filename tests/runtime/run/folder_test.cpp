@@ -77,7 +77,9 @@ TEST_CASE("-o takes a missing or empty folder, of any name") {
     std::string names;
     for (const auto& [path, hash] : snapshot(name))
         names += path + ' ';
-    CHECK(names == "log log/chain-0.log log/chain-1.log log/request.json posterior.nc run.json summary.csv ");
+    CHECK(
+        names ==
+        "log log/chain-0.log log/chain-1.log log/request.json plots.json posterior.nc run.json summary.csv ");
 }
 
 TEST_CASE("what is not bip's own is never touched") {

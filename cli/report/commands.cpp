@@ -1,0 +1,183 @@
+#include "cli/report/commands.hpp"
+
+#include "cli/plot/render.hpp"
+#include "cli/report/run_figures.hpp"
+#include "cli/run_text.hpp"
+#include "cli/terminal.hpp"
+#include "grammar/characters.hpp"
+#include "runtime/run/file.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <ranges>
+#include <utility>
+
+namespace bip {
+namespace {
+
+namespace fs = std::filesystem;
+
+Exit refuse(const Diagnostic& diagnostic, Exit exit = Exit::fault) {
+    report(diagnostic);
+    return exit;
+}
+
+std::string heading_text(const SavedRun& run) {
+    std::string text = fmt::format("model:   {}\n", printable(run.subject.model_path.string()));
+    for (const std::string& assignment : run.subject.assignments)
+        text += fmt::format("         --set {}\n", printable(assignment));
+    return text + fmt::format("check:   {}{}{}\n", run.subject.forced ? "FORCED: " : "",
+                              printable(run.check.verdict),
+                              run.prior_only ? "; the prior was sampled, without the data" : "");
+}
+
+// Each array as a field, each number as a histogram, and the data with their predictions.
+std::vector<RunFigure> usual_figures(const SavedRun& run, const Selection& selection) {
+    std::vector<RunFigure> figures = figures_of(run, selection, PlotKind::field);
+    figures.append_range(
+        figures_of(run, {.numbers = selection.numbers, .is_named = selection.is_named}, PlotKind::histogram));
+    figures.append_range(figures_of(run, selection, PlotKind::fit));
+    return figures;
+}
+
+Result<std::vector<RunFigure>> figures_asked(const SavedRun& run, const PlotArguments& arguments) {
+    constexpr std::array<std::string_view, plot_kind_names.size()> needs{
+        "a field, a vector or a matrix",
+        "an unknown or a report",
+        "two numbers or entries",
+        "observed data that have predictions",
+        "observed data that have predictions",
+        "an unknown or a report",
+        "an unknown or a report"};
+    constexpr std::size_t most_paired = 8;
+    const Result<Selection> selection =
+        arguments.names.empty() ? everything_in(run) : selection_of(run, arguments.names);
+    if (!selection)
+        return std::unexpected(selection.error());
+    if (arguments.kinds.empty())
+        return usual_figures(run, *selection);
+    std::vector<RunFigure> figures;
+    for (const std::string& name : arguments.kinds) {
+        const auto kind =
+            static_cast<std::size_t>(std::ranges::find(plot_kind_names, name) - plot_kind_names.begin());
+        const std::vector<RunFigure> drawn = figures_of(run, *selection, static_cast<PlotKind>(kind));
+        if (drawn.empty())
+            return std::unexpected(
+                Diagnostic{fmt::format("there is nothing to draw: --kind {} needs {}", name, needs[kind])});
+        if (drawn.front().figure.columns > most_paired)
+            return std::unexpected(
+                Diagnostic{.message = fmt::format("a pair plot takes at most {} entries", most_paired),
+                           .help = "name them one by one, as in `v[2]`"});
+        figures.append_range(drawn);
+    }
+    return figures;
+}
+
+// `u-field.svg`, or `histogram.svg` for a figure of several numbers.
+std::string file_stem(const RunFigure& drawn) {
+    constexpr std::size_t longest = 100;
+    std::string stem;
+    for (std::string_view rest = drawn.subject; !rest.empty() && stem.size() < longest;) {
+        const Character character = first_character(rest).value_or(Character{});
+        if (continues_name(character.code) || (character.code == '.' && !stem.empty()))
+            stem += rest.substr(0, character.bytes);
+        else if (!stem.empty() && !stem.ends_with('-'))
+            stem += '-';
+        rest.remove_prefix(character.bytes);
+    }
+    return stem + (stem.empty() || stem.ends_with('-') ? "" : "-") +
+           std::string(plot_kind_names[std::to_underlying(drawn.kind)]);
+}
+
+Exit write_figures(std::span<const RunFigure> figures, const fs::path& place) {
+    const bool is_file = place.extension() == ".svg";
+    if (is_file && figures.size() != 1)
+        return refuse({.message = fmt::format("{} can hold one figure, and these are {}", place.string(),
+                                              figures.size()),
+                       .help = "choose one by its name and --kind, or give --svg a folder"},
+                      Exit::usage);
+    const fs::path folder = is_file ? place.parent_path() : place;
+    if (std::error_code error; !folder.empty() && (fs::create_directories(folder, error), error))
+        return refuse({fmt::format("cannot make the folder {}: {}", folder.string(), error.message())});
+    std::map<std::string, int> uses;
+    for (const RunFigure& drawn : figures) {
+        const std::string stem = file_stem(drawn);
+        const int use = ++uses[stem];
+        const fs::path path =
+            is_file ? place : folder / (use == 1 ? stem + ".svg" : fmt::format("{}-{}.svg", stem, use));
+        write_text(path, plot::svg_text(drawn.figure));
+        fmt::print("{}\n", printable(path.string()));
+    }
+    return Exit::done;
+}
+
+} // namespace
+
+std::vector<std::string> plot_kinds() {
+    return {plot_kind_names.begin(), plot_kind_names.end()};
+}
+
+Exit summary_command(std::span<const fs::path> folders) {
+    std::vector<SavedRun> runs;
+    for (const fs::path& folder : folders) {
+        Result<SavedRun> run = read_run(folder);
+        if (!run)
+            return refuse(run.error());
+        runs.push_back(*std::move(run));
+    }
+    const SavedRun& first = runs.front();
+    const Result<RunOutcome> outcome = runs.size() == 1 ? first.outcome : pooled_outcome(runs);
+    if (!outcome)
+        return refuse(outcome.error());
+    std::vector<std::string> samplers;
+    std::vector<RunPart> parts;
+    for (const SavedRun& run : runs) {
+        if (!std::ranges::contains(samplers, printable(run.sampler)))
+            samplers.push_back(printable(run.sampler));
+        parts.emplace_back(&run.options, &run.outcome);
+    }
+    fmt::print("{}sampler: {}\n{}", heading_text(first), fmt::join(samplers, ", "),
+               summary_text(first.variables, *outcome, parts));
+    warn_of(*outcome, std::ranges::any_of(runs, [](const SavedRun& run) { return run.subject.forced; }));
+    return Exit::done;
+}
+
+Exit plot_command(const PlotArguments& arguments) try {
+    const Result<SavedRun> run = read_run(arguments.folder);
+    const Result<std::vector<RunFigure>> figures =
+        run.and_then([&](const SavedRun& read) { return figures_asked(read, arguments); });
+    if (!figures)
+        return refuse(figures.error());
+    warn_of(run->outcome, run->subject.forced);
+    if (arguments.svg)
+        return write_figures(*figures, *arguments.svg);
+    plot::Screen screen = plot::screen_of(stdout);
+    screen.width = arguments.width.value_or(screen.width);
+    for (const RunFigure& drawn : *figures)
+        fmt::print("{}{}", &drawn == &figures->front() ? "" : "\n",
+                   plot::terminal_text(drawn.figure, screen));
+    return Exit::done;
+} catch (const std::runtime_error& error) {
+    return refuse({error.what()});
+}
+
+void show_answer(const fs::path& folder) {
+    if (isatty(STDOUT_FILENO) == 0)
+        return;
+    const Result<SavedRun> run = read_run(folder);
+    if (!run)
+        return;
+    plot::Screen screen = plot::screen_of(stdout);
+    screen.width = std::min(screen.width, 100UZ);
+    screen.rows = std::min(screen.rows, 9UZ);
+    Selection answer = everything_in(*run);
+    answer.arrays.resize(std::min(answer.arrays.size(), 1UZ));
+    answer.numbers.resize(answer.arrays.empty() ? std::min(answer.numbers.size(), 3UZ) : 0);
+    answer.fits.clear();
+    for (const RunFigure& drawn : usual_figures(*run, answer))
+        fmt::print("\n{}", plot::terminal_text(drawn.figure, screen));
+}
+
+} // namespace bip

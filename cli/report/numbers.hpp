@@ -1,0 +1,28 @@
+// A run's figures as text, alike in the terminal and on the page.
+#pragma once
+
+#include "runtime/run/target.hpp"
+#include "runtime/statistics/diagnostics.hpp"
+
+#include <array>
+
+namespace bip {
+
+std::string duration_text(double seconds);
+
+// Down to a hundredth of the spread, so that normal(1e6, 1) keeps its digits. NaN is a dash, here and below.
+std::string number_text(double value, double spread);
+std::string ess_text(double value);
+std::string r_hat_text(double value);
+
+// `sigma`, `beta[2]`, `A[1, 3]` or `u(0.25)`.
+std::string entry_label(const Variable& variable, std::size_t entry);
+
+// All the entries of a short variable, and a few evenly spaced ones of a long variable.
+std::vector<std::size_t> entries_shown(const Variable& variable);
+
+using SummaryRow = std::array<std::string, 8>;
+inline const SummaryRow summary_heading{"", "median", "5%", "95%", "mean", "sd", "ESS", "R-hat"};
+SummaryRow summary_row(const Variable& variable, std::size_t entry, const EntrySummary& summary);
+
+} // namespace bip

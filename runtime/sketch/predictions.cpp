@@ -1,0 +1,111 @@
+#include "runtime/sketch/predictions.hpp"
+
+#include "runtime/laws/special.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+namespace bip {
+namespace {
+
+constexpr std::size_t most_data = 8192;
+
+enum Output : std::size_t { location_output, scale_output, first_parameter_output };
+
+// Correlated noise is normal, and each datum's sd is the length of its row of the factor.
+Value marginal_scale(const Observation& observation) {
+    const auto& [data, location, scale] = observation.stated;
+    if (!observation.factor)
+        return scale;
+    return multiply(
+        scale, power(matrix_product(power(observation.factor, 2), filled(1, data->size), data->size), 0.5));
+}
+
+double entry_of(std::span<const double> values, std::size_t entry) {
+    return values[values.size() == 1 ? 0 : entry];
+}
+
+// For each law of counts, the product of its parameters but the dispersion.
+double mean_count(const LawFamily& family, StepInputs parameters, std::size_t entry) {
+    double mean = 1;
+    for (std::size_t i = 0; i < family.shapes.size(); ++i)
+        mean *= family.shapes[i] == "dispersion" ? 1 : entry_of(parameters[i], entry);
+    return mean;
+}
+
+// The golden ratio's multiples fill (0, 1) evenly, however many are taken.
+double even_normal(std::size_t draw) {
+    return normal_quantile(std::fmod(0.5 + std::numbers::phi * static_cast<double>(draw), 1.0));
+}
+
+} // namespace
+
+Predictions::Predictions(const Observation& observation, Places places, std::vector<Value>& wanted)
+    : observation_(&observation), first_output_(wanted.size()),
+      fit_{observation.variable.name, {places.kind, {}, std::move(places.label)}}, laws_(observation.laws) {
+    const std::size_t size = observation.stated.data->size;
+    std::vector<std::size_t> picks;
+    for (std::size_t i = 0, count = std::min(size, most_data); i < count; ++i) {
+        picks.push_back(i * size / count);
+        fit_.places.x.push_back(places.x[picks.back()]);
+        fit_.data.push_back(observation.stated.data->entries[picks.back()]);
+        if (laws_.fixed.size() > 1)
+            laws_.fixed[i] = laws_.fixed[picks.back()];
+    }
+    const auto want = [&](const Value& value) {
+        wanted.push_back(value->size <= most_data ? value : gathered(value, picks));
+    };
+    want(observation.stated.location);
+    want(marginal_scale(observation));
+    std::ranges::for_each(laws_.parameters, want);
+}
+
+void Predictions::add(const Evaluator& evaluator, std::size_t member, std::size_t count) {
+    constexpr double none = std::numeric_limits<double>::quiet_NaN();
+    const std::size_t size = fit_.data.size();
+    const std::span<const double> location = evaluator.output(first_output_ + location_output, member);
+    const std::span<const double> scale = evaluator.output(first_output_ + scale_output, member);
+    std::vector<std::span<const double>> parameters(laws_.parameters.size());
+    for (std::size_t i = 0; i < parameters.size(); ++i)
+        parameters[i] = evaluator.output(first_output_ + first_parameter_output + i, member);
+    const std::vector<LawRef> varying = laws_.fixed.empty() ? laws_.at(parameters) : std::vector<LawRef>{};
+    const std::vector<LawRef>& laws = varying.empty() ? laws_.fixed : varying;
+
+    // Quantiles are exact but slow, so only a law that all the data share is asked for them.
+    const bool is_shared = laws.size() == 1;
+    const double shared_noise = is_shared ? laws.front()->from_normal(even_normal(draws_)) : none;
+    const double shared_median =
+        is_shared && !laws.front()->is_symmetric() ? laws.front()->from_normal(0) : 0;
+    const Random stream(0, 0, draws_++);
+    centres_.reserve(count * size);
+    new_data_.reserve(count * size);
+    for (std::size_t i = 0; i < size; ++i) {
+        double noise = shared_noise;
+        double centre = shared_median;
+        if (laws.size() > 1) {
+            Random random = stream;
+            noise = laws[i]->draw(random);
+            centre = laws[i]->is_symmetric() ? 0 : none;
+        }
+        if (laws_.family->is_count)
+            centre = laws_.is_truncated() ? none : mean_count(*laws_.family, parameters, i);
+        centres_.push_back(entry_of(location, i) + entry_of(scale, i) * centre);
+        new_data_.push_back(entry_of(location, i) + entry_of(scale, i) * noise);
+    }
+}
+
+Fit Predictions::fit() const {
+    Fit fit = fit_;
+    const auto has_gaps = [](const Band& band) {
+        return std::ranges::any_of(band.q50, [](double value) { return std::isnan(value); });
+    };
+    fit.prediction = band_of(MatrixView::of(centres_, draws_, fit.data.size()));
+    if (has_gaps(fit.prediction))
+        fit.prediction = {};
+    if (!observation_->is_sorted)
+        fit.new_data = band_of(MatrixView::of(new_data_, draws_, fit.data.size()));
+    return fit;
+}
+
+} // namespace bip
