@@ -10,7 +10,7 @@ usage="usage: ./build.sh [demo | test | lint]
   lint       run clang-format and clang-tidy"
 
 packages=(ninja-build ccache pkg-config tao-pegtl-dev libeigen3-dev libboost-dev libboost-math-dev libpcg-cpp-dev
-    libfmt-dev libcli11-dev nlohmann-json3-dev libfftw3-dev libxxhash-dev libnetcdf-dev libhdf5-dev)
+    libfmt-dev libcli11-dev nlohmann-json3-dev libfftw3-dev libxxhash-dev libnetcdf-dev libhdf5-dev libedit-dev)
 test_packages=(catch2 librapidcheck-dev)
 lint_packages=(clang-format-22 clang-tidy-22)
 

@@ -1,7 +1,6 @@
 // The commands. Results go to standard output; errors and progress go to standard error.
 #pragma once
 
-#include "cli/interrupt.hpp"
 #include "runtime/problem.hpp"
 
 namespace bip {
@@ -25,7 +24,7 @@ struct RunArguments {
     SamplingChoices choices;
     bool force = false;
     bool quiet = false;
-    SecondInterrupt second_interrupt = SecondInterrupt::ends_process;
+    bool at_prompt = false; // advice then names its commands, and a second Ctrl-C does not end the process
 };
 
 Exit check_command(const ModelArguments& model, const CheckArguments& arguments);
@@ -39,6 +38,7 @@ std::optional<Problem> open_model(const ModelArguments& model, std::span<const s
 struct RunEnd {
     Exit exit = Exit::fault;
     std::optional<RunOutcome> outcome; // if a folder was written
+    PlannedRun plan;                   // likewise
 };
 Exit check_problem(Problem& problem, const CheckArguments& arguments);
 RunEnd run_problem(Problem& problem, const RunArguments& arguments);

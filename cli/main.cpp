@@ -3,6 +3,7 @@
 #include "cli/assist/shell.hpp"
 #include "cli/commands.hpp"
 #include "cli/lsp/server.hpp"
+#include "cli/repl/repl.hpp"
 #include "cli/report/commands.hpp"
 #include "runtime/plan/plan.hpp"
 #include "runtime/run/version.hpp"
@@ -193,6 +194,31 @@ CLI::App* add_plot_command(CLI::App& app, PlotArguments& arguments) {
     return command;
 }
 
+RunFlags run_flags() {
+    const auto parser_into = [](RunArguments& arguments) {
+        auto parser = std::make_unique<CLI::App>("", ":run");
+        parser->set_help_flag();
+        add_run_options(*parser, arguments);
+        return parser;
+    };
+    const auto parse = [=](const std::string& words, std::uint64_t default_seed) -> Result<RunArguments> {
+        RunArguments arguments;
+        const auto parser = parser_into(arguments);
+        arguments.options.seed = default_seed;
+        try {
+            parser->parse(words);
+        } catch (const CLI::ParseError& error) {
+            return std::unexpected(
+                Diagnostic{.message = error.what(), .help = "`:help run` lists the flags"});
+        }
+        return arguments;
+    };
+    RunArguments unused;
+    const auto parser = parser_into(unused);
+    parser->get_option("--seed")->description("The seed (default: that of `:seed`)");
+    return {parse, description_of(*parser)};
+}
+
 Exit dispatch(int count, char** words) {
     CLI::App app("Checks and samples Bayesian inverse problems on function spaces.", "bip");
     app.set_version_flag("--version", "bip " + std::string(version()));
@@ -211,6 +237,10 @@ Exit dispatch(int count, char** words) {
     summary->add_option("DIR", folders, "The folder of each run")->required()->type_name("");
     PlotArguments plotting;
     CLI::App* plot = add_plot_command(app, plotting);
+    CLI::App* repl = add_command(
+        app, "repl", "Try models at a prompt, as bare `bip` does, or follow a piped script", model);
+    repl->get_option("MODEL")->required(false);
+    repl->get_option("--set")->needs("MODEL");
     add_check_options(*check, checking);
     add_run_options(*run, running);
     eval->add_option("EXPR", expression,
@@ -243,8 +273,7 @@ Exit dispatch(int count, char** words) {
         return plot_command(plotting);
     if (eval->parsed())
         return eval_command(model, expression);
-    std::cerr << app.help();
-    return Exit::usage;
+    return repl_command(model, run_flags());
 }
 
 } // namespace

@@ -1,5 +1,6 @@
 // `bip run`: check, plan, sample, summarise.
 #include "cli/commands.hpp"
+#include "cli/interrupt.hpp"
 #include "cli/report/commands.hpp"
 #include "cli/report/page.hpp"
 #include "cli/run_text.hpp"
@@ -55,7 +56,8 @@ Result<RunOutcome> sample(const PlannedRun& planned, const RunArguments& argumen
         if (!arguments.quiet)
             display.show(progress);
     };
-    const InterruptScope interrupts(arguments.second_interrupt);
+    const InterruptScope interrupts(arguments.at_prompt ? SecondInterrupt::is_ignored
+                                                        : SecondInterrupt::ends_process);
     RunOptions options = arguments.options;
     options.report_page = report_page;
     return run(planned.target, options, planned.subject, between_rounds, stop.get_token());
@@ -106,11 +108,10 @@ RunEnd run_problem(Problem& problem, const RunArguments& arguments) {
     if (!arguments.choices.is_admitted(certificate) && !arguments.force) {
         report_all(certificate.findings, sources);
         const bool refuted = certificate.verdict() == Verdict::ill_posed;
-        report(
-            {.message = refuted ? "the model is ill-posed, so it is not sampled"
-                                : "the posterior is not proved to exist, so it is not sampled",
-             .help =
-                 "`bip check --explain` gives the reasons; `--force` samples anyway, and marks the outputs"});
+        report({.message = refuted ? "the model is ill-posed, so it is not sampled"
+                                   : "the posterior is not proved to exist, so it is not sampled",
+                .help = fmt::format("`{}` gives the reasons; `--force` samples anyway, and marks the outputs",
+                                    arguments.at_prompt ? ":explain" : "bip check --explain")});
         return {exit_of(certificate.verdict())};
     }
 
@@ -127,7 +128,7 @@ RunEnd run_problem(Problem& problem, const RunArguments& arguments) {
         show_answer(outcome->folder);
     }
     warn_of(*outcome, planned->subject.forced);
-    return {outcome->converged ? Exit::done : Exit::not_converged, *outcome};
+    return {outcome->converged ? Exit::done : Exit::not_converged, *outcome, *planned};
 }
 
 } // namespace bip

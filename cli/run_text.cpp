@@ -33,15 +33,21 @@ std::string table_text(std::span<const Row> rows) {
     return text;
 }
 
+using EntrySummaries = std::function<EntrySummary(std::size_t entry)>;
+
+void add_rows(std::vector<Row>& rows, const Variable& variable, const EntrySummaries& summary_of) {
+    const std::vector<std::size_t> shown = entries_shown(variable);
+    for (const std::size_t entry : shown)
+        rows.push_back(summary_row(variable, entry, summary_of(entry)));
+    if (shown.size() < variable.size())
+        rows.push_back({fmt::format("… of {}", variable.size())});
+}
+
 std::string variables_text(std::span<const Variable> variables, std::span<const EntrySummary> entries) {
     std::vector<Row> rows{summary_heading};
     std::vector<std::string> without_moments;
     for (const Variable& variable : variables) {
-        const std::vector<std::size_t> shown = entries_shown(variable);
-        for (const std::size_t entry : shown)
-            rows.push_back(summary_row(variable, entry, entries[entry]));
-        if (shown.size() < variable.size())
-            rows.push_back({fmt::format("… of {}", variable.size())});
+        add_rows(rows, variable, [&](std::size_t entry) { return entries[entry]; });
         entries = entries.subspan(variable.size());
         if (!variable.moments_proved)
             without_moments.push_back(excerpt(variable.name));
@@ -98,6 +104,15 @@ std::string summary_text(std::span<const Variable> variables, const RunOutcome& 
         text += fmt::format("rejected: {} proposal{} at which the density was not finite\n",
                             outcome.not_finite, outcome.not_finite == 1 ? "" : "s");
     return text + fmt::format("results: {}\n", fmt::join(folders, ", "));
+}
+
+std::string variable_table(const Variable& variable, const EntrySummaries& summary_of, bool from_chains) {
+    std::vector<Row> rows{summary_heading};
+    add_rows(rows, variable, summary_of);
+    if (!from_chains)
+        for (Row& row : rows)
+            std::ranges::fill(row | std::views::reverse | std::views::take(2), "");
+    return table_text(rows);
 }
 
 void warn_of(const RunOutcome& outcome, bool forced) {

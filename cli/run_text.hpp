@@ -17,6 +17,11 @@ struct RunPart {
 std::string summary_text(std::span<const Variable> variables, const RunOutcome& outcome,
                          std::span<const RunPart> parts);
 
+// The summary's table for one variable. Independent draws need no ESS or R-hat.
+std::string variable_table(const Variable& variable,
+                           const std::function<EntrySummary(std::size_t entry)>& summary_of,
+                           bool from_chains);
+
 // On standard error, if the run was forced or has not converged.
 void warn_of(const RunOutcome& outcome, bool forced);
 

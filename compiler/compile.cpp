@@ -3,6 +3,7 @@
 #include "compiler/lower/likelihood.hpp"
 #include "compiler/lower/lowerer.hpp"
 #include "compiler/lower/missing.hpp"
+#include "compiler/partial.hpp"
 #include "grammar/parse.hpp"
 
 #include <algorithm>
@@ -105,6 +106,10 @@ void Request::add_question(std::string text) {
 }
 
 Compilation compile(const Request& request, Host& host) {
+    return compile_with_unknowns(request, host, {});
+}
+
+Compilation compile_with_unknowns(const Request& request, Host& host, const Model& earlier) {
     Compilation result;
     Diagnostics& diagnostics = result.diagnostics;
 
@@ -121,6 +126,10 @@ Compilation compile(const Request& request, Host& host) {
     const Names names(file, assignments, request.sources, diagnostics);
     Lowering shared{names, request.sources, Builder(host), diagnostics};
     Lowerer lowerer(shared);
+    for (const Prior& prior : earlier.priors)
+        if (const Definition* definition = names.find(prior.name());
+            definition && definition->statement->keyword == Keyword::prior && !definition->replacement)
+            lowerer.take_as_given(prior.unknown);
     add_priors(result.model, lowerer, shared);
     for (const syntax::Statement& statement : file.statements)
         lowerer.attempt([&] { add_statement(result.model, statement, lowerer, shared); });

@@ -125,7 +125,7 @@ Result<PlannedRun> plan_run(Problem& problem, const Certificate& certificate,
                        .sketcher = sketcher_of(problem.request, problem.host, model, planned->model)};
     for (const std::uint32_t source : problem.request.assignments)
         subject.assignments.push_back(sources[source].text);
-    return PlannedRun{std::move(planned->target), std::move(subject)};
+    return PlannedRun{std::move(planned->target), std::move(subject), planned->model};
 }
 
 } // namespace bip

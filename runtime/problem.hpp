@@ -25,9 +25,12 @@ Problem compile_problem(const std::filesystem::path& path, std::string text,
 // The check of a whole problem, or the faults that it finds: no unknowns, or a slip such as a count of −6.
 std::expected<Certificate, Diagnostics> certify(Problem& problem);
 
+struct DiscreteModel;
+
 struct PlannedRun {
     Target target;
     RunSubject subject;
+    std::shared_ptr<const DiscreteModel> model; // the target's
 };
 
 struct SamplingChoices {

@@ -62,6 +62,7 @@ public:
     void attempt(const std::function<void()>& work);
 
     const Meaning& definition(const std::string& name); // an error node if it is faulty
+    void take_as_given(const NodeRef& unknown) { defined_[unknown->text] = unknown; }
     Likelihood likelihood(const syntax::Statement& observe);
     NodeRef node(const syntax::Expression& expression, const ScopeRef& scope = nullptr);
     NodeRef space(const syntax::Expression& expression, const ScopeRef& scope = nullptr);

@@ -1,4 +1,6 @@
 // Choosing how finely to compute the integrals that are not exact, before sampling begins.
+#include "runtime/plan/refine.hpp"
+
 #include "compiler/fault.hpp"
 #include "runtime/plan/jumps.hpp"
 #include "runtime/plan/plan.hpp"
@@ -16,7 +18,6 @@ using ModelRef = std::shared_ptr<const DiscreteModel>;
 using States = std::vector<Buffer>;
 
 constexpr double tolerance = 0.1;
-constexpr unsigned most_levels = 8;
 
 // Any typical state will do, so the differences need not add up to 0.
 States prior_states(const DiscreteModel& model) {
@@ -124,21 +125,21 @@ struct Comparison {
         return worst;
     }
 
-    // A report that hardly varies needs only five digits.
-    Error of_all() const {
+    // A quantity that hardly varies needs only five digits.
+    double change_in_spreads(std::size_t saved) const {
         const auto spread = [](std::span<const double> entry) {
             const std::vector<double> values(entry.begin(), entry.end());
             return (quantile_of(values, 0.85) - quantile_of(values, 0.15)) / 2 +
                    1e-4 * std::abs(quantile_of(values, 0.5)) + 1e-12;
         };
+        return largest_change(coarse.saved[saved].value, fine.saved[saved].value, spread);
+    }
+
+    Error of_all() const {
         Error worst = of_predictions();
-        for (std::size_t i = 0; i < model.reports.size(); ++i) {
-            const std::size_t saved = model.priors.size() + i;
-            if (const double size =
-                    largest_change(coarse.saved[saved].value, fine.saved[saved].value, spread);
-                size > worst.size)
+        for (std::size_t i = 0; i < model.reports.size(); ++i)
+            if (const double size = change_in_spreads(model.priors.size() + i); size > worst.size)
                 worst = {size, "its posterior sd", model.reports[i].span};
-        }
         return worst;
     }
 };
@@ -186,7 +187,7 @@ Plan refined_plan(const Model& model, const PlanOptions& options) {
             if (error.size < tolerance)
                 return {std::move(target), coarse->finest_mesh, error.size, coarse};
         }
-        if (level == most_levels)
+        if (level == most_mesh_levels)
             fail(error.span,
                  fmt::format("on {} pieces, the error of these integrals is still {:.2g} times {}",
                              coarse->finest_mesh, error.size, error.cause),
@@ -196,6 +197,15 @@ Plan refined_plan(const Model& model, const PlanOptions& options) {
 }
 
 } // namespace
+
+bool saved_values_agree(const DiscreteModel& coarse, const DiscreteModel& fine, States states) {
+    const Model none;
+    const Comparison comparison{none, coarse, fine, std::move(states), 0.75};
+    for (std::size_t saved = 0; saved < coarse.saved.size(); ++saved)
+        if (comparison.change_in_spreads(saved) >= tolerance)
+            return false;
+    return true;
+}
 
 Result<Plan> plan(const Model& model, const PlanOptions& options) {
     try {
