@@ -96,7 +96,9 @@ private:
         for (const Summit& summit : known_)
             if (summit.finds == 1)
                 lone += contends(summit) ? 3 : 1;
-        return lone <= effort.new_share * static_cast<double>(climbs_);
+        // Slight maxima may be endless, so the standard eases as the climbs mount.
+        const auto climbs = static_cast<double>(climbs_);
+        return lone <= effort.new_share * climbs * (1 + climbs / 200);
     }
 
     bool contends(const Summit& summit) const { return height_of(summit) > highest_ - contending; }
@@ -270,7 +272,8 @@ void pack(const Summits& summits, Packer packer) {
     }
 }
 
-Summits unpack_summits(Unpacker packed) {
+Summits unpack_summits(std::span<const double> numbers) {
+    Unpacker packed(numbers);
     Summits summits(packed.count());
     for (Summit& summit : summits) {
         summit.top.hyper.assign_range(packed.list());

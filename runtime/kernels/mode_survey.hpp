@@ -30,7 +30,7 @@ struct Summit {
 using Summits = std::vector<Summit>;
 
 void pack(const Summits& summits, Packer packer);
-Summits unpack_summits(Unpacker packed);
+Summits unpack_summits(std::span<const double> numbers);
 
 struct Landscape {
     // Up to a constant, with the prior raised to a power.

@@ -9,7 +9,9 @@ namespace bip {
 namespace {
 
 KernelRef smc_of(const PosteriorRef& posterior) {
-    return smc_kernel(posterior, [](const PosteriorRef& leg) { return best_sweep(leg).move; });
+    return smc_kernel(
+        posterior, [](const PosteriorRef& leg) { return best_sweep(leg).move; },
+        blocks_of(*posterior).rough.empty());
 }
 
 // Its log density is convex far out, so it prefers one large residual to two that share it.

@@ -2,9 +2,9 @@
 
 #include "compiler/fault.hpp"
 #include "compiler/limits.hpp"
-#include "runtime/kernels/general/sweep_kernel.hpp"
+#include "runtime/kernels/exploring.hpp"
 #include "runtime/kernels/tuned.hpp"
-#include "runtime/plan/general.hpp"
+#include "runtime/plan/modes.hpp"
 #include "runtime/plan/replay.hpp"
 #include "runtime/plan/split.hpp"
 
@@ -20,12 +20,17 @@ using ModelRef = std::shared_ptr<const DiscreteModel>;
 struct Choice {
     KernelRef kernel;
     Split split;
+    bool may_miss_modes = false; // that the general sampler would find
 };
 using ChoiceOrReason = std::expected<Choice, std::string>;
 
 ChoiceOrReason with_kernel(Split split, const std::function<KernelOrReason(const LinearModelRef&)>& make) {
-    return linear_model(split).and_then(make).transform(
-        [&](KernelRef kernel) { return Choice{std::move(kernel), std::move(split)}; });
+    return linear_model(split).and_then([&](const LinearModelRef& linear) {
+        return make(linear).transform([&](const KernelRef& kernel) {
+            const bool explores = dynamic_cast<const ExploringKernel*>(kernel.get()) != nullptr;
+            return Choice{guarded(kernel, split.model), split, !explores && is_better_explored(*linear)};
+        });
+    });
 }
 
 // For the kernels that write the forward map out as a matrix.
@@ -127,6 +132,8 @@ ChosenOrReason tuned(const ModelRef& model, std::optional<std::string_view> name
         if (name && *name != sampler.name)
             continue;
         const ChoiceOrReason choice = sampler.choose(model);
+        if (choice && !name && choice->may_miss_modes)
+            break;
         if (choice)
             return Chosen{std::string(sampler.name), reason_for(sampler, choice->split), choice->kernel};
         reason = choice.error();
@@ -135,13 +142,17 @@ ChosenOrReason tuned(const ModelRef& model, std::optional<std::string_view> name
 }
 
 Chosen swept(const PosteriorRef& posterior, const Sweep& sweep) {
-    return {sweep.name, sweep.reason, sweep_kernel(posterior, sweep.move)};
+    return {sweep.name, sweep.reason, exploring_sweep(posterior, sweep.move)};
 }
 
 ChosenOrReason named(const ModelRef& model, std::string_view name) {
     if (std::ranges::contains(ranked, name, &Tuned::name))
         return tuned(model, name);
     const PosteriorRef posterior = posterior_of(model);
+    if (name == "smc")
+        return tempered_kernel(posterior).transform([](KernelRef kernel) {
+            return Chosen{"smc", "it was asked for, and estimates the evidence", std::move(kernel)};
+        });
     return named_sweep(posterior, name).transform([&](const Sweep& sweep) {
         return swept(posterior, sweep);
     });
@@ -171,6 +182,7 @@ std::vector<std::string> sampler_names() {
             names.emplace_back(sampler.name);
     for (const std::string_view name : sweep_names())
         names.emplace_back(name);
+    names.emplace_back("smc");
     return names;
 }
 

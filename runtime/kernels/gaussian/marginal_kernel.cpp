@@ -1,10 +1,12 @@
 // A Markov chain on θ alone, under the marginal likelihood. Each kept θ gets an exact draw of the latents.
+#include "runtime/kernels/exploring.hpp"
 #include "runtime/kernels/gaussian/solver.hpp"
 #include "runtime/kernels/hyper_moves.hpp"
 
 #include <fmt/core.h>
 
 #include <cmath>
+#include <utility>
 
 namespace bip::gaussian {
 namespace {
@@ -15,16 +17,21 @@ public:
     Posterior(const LinearModel& model, const Solver& solver)
         : conditioner_(model.conditioner()), solver_(solver.copy()) {}
 
-    double log_density(std::span<const double> hyper) {
+    double log_density(std::span<const double> hyper, double prior_power = 1) {
         conditioned_at_.assign_range(hyper);
         const Conditions conditions = conditioner_->conditions(hyper);
         if (!std::isfinite(conditions.log_prior))
             return -HUGE_VAL;
-        return conditions.log_prior + solver_->condition(*conditioner_, conditions);
+        return prior_power * conditions.log_prior + solver_->condition(*conditioner_, conditions);
     }
 
     LogDensity density() {
         return [this](std::span<const double> hyper) { return log_density(hyper); };
+    }
+
+    Landscape landscape() {
+        return {.log_density = std::bind_front(&Posterior::log_density, this),
+                .draw_from_prior = std::bind_front(&Conditioner::draw_from_prior, conditioner_.get())};
     }
 
     void order_draws(const std::vector<double>& hyper, std::size_t count, Random& random) {
@@ -42,8 +49,9 @@ private:
     std::vector<double> conditioned_at_;
 };
 
-// A chain carries θ, its log density, and its moves.
-class MarginalKernel final : public Kernel {
+// A chain carries θ, its log density, a `Modes`, and its moves. Between the first round and its pooling, the
+// summits that it found are in place of the moves.
+class MarginalKernel final : public ExploringKernel {
 public:
     MarginalKernel(LinearModelRef model, std::unique_ptr<Solver> solver)
         : model_(std::move(model)), solver_(std::move(solver)), dimension_(model_->hyper_count) {
@@ -67,7 +75,6 @@ public:
             Posterior posterior(*model_, *solver_);
             const HyperPoint point =
                 draw_possible_hyper(posterior.conditioner(), dimension_, posterior.density(), random);
-            chain.carried.resize(dimension_ + 1 + HyperMoves::saved_size(dimension_));
             save(point, HyperMoves(point.hyper), chain);
         }
         return chain;
@@ -76,7 +83,9 @@ public:
     void advance(std::span<Lane> group, const Round& round) const override {
         for (Lane& lane : group) {
             Posterior posterior(*model_, *solver_);
-            if (dimension_ > 0)
+            if (dimension_ > 0 && round.warm_up && round.number == 0)
+                search(posterior, lane);
+            else if (dimension_ > 0)
                 advance_hyper(posterior, lane, round);
             else
                 write_states(posterior, lane, round.draws, [&](const Matrix& hypers) {
@@ -86,9 +95,19 @@ public:
         }
     }
 
-    void pool(std::span<Chain> chains, const Round&) const override {
-        if (dimension_ > 0)
-            HyperMoves::pool(chains, dimension_, dimension_ + 1);
+    void pool(std::span<Chain> chains, const Round& finished) const override {
+        if (dimension_ > 0 && finished.number == 0)
+            share_modes(chains);
+        else if (dimension_ > 0)
+            HyperMoves::pool(chains, dimension_, moves_place());
+    }
+
+    // Tempering moves the latents too, so it is worth its cost only if they are few.
+    bool needs_tempering(const Chain& chain) const override {
+        if (dimension_ == 0 || !is_cheap() || model_->laws.size() > 100)
+            return false;
+        const auto modes = static_cast<Modes>(chain.carried[dimension_ + 1]);
+        return modes == Modes::too_many || (modes == Modes::several && moves_of(chain).acceptance() < 0.02);
     }
 
     std::string description() const override {
@@ -103,22 +122,57 @@ public:
     }
 
 private:
+    enum class Modes { one, several, too_many };
+
     bool is_cheap() const { return evaluation_cost_ < 1e6; }
+    std::size_t moves_place() const { return dimension_ + 2; }
+
+    HyperPoint point_of(const Chain& chain) const {
+        return {{std::from_range, std::span(chain.carried).first(dimension_)}, chain.carried[dimension_]};
+    }
+    HyperMoves moves_of(const Chain& chain) const {
+        return {dimension_, std::span(chain.carried).subspan(moves_place())};
+    }
 
     void save(const HyperPoint& point, const HyperMoves& moves, Chain& chain) const {
+        chain.carried.resize(moves_place() + moves.saved_size());
         *std::ranges::copy(point.hyper, chain.carried.begin()).out = point.log_density;
-        moves.save(std::span(chain.carried).subspan(dimension_ + 1));
+        moves.save(std::span(chain.carried).subspan(moves_place()));
+    }
+
+    // Scales alone seldom make several modes.
+    void search(Posterior& posterior, Lane& lane) const {
+        const std::size_t thorough =
+            model_->offsets_vary || model_->matrix_varies || model_->laws.size() <= 16 ? 4 : 1;
+        const SurveyEffort effort{.least_climbs =
+                                      thorough * (is_cheap() && dimension_ <= few_dimensions ? 5 : 1),
+                                  .most_evaluations = static_cast<std::size_t>(4e9 / evaluation_cost_)};
+        const Summits summits = survey(posterior.landscape(), point_of(*lane.chain), effort, lane.random);
+        lane.chain->carried.resize(moves_place());
+        pack(summits, Packer(lane.chain->carried));
+    }
+
+    // The chains go on from different modes, so R-hat shows it if they do not cross.
+    void share_modes(std::span<Chain> chains) const {
+        Summits all;
+        for (const Chain& chain : chains)
+            all.append_range(unpack_summits(std::span(chain.carried).subspan(moves_place())));
+        Posterior posterior(*model_, *solver_);
+        const ModeMap map = merge_surveys(posterior.landscape(), std::move(all));
+        const Modes known = map.heavy > 1 ? Modes::several : Modes::one;
+        const HyperMoves moves(map.modes);
+        for (std::size_t i = 0; i < chains.size(); ++i) {
+            save(map.modes[i % map.heavy].top, moves, chains[i]);
+            chains[i].carried[dimension_ + 1] = std::to_underlying(map.is_crowded ? Modes::too_many : known);
+        }
     }
 
     void advance_hyper(Posterior& posterior, Lane& lane, const Round& round) const {
-        const std::span<const double> carried = lane.chain->carried;
-        HyperPoint point{{std::from_range, carried.first(dimension_)}, carried[dimension_]};
-        HyperMoves moves(dimension_, carried.subspan(dimension_ + 1));
+        HyperPoint point = point_of(*lane.chain);
+        HyperMoves moves = moves_of(*lane.chain);
         const LogDensity density = posterior.density();
 
         if (round.warm_up) {
-            if (round.number == 0)
-                moves.search_widely(point, density, posterior.conditioner(), is_cheap() ? 4 : 1, lane.random);
             for (std::size_t i = 0; i < round.draws; ++i) {
                 moves.move(point, density, lane.random);
                 moves.observe(point.hyper);

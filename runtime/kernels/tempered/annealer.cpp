@@ -50,11 +50,27 @@ Ladder Ladder::unpack(Unpacker& packed) {
     return ladder;
 }
 
-Annealer::Annealer(std::span<const Leg> legs, Random& random, Chain& counts)
-    : legs_(legs), random_(random), counts_(counts), population_(legs.front().posterior->size()),
-      next_(population_) {
+Annealer::Annealer(std::span<const Leg> legs, const Landmarks& landmarks, Random& random, Chain& counts)
+    : legs_(legs), landmarks_(landmarks), random_(random), counts_(counts),
+      population_(legs.front().posterior->size()), next_(population_) {
     for (const Leg& leg : legs)
         heights_.push_back(leg.height);
+}
+
+std::unique_ptr<Mover> Annealer::mover(const Stage& stage, std::span<double> tuning) const {
+    std::unique_ptr<Mover> sweep = legs_[stage.leg].move->mover(tuning, frozen);
+    return stage.leg + 1 < legs_.size() ? std::move(sweep)
+                                        : landmarks_.with_jumps(std::move(sweep), stage.power);
+}
+
+// `log_evidence` is at the stage's power.
+double Annealer::next_power(const Stage& stage, double log_evidence) {
+    const double power = population_.next_power(stage.power);
+    if (stage.leg + 1 < legs_.size())
+        return power;
+    const double level = population_.weigh(stage.power);
+    const double slope = (population_.weigh(power) - level) / (power - stage.power);
+    return std::min(power, landmarks_.highest_next(stage.power, log_evidence + level, slope));
 }
 
 // The move goes through all its own warm-up, passing from one particle to the next. They are in one mirror
@@ -144,7 +160,7 @@ Ladder Annealer::make_ladder(std::size_t ancestors, std::size_t most_draws) {
                 throw std::runtime_error(fmt::format(
                     "tempering needs over {} stages, since the posterior is so far from the prior",
                     most_stages));
-            stage.power = population_.next_power(stage.power);
+            stage.power = next_power(stage, ladder.log_evidence);
             stage.tuning = ladder.tunings.size();
             ladder.log_evidence += population_.weigh(stage.power);
             if (stage.power >= spacing * tuned_at || stage.power == 1) {
@@ -152,11 +168,12 @@ Ladder Annealer::make_ladder(std::size_t ancestors, std::size_t most_draws) {
                 ladder.tunings.push_back(tuning);
                 tuned_at = stage.power;
             }
-            time = std::sqrt(time * spread(stage, ancestors, *legs_[leg].move->mover(tuning, frozen)));
+            time = std::sqrt(time * spread(stage, ancestors, *mover(stage, tuning)));
             stage.steps = std::min(static_cast<std::size_t>(std::lround(1.5 * time)), most_steps);
             ladder.stages.push_back(stage);
         }
     }
+    population_.weigh(1);
     return ladder;
 }
 
@@ -165,7 +182,7 @@ void Annealer::follow(Ladder& ladder) {
     movers_.clear();
     for (const Stage& stage : ladder.stages)
         if (stage.tuning == movers_.size())
-            movers_.push_back(legs_[stage.leg].move->mover(ladder.tunings[stage.tuning], frozen));
+            movers_.push_back(mover(stage, ladder.tunings[stage.tuning]));
 }
 
 LogIntegrals Annealer::run() {

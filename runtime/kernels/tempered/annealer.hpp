@@ -2,8 +2,7 @@
 // makes a short chain of moves, and all the chains' positions are the next particles.
 #pragma once
 
-#include "runtime/kernels/general/flips.hpp"
-#include "runtime/kernels/packing.hpp"
+#include "runtime/kernels/tempered/landmarks.hpp"
 #include "runtime/kernels/tempered/population.hpp"
 
 namespace bip::tempered {
@@ -47,7 +46,7 @@ struct LogIntegrals {
 class Annealer {
 public:
     // Moves that warm the particles add only their count of non-finite values to `counts`.
-    Annealer(std::span<const Leg> legs, Random& random, Chain& counts);
+    Annealer(std::span<const Leg> legs, const Landmarks& landmarks, Random& random, Chain& counts);
 
     // Runs one population, and chooses the powers, tunings and steps as it goes.
     Ladder make_ladder(std::size_t ancestors, std::size_t most_draws);
@@ -61,10 +60,13 @@ public:
     void refresh(std::span<double> position, std::span<double> image);
 
 private:
+    std::unique_ptr<Mover> mover(const Stage& stage, std::span<double> tuning) const;
+    double next_power(const Stage& stage, double log_evidence);
     void tune(const Stage& stage, std::size_t ancestors, std::span<double> tuning);
     double spread(const Stage& stage, std::size_t ancestors, Mover& mover);
 
     std::span<const Leg> legs_;
+    const Landmarks& landmarks_;       // of the last leg
     std::vector<BlockHeight> heights_; // for each leg
     Random& random_;
     Chain& counts_;

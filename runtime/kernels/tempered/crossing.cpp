@@ -5,6 +5,13 @@
 #include <utility>
 
 namespace bip::tempered {
+namespace {
+
+double log_density(std::span<const double> position, const Height& height, double power) {
+    return height.at(power) - dot(position, position) / 2;
+}
+
+} // namespace
 
 Atlas Atlas::of(const ModeMap& map) {
     Atlas atlas{.centres = Matrix(map.modes.size(), map.modes.front().top.hyper.size()),
@@ -72,6 +79,11 @@ void Crossing::step(Walk& walk) {
         sweep_->step(walk);
     if (atlas_.is_crowded)
         return;
+    if (walk.power < 1 && terrain_.has_mirrors()) {
+        // The atlas lists one mirror image of each mode, and particles must fill them all.
+        walk.random->fill_normal(trial_);
+        terrain_.align(walk.position, trial_);
+    }
     for (std::size_t i = 0; i < 3; ++i) {
         reflect(walk);
         if (atlas_.mixture)
@@ -101,7 +113,7 @@ void Crossing::reflect(Walk& walk) {
         return;
     const Height height = terrain_.height(trial_);
     const double gain =
-        Terrain::log_density(trial_, height) - Terrain::log_density(walk.position, walk.height);
+        log_density(trial_, height, walk.power) - log_density(walk.position, walk.height, walk.power);
     walk.counts->not_finite += gain < HUGE_VAL ? 0 : 1;
     if (std::isfinite(gain) && gain > -random.exponential()) {
         std::ranges::copy(trial_, walk.position.begin());
@@ -111,12 +123,12 @@ void Crossing::reflect(Walk& walk) {
 
 void Crossing::draw_from_mixture(Walk& walk) {
     const LogDensity density = [&](std::span<const double> position) {
-        const double value = Terrain::log_density(position, terrain_.height(position));
+        const double value = log_density(position, terrain_.height(position), walk.power);
         walk.counts->not_finite += value < HUGE_VAL ? 0 : 1;
         return value;
     };
     point_.hyper.assign_range(walk.position);
-    point_.log_density = Terrain::log_density(walk.position, walk.height);
+    point_.log_density = log_density(walk.position, walk.height, walk.power);
     atlas_.mixture->jump(point_, density, *walk.random);
     if (!atlas_.needs_sweeps)
         atlas_.mixture->slice(point_, density, *walk.random);

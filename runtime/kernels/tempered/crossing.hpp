@@ -31,7 +31,7 @@ struct Atlas {
     bool is_connected() const;
 };
 
-// Makes the move's steps, and jumps between them. It leaves the density at the power 1 invariant.
+// Makes the move's steps, and jumps between them.
 class Crossing final : public Mover {
 public:
     Crossing(const Posterior& posterior, Terrain terrain, Atlas atlas, std::unique_ptr<Mover> sweep);

@@ -7,7 +7,7 @@
 namespace bip {
 namespace {
 
-constexpr std::size_t tempered_rounds = 3;
+constexpr std::size_t tempered_rounds = 4;
 
 // A chain carries what the kernel in charge does, and then 1 if that is the tempered one, else 0.
 class Fallback final : public Kernel {

@@ -117,11 +117,8 @@ private:
 
     void search(Lane& lane) const {
         Terrain terrain = move_->terrain();
-        const Landscape landscape = terrain.landscape();
-        HyperPoint start{{std::from_range, std::span(lane.chain->carried).first(size_)}};
-        start.log_density = landscape.log_density(start.hyper, 1);
-        pack(survey(landscape, std::move(start), *terrain.effort(), lane.random),
-             Packer(lane.chain->carried));
+        const Summits summits = terrain.survey_from(std::span(lane.chain->carried).first(size_), lane.random);
+        pack(summits, Packer(lane.chain->carried));
     }
 
     // Where there is one maximum, the chains keep their dispersed starts. Otherwise some would stick at a
@@ -129,7 +126,7 @@ private:
     void share_modes(std::span<Chain> chains) const {
         Summits all;
         for (Chain& chain : chains) {
-            all.append_range(unpack_summits(Unpacker(tail_of(chain))));
+            all.append_range(unpack_summits(tail_of(chain)));
             chain.carried.resize(atlas_place_);
         }
         Terrain terrain = move_->terrain();

@@ -43,6 +43,7 @@ struct EvidenceSums {
 };
 
 struct Carried {
+    Summits modes; // after the first round, all that the chain found; then those that matter
     Ladder ladder;
     std::vector<double> particles; // of the present population
     double log_evidence = -HUGE_VAL;
@@ -53,12 +54,21 @@ struct Carried {
     static Carried of(const Chain& chain) {
         Unpacker packed(chain.carried);
         const auto list = [&] { return std::vector<double>(std::from_range, packed.list()); };
-        return {Ladder::unpack(packed), list(), packed.number(), packed.count(), list(), {list()}};
+        return {unpack_summits(packed.list()),
+                Ladder::unpack(packed),
+                list(),
+                packed.number(),
+                packed.count(),
+                list(),
+                {list()}};
     }
 
     void save(Chain& chain) const {
         chain.carried.clear();
         Packer packer(chain.carried);
+        std::vector<double> packed_modes;
+        pack(modes, Packer(packed_modes));
+        packer.list(packed_modes);
         ladder.pack(packer);
         packer.list(particles);
         packer.number(log_evidence);
@@ -93,8 +103,8 @@ double variance_of(std::span<const double> trials, double expected) {
 
 class SmcKernel final : public Kernel {
 public:
-    SmcKernel(const PosteriorRef& posterior, const MoveMaker& move_for)
-        : size_(posterior->size()), cost_(counted_cost(*posterior)), writer_(*posterior) {
+    SmcKernel(const PosteriorRef& posterior, const MoveMaker& move_for, bool is_smooth)
+        : size_(posterior->size()), terrain_(posterior, is_smooth), writer_(*posterior) {
         if (!posterior->is_normalised) {
             const PosteriorRef ties = ties_of(*posterior);
             legs_.emplace_back(ties, move_for(ties));
@@ -102,22 +112,29 @@ public:
         legs_.emplace_back(posterior, move_for(posterior));
     }
 
-    // The first round makes the ladder, and the others size the populations.
+    // The first round looks for modes, the second makes the ladder, and the others size the populations.
     std::vector<std::size_t> warm_up_rounds(std::optional<std::size_t> total) const override {
-        const std::size_t rest = std::max(total.value_or(1 + 12 * draws_of_a_population), 1UZ) - 1;
-        std::vector<std::size_t> rounds{1, rest / 2, rest - rest / 2};
+        const std::size_t rest = std::max(total.value_or(2 + 12 * draws_of_a_population), 2UZ) - 2;
+        std::vector<std::size_t> rounds{1, 1, rest / 2, rest - rest / 2};
         std::erase(rounds, 0);
         return rounds;
     }
 
-    Chain start(Random&) const override { return {}; }
+    Chain start(Random&) const override {
+        Chain chain;
+        Carried{}.save(chain);
+        return chain;
+    }
 
     void advance(std::span<Lane> group, const Round& round) const override {
         for (Lane& lane : group) {
             Chain warming;
-            Carried carried = lane.chain->carried.empty() ? Carried{} : Carried::of(*lane.chain);
-            Annealer annealer(legs_, lane.random, warming);
-            if (lane.chain->carried.empty())
+            Carried carried = Carried::of(*lane.chain);
+            const Landmarks landmarks(*legs_.back().posterior, terrain_, carried.modes);
+            Annealer annealer(legs_, landmarks, lane.random, warming);
+            if (round.warm_up && round.number == 0)
+                carried.modes = search(lane.random);
+            else if (round.warm_up && round.number == 1)
                 make_ladder(annealer, carried);
             else
                 sample(annealer, carried, lane, round);
@@ -130,6 +147,8 @@ public:
         std::vector<Carried> all(chains.size());
         std::ranges::transform(chains, all.begin(), Carried::of);
         if (finished.number == 0)
+            share_modes(all);
+        else if (finished.number == 1)
             share_ladder(all);
         else
             resize_populations(all);
@@ -154,7 +173,7 @@ public:
 private:
     // A cheap model gets many more than its evidence needs, so that they find modes that are hard to find.
     std::size_t first_ancestors() const {
-        return std::clamp(static_cast<std::size_t>(4e5 / cost_), 48UZ, 512UZ);
+        return std::clamp(static_cast<std::size_t>(4e5 / terrain_.cost()), 48UZ, 512UZ);
     }
     std::size_t within_limits(double ancestors) const {
         const auto fewest = static_cast<double>(std::max(first_ancestors() / 12, 12UZ));
@@ -162,8 +181,29 @@ private:
         return static_cast<std::size_t>(std::clamp(ancestors, fewest, most));
     }
 
+    Summits search(Random& random) const {
+        Terrain terrain = terrain_;
+        Buffer position(size_);
+        for (int attempt = 0; attempt < 1000 && terrain.effort(); ++attempt) {
+            random.fill_normal(position);
+            if (std::isfinite(terrain.height(position).at(1)))
+                return terrain.survey_from(position, random);
+        }
+        return {};
+    }
+
+    void share_modes(std::span<Carried> all) const {
+        Summits found;
+        for (const Carried& each : all)
+            found.append_range(each.modes);
+        Terrain terrain = terrain_;
+        const ModeMap map = merge_surveys(terrain.landscape(), std::move(found));
+        for (Carried& each : all)
+            each.modes = map.maxima > 1 && !map.is_crowded ? map.modes : Summits{};
+    }
+
     void make_ladder(Annealer& annealer, Carried& carried) const {
-        const auto most_draws = static_cast<std::size_t>(std::clamp(4e9 / cost_, 2e3, 4e6));
+        const auto most_draws = static_cast<std::size_t>(std::clamp(4e9 / terrain_.cost(), 2e3, 4e6));
         carried.ladder = annealer.make_ladder(first_ancestors(), most_draws);
         if (carried.ladder.stages.empty()) {
             carried.ladder.log_evidence = -HUGE_VAL;
@@ -238,15 +278,15 @@ private:
 
     std::vector<Leg> legs_;
     std::size_t size_;
-    double cost_;
+    Terrain terrain_;
     StateWriter writer_;
 };
 
 } // namespace
 } // namespace tempered
 
-KernelRef smc_kernel(const PosteriorRef& posterior, const MoveMaker& move_for) {
-    return std::make_shared<tempered::SmcKernel>(posterior, move_for);
+KernelRef smc_kernel(const PosteriorRef& posterior, const MoveMaker& move_for, bool is_smooth) {
+    return std::make_shared<tempered::SmcKernel>(posterior, move_for, is_smooth);
 }
 
 } // namespace bip

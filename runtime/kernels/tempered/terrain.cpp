@@ -1,11 +1,15 @@
 #include "runtime/kernels/tempered/terrain.hpp"
 
-#include "runtime/kernels/tempered/tempered.hpp"
 #include "runtime/operators/factor.hpp"
 
 #include <cmath>
 
-namespace bip {
+namespace bip::tempered {
+namespace {
+
+constexpr std::size_t most_climbed_by_values = 32;
+constexpr std::size_t most_shaped = 80;
+constexpr std::size_t most_steps = 500; // of a climb
 
 double counted_cost(const Posterior& posterior) {
     constexpr double of_a_call = 40;
@@ -20,13 +24,6 @@ double counted_cost(const Posterior& posterior) {
     return std::max(cost, of_a_call);
 }
 
-namespace tempered {
-namespace {
-
-constexpr std::size_t most_climbed_by_values = 32;
-constexpr std::size_t most_shaped = 80;
-constexpr std::size_t most_steps = 500; // of a climb
-
 } // namespace
 
 Terrain::Terrain(const PosteriorRef& posterior, bool is_smooth)
@@ -37,10 +34,11 @@ Terrain::Terrain(const PosteriorRef& posterior, bool is_smooth)
 }
 
 // With many dimensions, a survey must cost little beside warm-up, and no number of starts would cover the
-// prior.
+// prior. Births and deaths are how chains cross between the modes of a compound Poisson prior.
 std::optional<SurveyEffort> Terrain::effort() const {
     const std::size_t size = posterior_->size();
-    if (size == 0 || (!log_height_ && size > most_climbed_by_values))
+    if (size == 0 || !posterior_->model->jump_terms.empty() ||
+        (!log_height_ && size > most_climbed_by_values))
         return std::nullopt;
     const auto affordable = static_cast<std::size_t>(3e8 / cost_);
     if (size <= few_dimensions && cost_ < 3e4)
@@ -50,8 +48,8 @@ std::optional<SurveyEffort> Terrain::effort() const {
                         .new_share = 0.5};
 }
 
-double Terrain::log_density(std::span<const double> position, const Height& height, double prior_power) {
-    return height.at(1) - prior_power * dot(position, position) / 2;
+double Terrain::log_density(std::span<const double> position, double prior_power) {
+    return height_(position).at(1) - prior_power * dot(position, position) / 2;
 }
 
 void Terrain::align(std::span<double> position, std::span<const double> reference) {
@@ -60,17 +58,19 @@ void Terrain::align(std::span<double> position, std::span<const double> referenc
 }
 
 Landscape Terrain::landscape() {
-    Landscape landscape{
-        .log_density = [this](std::span<const double> point,
-                              double prior_power) { return log_density(point, height_(point), prior_power); },
-        .draw_from_prior = &Random::fill_normal,
-        .align = std::bind_front(&Terrain::align, this),
-        .offsets = posterior_->offsets};
+    Landscape landscape{.log_density = std::bind_front(&Terrain::log_density, this),
+                        .draw_from_prior = &Random::fill_normal,
+                        .align = std::bind_front(&Terrain::align, this),
+                        .offsets = posterior_->offsets};
     if (log_height_)
         landscape.climb = std::bind_front(&Terrain::climb, this);
     if (log_height_ && posterior_->size() <= most_shaped)
         landscape.shape = std::bind_front(&Terrain::shape, this);
     return landscape;
+}
+
+Summits Terrain::survey_from(std::span<const double> position, Random& random) {
+    return survey(landscape(), {{std::from_range, position}, log_density(position, 1)}, *effort(), random);
 }
 
 // Minus the log density, and its gradient.
@@ -98,8 +98,7 @@ bool Terrain::climb(HyperPoint& point, double prior_power, std::size_t& evaluati
 Matrix Terrain::shape(HyperPoint& top) {
     const std::size_t size = top.hyper.size();
     if (size <= few_dimensions)
-        return climb_to_mode(
-            top, [&](std::span<const double> point) { return log_density(point, height_(point)); });
+        return climb_to_mode(top, [&](std::span<const double> point) { return log_density(point, 1); });
 
     constexpr double step = 1e-5;
     Buffer here(size);
@@ -128,5 +127,4 @@ Matrix Terrain::shape(HyperPoint& top) {
     return gram_factor(std::move(root));
 }
 
-} // namespace tempered
-} // namespace bip
+} // namespace bip::tempered

@@ -14,16 +14,21 @@ public:
 
     // What a chain's survey may spend; none if it cannot climb.
     std::optional<SurveyEffort> effort() const;
+    // Of one height, in about half nanoseconds. It is counted, so the choices that it steers repeat.
     double cost() const { return cost_; }
 
     // It refers to this object.
     Landscape landscape();
 
+    // From a possible position. It needs an effort.
+    Summits survey_from(std::span<const double> position, Random& random);
+
     Height height(std::span<const double> position) { return height_(position); }
-    static double log_density(std::span<const double> position, const Height& height, double prior_power = 1);
+    bool has_mirrors() const { return !flips_.empty(); }
     void align(std::span<double> position, std::span<const double> reference);
 
 private:
+    double log_density(std::span<const double> position, double prior_power);
     double fall(std::span<const double> position, double prior_power, std::span<double> gradient);
     bool climb(HyperPoint& point, double prior_power, std::size_t& evaluations);
     Matrix shape(HyperPoint& top);
