@@ -125,7 +125,8 @@ public:
         std::vector<Atom> all{{0, -rate_}};
         const auto stride_at = [&](double count) {
             const double spread = std::sqrt(count / (1 + 2 * std::max(std::log(count / rate_), 0.0)));
-            return std::floor(std::max({1.0, spread, log_density(count) < -1000 ? count / 20 : 0}));
+            return std::floor(
+                std::max({1.0, count < 40 ? 0 : spread, log_density(count) < -1000 ? count / 20 : 0}));
         };
         double before = 1;
         for (double count = std::max(std::floor(rate_ - 10 * std::sqrt(rate_)), 1.0);

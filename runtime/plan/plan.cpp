@@ -2,6 +2,7 @@
 
 #include "compiler/fault.hpp"
 #include "compiler/limits.hpp"
+#include "runtime/kernels/collapsed/ladder.hpp"
 #include "runtime/kernels/exploring.hpp"
 #include "runtime/kernels/tuned.hpp"
 #include "runtime/plan/modes.hpp"
@@ -57,6 +58,17 @@ ChoiceOrReason markov(const ModelRef& model, bool eagerly) {
     });
 }
 
+// Latents whose law turns out to have no ladder may still be few enough to be hyperparameters.
+ChoiceOrReason collapsed_choice(const ModelRef& model) {
+    const Split wide = split_latents(model, AffineForm::Kind::fixed_maps, collapsed::may_have_ladder);
+    const Split narrow = split_latents(model, AffineForm::Kind::fixed_maps);
+    ChoiceOrReason first = with_matrix(wide, collapsed_kernel);
+    if (first || wide.is_linear == narrow.is_linear)
+        return first;
+    ChoiceOrReason second = with_matrix(narrow, collapsed_kernel);
+    return second ? second : first;
+}
+
 // A few latents that would make the matrix vary are cheaper as hyperparameters than a new matrix at each
 // step.
 ChoiceOrReason gaussian(const ModelRef& model) {
@@ -84,12 +96,9 @@ constexpr std::array ranked{
     Tuned{"markov", on_a_path, [](const ModelRef& model) { return markov(model, false); }},
     Tuned{"gaussian", "the prediction is linear, and the laws of its terms and of the noise are normal",
           gaussian},
-    Tuned{
-        "collapsed",
-        "the prediction is linear, and the laws of its terms and of the noise are scale mixtures of normals",
-        [](const ModelRef& model) {
-            return with_matrix(split_latents(model, AffineForm::Kind::fixed_maps), collapsed_kernel);
-        }},
+    Tuned{"collapsed",
+          "the prediction is linear, and the laws of its terms and of the noise are mixtures of normals",
+          collapsed_choice},
     Tuned{"markov", on_a_path, [](const ModelRef& model) { return markov(model, true); }},
 };
 

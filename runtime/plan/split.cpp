@@ -121,7 +121,8 @@ Buffer Split::start(bool linear) const {
     return part;
 }
 
-Split split_latents(std::shared_ptr<const DiscreteModel> model, AffineForm::Kind allowed) {
+Split split_latents(std::shared_ptr<const DiscreteModel> model, AffineForm::Kind allowed,
+                    const std::function<bool(const StandardLaw&)>& admits) {
     std::vector<Value> locations;
     for (const Observation& observation : model->observations)
         locations.push_back(observation.independent.location);
@@ -132,7 +133,9 @@ Split split_latents(std::shared_ptr<const DiscreteModel> model, AffineForm::Kind
     std::vector<std::size_t> candidates(latents.size());
     std::ranges::iota(candidates, std::size_t{0});
     std::erase_if(candidates, [&](std::size_t i) {
-        return !is_mixture(latents[i].laws) || std::ranges::contains(conditions, latents[i].input);
+        const std::vector<LawRef>& laws = latents[i].laws.fixed;
+        return laws.empty() || !std::ranges::all_of(laws, [&](const LawRef& law) { return admits(*law); }) ||
+               std::ranges::contains(conditions, latents[i].input);
     });
     std::ranges::stable_sort(candidates, std::greater<>(),
                              [&](std::size_t i) { return latents[i].input->size; });

@@ -28,7 +28,9 @@ struct Split {
 };
 
 // Takes as many latents as it can, the longest first. `allowed` is the worst form that it accepts.
-Split split_latents(std::shared_ptr<const DiscreteModel> model, AffineForm::Kind allowed);
+// Their laws must be fixed, and pass the test.
+Split split_latents(std::shared_ptr<const DiscreteModel> model, AffineForm::Kind allowed,
+                    const std::function<bool(const StandardLaw&)>& admits = &StandardLaw::is_scale_mixture);
 
 // The same, with only the latents that `keep` accepts left linear.
 Split narrowed(Split split, const std::function<bool(const Latent&)>& keep);

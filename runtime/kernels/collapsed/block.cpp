@@ -2,6 +2,7 @@
 #include "runtime/kernels/collapsed/block.hpp"
 
 #include <cmath>
+#include <utility>
 
 namespace bip::collapsed {
 namespace {
@@ -46,6 +47,10 @@ void Block::Local::change(std::size_t place, double variance) {
     }
 }
 
+void Block::Local::shift(std::size_t place, double mean) {
+    subtract_scaled(pulls, mean - std::exchange(means[place], mean), products[place].data());
+}
+
 void Block::open(std::span<const std::size_t> sites, const Marginal& marginal) {
     sites_ = sites;
     if (images_.rows == 0 || images_.columns != marginal.data().size())
@@ -54,12 +59,13 @@ void Block::open(std::span<const std::size_t> sites, const Marginal& marginal) {
     for (std::size_t i = 0; i < block_size; ++i) {
         const std::size_t site = sites[i < sites.size() ? i : 0];
         columns[i] = marginal.column(site).data();
-        now_.variances[i] = variances_->values[site];
+        now_.variances[i] = rungs_->variances[site];
+        now_.means[i] = rungs_->means[site];
     }
     marginal.precision().multiply(columns, images_);
     for (std::size_t i = 0; i < block_size; ++i)
         block_dots({columns[i], images_.columns}, images_.values.data(), now_.products[i].data());
-    block_dots(marginal.data(), images_.values.data(), now_.pulls.data());
+    block_dots(marginal.centred_data(), images_.values.data(), now_.pulls.data());
     opened_ = now_;
 }
 
@@ -74,13 +80,20 @@ void Block::redraw(std::size_t place, Random& random) {
     const double pull = now_.pulls[place];
     const double surprise = pull * pull / (2 * slope);
     const bool seen = slope > 0 && std::isfinite(surprise);
+    const double estimate = now_.means[place] + pull / slope;
     const std::size_t rung =
-        rungs.draw(seen ? Evidence{now_.base(place), slope, surprise} : Evidence{}, random);
-    variances_->rungs[site] = rung;
+        rungs.draw(seen ? Evidence{now_.base(place), slope, surprise, estimate} : Evidence{}, random);
+    rungs_->indexes[site] = rung;
+    // The mean moves under the larger variance, which keeps the pulls small.
+    if (rungs.has_means() && rungs.variance(rung) < now_.variances[place])
+        now_.shift(place, rungs.mean(rung));
     now_.change(place, rungs.variance(rung));
+    if (rungs.has_means())
+        now_.shift(place, rungs.mean(rung));
 }
 
-// The prior cancels. Below, i has the smaller variance, and gains the difference from j.
+// The prior cancels. Below, i has the smaller variance, and gains the difference from j. The means
+// are exchanged first.
 void Block::try_swap(std::size_t first, std::size_t second, Random& random) {
     const bool in_order = now_.variances[first] < now_.variances[second];
     const std::size_t i = in_order ? first : second;
@@ -88,15 +101,17 @@ void Block::try_swap(std::size_t first, std::size_t second, Random& random) {
     const double small = now_.variances[i];
     const double large = now_.variances[j];
     const double difference = large - small;
-    if (difference == 0)
+    const double lift = now_.means[j] - now_.means[i];
+    if (difference == 0 && lift == 0)
         return;
     const double rise = 1 + difference * now_.products[i][i];
     const double fall = 1 - difference * now_.products[j][j];
     const double link = difference * now_.products[i][j];
     const double growth = rise * fall + link * link;
-    const double pull_i = now_.pulls[i];
-    const double pull_j = now_.pulls[j];
+    const double pull_i = now_.pulls[i] - lift * (now_.products[i][i] - now_.products[i][j]);
+    const double pull_j = now_.pulls[j] - lift * (now_.products[i][j] - now_.products[j][j]);
     const double better_fit =
+        lift * (now_.pulls[i] + pull_i - now_.pulls[j] - pull_j) +
         difference * (pull_i * pull_i * fall - pull_j * pull_j * rise + 2 * link * pull_i * pull_j) / growth;
     // 1 − 1/g ≤ log g ≤ g − 1, which mostly spares the logarithm.
     const double room = better_fit + 2 * random.exponential();
@@ -104,12 +119,22 @@ void Block::try_swap(std::size_t first, std::size_t second, Random& random) {
     if (!may_accept || (room <= growth - 1 && room <= std::log(growth)))
         return;
     now_.change(i, large);
+    if (lift != 0) {
+        const double mean = now_.means[i];
+        now_.shift(i, now_.means[j]);
+        now_.shift(j, mean);
+    }
     now_.change(j, small);
-    std::swap(variances_->rungs[sites_[i]], variances_->rungs[sites_[j]]);
+    std::swap(rungs_->indexes[sites_[i]], rungs_->indexes[sites_[j]]);
 }
 
 // Makes the net changes one after another, the increases first, so that no pivot is needlessly small.
 void Block::close(Marginal& marginal) {
+    for (std::size_t i = 0; problem_->has_means && i < sites_.size(); ++i) {
+        marginal.shift(sites_[i], now_.means[i] - opened_.means[i]);
+        rungs_->means[sites_[i]] = now_.means[i];
+    }
+
     std::array<std::size_t, block_size + 1> order{};
     std::size_t count = 0;
     for (const double sign : {1.0, -1.0})
@@ -123,7 +148,7 @@ void Block::close(Marginal& marginal) {
     bool accurate = true;
     for (std::size_t step = 0; step < count; ++step) {
         const std::size_t place = order[step];
-        const double variance = variances_->values[sites_[place]] = now_.variances[place];
+        const double variance = rungs_->variances[sites_[place]] = now_.variances[place];
         const double growth = opened_.pivot(place, variance);
         accurate = accurate && growth > least_pivot && growth < most_pivot;
         gains[step] = (opened_.variances[place] - variance) / growth;

@@ -1,20 +1,14 @@
-// Moves of the variances of a few sites. With C their columns, the moves need only M = Cᵀ P C and q = Cᵀ P y,
-// and P itself is brought up to date once, at the end.
+// Moves of the rungs of a few sites. With C their columns, the moves need only M = Cᵀ P C and
+// q = Cᵀ P (y − E y), and P itself is brought up to date once, at the end.
 #pragma once
 
 #include "runtime/kernels/collapsed/marginal.hpp"
 
 namespace bip::collapsed {
 
-// Each latent's rung, and the variance there. A latent without a ladder has variance 1.
-struct Variances {
-    std::vector<std::size_t> rungs;
-    std::vector<double> values;
-};
-
 class Block {
 public:
-    Block(const Problem& problem, Variances& variances) : problem_(&problem), variances_(&variances) {}
+    Block(const Problem& problem, Rungs& rungs) : problem_(&problem), rungs_(&rungs) {}
 
     // Up to `block_size` distinct sites, which the moves name by their places here. P must be up to date.
     void open(std::span<const std::size_t> sites, const Marginal& marginal);
@@ -34,16 +28,18 @@ private:
         std::array<Row, block_size> products; // M
         Row pulls;                            // q
         Row variances;
+        Row means;
 
         double base(std::size_t place) const;
         double pivot(std::size_t place, double variance) const;
         void change(std::size_t place, double variance);
+        void shift(std::size_t place, double mean);
     };
 
     Local now_{};
     Local opened_{};
     const Problem* problem_;
-    Variances* variances_;
+    Rungs* rungs_;
     std::span<const std::size_t> sites_;
     Matrix images_; // P · column, for each site
 };

@@ -14,7 +14,8 @@ struct Bounded {
 
 class FitError {
 public:
-    FitError(LawRef law, Ladder ladder);
+    // For about `count` latents.
+    FitError(LawRef law, Ladder ladder, std::size_t count = 1);
 
     double exact(double latent) const;
     Bounded bounded_sum(std::span<const double> latents, std::span<const std::size_t> sites) const;
@@ -25,9 +26,14 @@ private:
         double margin = 0;
     };
 
+    void tabulate(double sign);
+
     LawRef law_;
     Ladder ladder_;
-    std::vector<Cell> cells_; // equal steps of log |ξ|
+    double cells_per_unit_;
+    std::size_t cells_per_side_;
+    // Equal steps of log |ξ − centre|, above the centre and then, unless the ladder is symmetric, below it.
+    std::vector<Cell> cells_;
 };
 
 } // namespace bip::collapsed

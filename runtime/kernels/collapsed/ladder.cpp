@@ -1,6 +1,7 @@
 // Places the rungs, and fits their weights, from the law's density alone.
 #include "runtime/kernels/collapsed/ladder.hpp"
 
+#include "runtime/kernels/collapsed/layout.hpp"
 #include "runtime/laws/standard.hpp"
 #include "runtime/operators/factor.hpp"
 #include "runtime/operators/vector_math.hpp"
@@ -12,6 +13,7 @@ namespace bip::collapsed {
 namespace {
 
 constexpr double log_range = 320; // of |ξ|: its square, and the reciprocal of that, must be doubles
+constexpr const char* no_fit = "no finite mixture of normals was found that fits a prior law";
 
 // The law of the precision 1 / V given ξ = t. With g = log f as a function of log t, its mean is −g′ / t²,
 // and its variance follows from g″.
@@ -37,11 +39,6 @@ struct Tilt {
         const double least = std::clamp(0.05 * std::sqrt(steepness / 1000), 0.05, 0.5);
         return std::max(1.6 / std::sqrt(1.1 + shape), std::min(least, drift * std::max(drift / 2, 0.05)));
     }
-};
-
-struct Layout {
-    std::vector<double> points; // where the fit is to hold
-    std::vector<double> variances;
 };
 
 // The ladder ends where the prior has no mass to speak of, and then only far beyond its bulk, since data
@@ -135,10 +132,11 @@ Ladder fit_weights(const StandardLaw& law, const Layout& layout) {
     std::vector<double> right(count);
     for (std::size_t k = 0; k < count; ++k) {
         const std::span row = shares.row(k);
-        const double at_zero = log_height(layout.variances[k]);
+        const double at_mean = log_height(layout.variances[k]);
+        const double mean = layout.means.empty() ? 0 : layout.means[k];
         for (std::size_t i = 0; i < row.size(); ++i)
             row[i] =
-                at_zero - layout.points[i] * layout.points[i] / (2 * layout.variances[k]) - log_densities[i];
+                at_mean - std::pow(layout.points[i] - mean, 2) / (2 * layout.variances[k]) - log_densities[i];
         const auto [log_peak, range] = exponentiate(row);
         log_peaks[k] = log_peak;
         right[k] = std::reduce(range.begin(), range.end());
@@ -153,11 +151,13 @@ Ladder fit_weights(const StandardLaw& law, const Layout& layout) {
     }
     const std::vector<double> solution = positive_solution(gram, right);
 
-    Ladder ladder;
+    Ladder ladder{.centre = layout.centre};
     double sum = 0;
     for (std::size_t k = 0; k < solution.size(); ++k)
         if (solution[k] > 0) {
             ladder.variances.push_back(layout.variances[k]);
+            if (!layout.means.empty())
+                ladder.means.push_back(layout.means[k]);
             ladder.log_weights.push_back(std::log(solution[k]) - log_peaks[k]);
             sum += std::exp(ladder.log_weights.back());
         }
@@ -166,6 +166,51 @@ Ladder fit_weights(const StandardLaw& law, const Layout& layout) {
         ladder.log_heights.push_back(ladder.log_weights[k] + log_height(ladder.variances[k]));
     }
     return ladder;
+}
+
+Ladder ladder_of(std::span<const MixingLaw::Atom> atoms) {
+    Ladder ladder;
+    for (const auto [variance, log_probability] : atoms) {
+        ladder.variances.push_back(variance);
+        ladder.log_weights.push_back(log_probability);
+        ladder.log_heights.push_back(variance > 0 ? log_probability + log_height(variance)
+                                                  : -std::numeric_limits<double>::infinity());
+    }
+    return ladder;
+}
+
+// The variance of log(f / fit) under the law. The correcting step sees the sum of these over the latents.
+double error_variance(const StandardLaw& law, const Ladder& ladder) {
+    constexpr int draws = 500;
+    Random random(0);
+    double sum = 0;
+    for (int done = 0; done < draws; ++done) {
+        const double value = law.draw(random);
+        sum += std::pow(law.log_density(value) - ladder.log_density(value), 2);
+    }
+    return sum / draws;
+}
+
+// The widest rungs at which the correcting step will accept nearly all, or failing that, most.
+std::expected<Ladder, std::string> shifted_ladder(const StandardLaw& law, std::size_t count) {
+    std::expected<Ladder, std::string> best = std::unexpected(no_fit);
+    double least_variance = 1;
+    for (const double narrowing : {1.1, 1.8, 3.0, 6.0}) {
+        const auto layout = shifted_layout(law, narrowing);
+        if (!layout)
+            return best ? best : std::unexpected(layout.error());
+        Ladder ladder = fit_weights(law, *layout);
+        if (ladder.variances.empty())
+            continue;
+        const double variance = error_variance(law, ladder) * static_cast<double>(std::max(count, 500UZ));
+        if (variance < least_variance) {
+            least_variance = variance;
+            best = std::move(ladder);
+        }
+        if (variance < 0.05)
+            break;
+    }
+    return best;
 }
 
 } // namespace
@@ -188,22 +233,32 @@ Exponentials exponentiate(std::span<double> terms) {
 double Ladder::log_density(double value) const {
     std::vector<double> terms(variances.size());
     for (std::size_t k = 0; k < terms.size(); ++k)
-        terms[k] = log_heights[k] - value * value / (2 * variances[k]);
+        terms[k] = log_heights[k] - std::pow(value - mean(k), 2) / (2 * variances[k]);
     const auto [peak, range] = exponentiate(terms);
     return peak + std::log(std::reduce(range.begin(), range.end()));
 }
 
+bool may_have_ladder(const StandardLaw& law) {
+    const auto [lower, upper] = law.support();
+    return law.is_scale_mixture() || (std::isinf(lower) && std::isinf(upper) && law.mass_at_zero() == 0);
+}
+
 std::expected<Ladder, std::string> fit_ladder(const StandardLaw& law, std::size_t count) {
+    if (const auto atoms = law.mixing() != nullptr ? law.mixing()->atoms() : std::vector<MixingLaw::Atom>();
+        !atoms.empty())
+        return ladder_of(atoms);
     const double limit = 1e-3 / static_cast<double>(count);
-    if (1 - 2 * law.survival(std::exp(-log_range)) > limit)
+    if (law.cdf(std::exp(-log_range)) - law.cdf(-std::exp(-log_range)) > limit)
         return std::unexpected(
             "a prior law has so strong a pole that its draws are too small to compute with");
-    if (2 * law.survival(std::exp(log_range)) > limit)
+    if (law.cdf(-std::exp(log_range)) + law.survival(std::exp(log_range)) > limit)
         return std::unexpected(
             "a prior law has so heavy a tail that its draws are too large to compute with");
+    if (!law.is_scale_mixture())
+        return shifted_ladder(law, count);
     Ladder ladder = fit_weights(law, lay_out(law));
     if (ladder.variances.empty())
-        return std::unexpected("no finite mixture of normals was found that fits a prior law");
+        return std::unexpected(no_fit);
     return ladder;
 }
 

@@ -39,6 +39,17 @@ void Marginal::make_columns() {
             columns_(problem_->zero_sums[k].begin + j, k) = 1;
 }
 
+void Marginal::centre_data(const Rungs& rungs) {
+    make_columns();
+    centred_.assign_range(data());
+    for (std::size_t j = 0; problem_->has_means && j < rungs.means.size(); ++j)
+        shift(j, rungs.means[j]);
+}
+
+void Marginal::shift(std::size_t latent, double change) {
+    add_scaled(centred_, -change, column(latent));
+}
+
 StripMatrix& Marginal::updated_precision() {
     factored_ = false;
     return precision_;
@@ -90,18 +101,22 @@ bool Marginal::factorise(std::span<const double> variances) {
     return factored_;
 }
 
-double Marginal::log_density(std::span<const double> variances) {
-    if (!factorise(variances))
+double Marginal::log_density(const Rungs& rungs) {
+    if (!factorise(rungs.variances))
         return -std::numeric_limits<double>::infinity();
     std::vector<double> standard(size_);
-    std::ranges::copy_backward(whitened_ ? data().first(size_) : likelihood_.kept_data(), standard.end());
+    const bool needs_columns = whitened_ || problem_->has_means;
+    if (needs_columns)
+        centre_data(rungs);
+    std::ranges::copy_backward(needs_columns ? centred_data().first(size_) : likelihood_.kept_data(),
+                               standard.end());
     solve_lower(factor_, standard);
     return likelihood_.log_remainder() + log_jacobian_ - log_diagonal(factor_) - dot(standard, standard) / 2;
 }
 
-bool Marginal::invert(std::span<const double> variances) {
-    if (!inverted_ && factorise(variances)) {
-        make_columns();
+bool Marginal::invert(const Rungs& rungs) {
+    if (!inverted_ && factorise(rungs.variances)) {
+        centre_data(rungs);
         const Matrix inverse = lower_inverse(factor_);
         precision_.assign(product(inverse.transposed(), inverse.view()));
         inverted_ = true;
@@ -130,15 +145,17 @@ double Marginal::close_gap(std::span<const double> variances, std::span<double> 
 
 // One move turns a draw from the prior into a draw given y. The next measures the error in P, and removes
 // its effect, which matters where the posterior is far narrower than the prior.
-bool Marginal::draw_latents(std::span<const double> variances, Random& random, std::span<double> latents) {
-    if (!invert(variances))
+bool Marginal::draw_latents(const Rungs& rungs, Random& random, std::span<double> latents) {
+    if (!invert(rungs))
         return false;
+    centre_data(rungs); // clears the rounding errors of the shifts
     Buffer all_variances(columns_.rows - 1, 1);
-    std::ranges::copy(variances, all_variances.begin());
+    std::ranges::copy(rungs.variances, all_variances.begin());
     Buffer values(all_variances.size());
     random.fill_normal(values);
     for (std::size_t j = 0; j < values.size(); ++j)
         values[j] *= std::sqrt(all_variances[j]);
+    add_scaled(std::span(values).first(rungs.means.size()), 1, rungs.means);
     Buffer excess(columns_.columns);
     add_scaled(excess, -1, data());
     for (std::size_t first = 0; first < values.size(); first += block_size)
@@ -148,7 +165,7 @@ bool Marginal::draw_latents(std::span<const double> variances, Random& random, s
     const double drift = close_gap(all_variances, values, excess);
     if (!(drift < 1e-6) && !factored_) {
         mark_stale();
-        return draw_latents(variances, random, latents);
+        return draw_latents(rungs, random, latents);
     }
     if (drift > 1e-8)
         close_gap(all_variances, values, excess);

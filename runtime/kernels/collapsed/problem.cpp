@@ -23,10 +23,10 @@ std::optional<std::string> obstacle(const LinearModel& model) {
     const std::size_t data = model.data.size();
     if (model.matrix_varies)
         return "the forward map's matrix depends on an unknown";
-    if (!std::ranges::all_of(model.laws, &StandardLaw::is_scale_mixture))
-        return "a prior law is not a scale mixture of normals";
+    if (!std::ranges::all_of(model.laws, [](const LawRef& law) { return may_have_ladder(*law); }))
+        return "a prior law has no density on the whole line";
     if (!std::ranges::all_of(model.noise_laws, [](const LawRef& law) { return law->mixing() != nullptr; }))
-        return "a noise law is not normal, Student, Cauchy, Laplace or horseshoe";
+        return "a noise law is not normal, Student, Cauchy, Laplace, horseshoe or symmetric stable";
     if (std::min(latents, data) > most_rank || latents * data > most_entries)
         return fmt::format("its dense matrices would be too large, with {} unknowns and {} data", latents,
                            data);
@@ -138,9 +138,11 @@ std::optional<std::string> fit_mixtures(Problem& problem) {
             const auto ladder = fit_ladder(*laws[j], laws.size());
             if (!ladder)
                 return ladder.error();
-            problem.mixtures.push_back(
-                std::make_unique<Mixture>(laws[j], RungSampler(*ladder), FitError(laws[j], *ladder)));
+            problem.mixtures.push_back(std::make_unique<Mixture>(
+                laws[j], RungSampler(*ladder),
+                FitError(laws[j], *ladder, static_cast<std::size_t>(std::ranges::count(laws, laws[j])))));
             mixture = problem.mixtures.back().get();
+            problem.has_means = problem.has_means || mixture->rungs.has_means();
         }
         problem.mixture_of[j] = mixture;
         problem.sites.push_back(j);

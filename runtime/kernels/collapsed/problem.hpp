@@ -27,6 +27,7 @@ struct Problem {
     std::vector<IndexRange> zero_sums;
     bool noise_is_normal = true;
     bool scales_vary = false;
+    bool has_means = false; // some ladder's rungs do
 
     std::vector<std::unique_ptr<Mixture>> mixtures;
     std::vector<const Mixture*> mixture_of; // each latent's; null where its variance stays 1

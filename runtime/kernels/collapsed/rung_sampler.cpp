@@ -13,6 +13,8 @@ namespace {
 // Single rungs keep within these, so that the lanes' arithmetic stays within the range of floats.
 constexpr double least_single = 1e-30;
 constexpr double most_single = 1e25;
+constexpr double most_shifted = 1e34;
+constexpr std::size_t most_shifted_lanes = 512;
 
 // exp(−depth) for depth ≥ 0, to the precision of a float; 0 where that is under 1e-24.
 FloatPack decay(FloatPack depth) {
@@ -44,10 +46,14 @@ std::size_t pick(std::span<const double> running_weights, Random& random) {
 } // namespace
 
 RungSampler::RungSampler(Ladder ladder) : ladder_(std::move(ladder)) {
+    if (has_means()) {
+        pack_shifted();
+        return;
+    }
     const auto& variances = ladder_.variances;
     const auto& log_weights = ladder_.log_weights;
-    auto first =
-        static_cast<std::size_t>(std::ranges::lower_bound(variances, least_single) - variances.begin());
+    const double least = variances.front() == 0 ? 0 : least_single;
+    auto first = static_cast<std::size_t>(std::ranges::lower_bound(variances, least) - variances.begin());
     auto end = static_cast<std::size_t>(std::ranges::lower_bound(variances, most_single) - variances.begin());
     while (end - first > lane_count - 2) {
         if (log_weights[first] < log_weights[end - 1])
@@ -68,6 +74,62 @@ RungSampler::RungSampler(Ladder ladder) : ladder_(std::move(ladder)) {
             set_lane(lane, side->running_weights.back(), side->least, side->most);
 }
 
+void RungSampler::pack_shifted() {
+    std::vector<std::size_t> rungs(ladder_.means.size());
+    std::ranges::iota(rungs, 0UZ);
+    std::ranges::stable_sort(rungs, std::greater{},
+                             [&](std::size_t rung) { return ladder_.log_weights[rung]; });
+    std::size_t lanes = 0;
+    float left_out = 0;
+    for (const std::size_t rung : rungs) {
+        const double weight = std::exp(ladder_.log_weights[rung]);
+        const bool fits = weight > 1e-30 && variance(rung) > least_single && lanes < most_shifted_lanes &&
+                          variance(rung) + mean(rung) * mean(rung) < most_shifted;
+        if (fits && lanes % width == 0)
+            shifted_.push_back({.later_weight = left_out});
+        for (Shifted& earlier : std::span(shifted_).first(shifted_.size() - (fits ? 1 : 0)))
+            earlier.later_weight += static_cast<float>(weight);
+        if (!fits) {
+            left_out += static_cast<float>(weight);
+            continue;
+        }
+        const std::size_t lane = lanes++ % width;
+        shifted_.back().weights[lane] = static_cast<float>(weight);
+        shifted_.back().means[lane] = static_cast<float>(mean(rung));
+        shifted_.back().variances[lane] = static_cast<float>(variance(rung));
+        shifted_.back().rungs[lane] = rung;
+    }
+}
+
+// Over t / base, the likelihood is at most 1.
+std::size_t RungSampler::draw_shifted(const Evidence& evidence, Random& random) const {
+    const double precision = std::max(evidence.slope / evidence.base, 1e-36);
+    if (precision > 1e20 || precision * evidence.estimate * evidence.estimate > 1e30)
+        return draw_from_all(evidence, random);
+    const auto slope = static_cast<float>(precision);
+    const auto root = static_cast<float>(std::sqrt(precision));
+    const auto score = static_cast<float>(std::sqrt(precision) * evidence.estimate);
+
+    std::array<FloatPack, most_shifted_lanes / width> running;
+    FloatPack sum{};
+    for (std::size_t i = 0; i < shifted_.size(); ++i) {
+        const Shifted& pack = shifted_[i];
+        const FloatPack height = 1 / square_root(1 + slope * pack.variances);
+        const FloatPack gap = (score - root * pack.means) * height;
+        running[i] = sum + running_total(pack.weights * height * decay(gap * gap / 2));
+        sum = shuffled<[](std::size_t) { return width - 1; }>(running[i], running[i]);
+        if (sum[0] < 1e-12F || pack.later_weight > 1e-8F * sum[0])
+            continue;
+        const FloatPack level = static_cast<float>(random.uniform()) * sum;
+        IntegerPack passed{};
+        for (const FloatPack& earlier : std::span(running).first(i + 1))
+            passed -= std::bit_cast<IntegerPack>(earlier < level); // true is −1
+        const auto lane = static_cast<std::size_t>(total(passed)[0]);
+        return shifted_[lane / width].rungs[lane % width];
+    }
+    return draw_from_all(evidence, random);
+}
+
 RungSampler::Tail RungSampler::tail(std::size_t first, std::size_t end, double least, double most) const {
     Tail tail{.first = first, .least = least, .most = most};
     double sum = 0;
@@ -83,6 +145,8 @@ void RungSampler::set_lane(std::size_t lane, double weight, double least, double
 }
 
 std::size_t RungSampler::draw(const Evidence& evidence, Random& random) const {
+    if (has_means())
+        return draw_shifted(evidence, random);
     if (evidence.slope > 1e20 || evidence.surprise > 1e20)
         return draw_from_all(evidence, random);
     const auto share = static_cast<float>(random.uniform());
@@ -130,11 +194,12 @@ std::size_t RungSampler::draw_in_tail(const Tail& tail, const Evidence& evidence
 }
 
 std::size_t RungSampler::draw_from_all(const Evidence& evidence, Random& random) const {
-    const auto [base, slope, surprise] = evidence;
+    const auto [base, slope, surprise, estimate] = evidence;
     std::vector<double> masses(ladder_.variances.size());
     for (std::size_t rung = 0; rung < masses.size(); ++rung) {
         const double spread = base + slope * ladder_.variances[rung];
-        masses[rung] = ladder_.log_weights[rung] - std::log(spread) / 2 - surprise / spread;
+        const double misfit = has_means() ? slope * std::pow(estimate - mean(rung), 2) / 2 : surprise;
+        masses[rung] = ladder_.log_weights[rung] - std::log(spread) / 2 - misfit / spread;
     }
     const std::span range = exponentiate(masses).terms;
     std::partial_sum(range.begin(), range.end(), range.begin());

@@ -9,21 +9,25 @@
 namespace bip::collapsed {
 
 // The likelihood of a variance v is exp(−surprise / t) / √t, where t = base + slope · v.
-// As made, it is constant.
+// With a mean m, `surprise` becomes slope · (estimate − m)² / 2. As made, it is constant.
 struct Evidence {
     double base = 1; // at least 1e-16
     double slope = 0;
     double surprise = 0;
+    double estimate = 0;
 };
 
 // The rungs of most weight are taken singly, in vector lanes. The rest form two tails, each of which takes a
-// lane with an upper bound on its mass, and is then sampled by rejection.
+// lane with an upper bound on its mass, and is then sampled by rejection. Rungs with means are all in
+// lanes, the heaviest first, and are read until the rest could not change a float.
 class RungSampler {
 public:
     explicit RungSampler(Ladder ladder);
 
     std::size_t draw(const Evidence& evidence, Random& random) const;
     double variance(std::size_t rung) const { return ladder_.variances[rung]; }
+    double mean(std::size_t rung) const { return ladder_.mean(rung); }
+    bool has_means() const { return !ladder_.means.empty(); }
 
 private:
     static constexpr std::size_t lane_count = 32;
@@ -38,6 +42,16 @@ private:
         double most = 0;
     };
 
+    struct Shifted {
+        FloatPack weights{};
+        FloatPack means{};
+        FloatPack variances{};
+        std::array<std::size_t, width> rungs{};
+        float later_weight = 0; // of all rungs that are not in this pack or an earlier one
+    };
+
+    void pack_shifted();
+    std::size_t draw_shifted(const Evidence& evidence, Random& random) const;
     Tail tail(std::size_t first, std::size_t end, double least, double most) const;
     void set_lane(std::size_t lane, double weight, double least, double most);
     std::size_t draw_in_tail(const Tail& tail, const Evidence& evidence, Random& random) const;
@@ -51,6 +65,7 @@ private:
     std::size_t single_count_ = 0;
     Tail lower_;
     Tail upper_;
+    std::vector<Shifted> shifted_;
 };
 
 } // namespace bip::collapsed

@@ -33,8 +33,8 @@ Sweep::Urn::Urn(const Problem& problem, std::span<const double> rates) {
         sites.insert(sites.end(), static_cast<std::size_t>(std::ceil(copies_per_rate * rates[site])), site);
 }
 
-Sweep::Sweep(const Problem& problem, Variances& variances, const Carried& carried)
-    : block_(problem, variances), problem_(&problem), variances_(&variances), carried_(&carried),
+Sweep::Sweep(const Problem& problem, Rungs& rungs, const Carried& carried)
+    : block_(problem, rungs), problem_(&problem), rungs_(&rungs), carried_(&carried),
       scattered_(problem, carried.scattered_rates), centres_(problem, carried.centre_rates) {}
 
 void Sweep::choose_scattered(Random& random) {
@@ -108,7 +108,7 @@ bool Sweep::run(Marginal& marginal, Random& random, bool tally) {
     const double total_rate = scattered_.total_rate + centres_.total_rate;
     const auto blocks = static_cast<std::size_t>(std::ceil(total_rate / block_size));
     for (std::size_t done = 0; done < blocks; ++done) {
-        if (!marginal.invert(variances_->values))
+        if (!marginal.invert(*rungs_))
             return false;
         const bool with_swaps = random.uniform() * total_rate < centres_.total_rate;
         if (with_swaps)

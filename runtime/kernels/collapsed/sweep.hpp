@@ -9,7 +9,7 @@ namespace bip::collapsed {
 
 class Sweep {
 public:
-    Sweep(const Problem& problem, Variances& variances, const Carried& carried);
+    Sweep(const Problem& problem, Rungs& rungs, const Carried& carried);
 
     // False if P cannot be made. In warm-up, it adds what it sees to the carried tallies.
     bool run(Marginal& marginal, Random& random, bool tally);
@@ -32,7 +32,7 @@ private:
 
     Block block_;
     const Problem* problem_;
-    Variances* variances_;
+    Rungs* rungs_;
     const Carried* carried_;
     Urn scattered_;
     Urn centres_;

@@ -40,11 +40,12 @@ void set_site_rates(const Problem& problem, const Carried& carried, std::size_t 
     const double stuck =
         std::max(lasting / (swing + 0.01), 0.8 * std::pow(mean * problem.closeness[site], 4));
     const double hold_on_scale = problem.scales_vary ? mean : 0;
-    carried.scattered_rates[site] = 0.12 + 8 * swing + 30 * lasting + 2 * hold_on_scale;
-    carried.centre_rates[site] = 0.03 + 20 * std::pow(stuck, 4);
+    carried.scattered_rates[site] = 8 * swing + 30 * lasting + 2 * hold_on_scale;
+    carried.centre_rates[site] = 20 * std::pow(stuck, 4);
 }
 
-// A sweep that is cheap beside the rest of the iteration may as well be longer.
+// Visits that are cheap beside the rest of the iteration may as well be more. Every site has a few, and more
+// if its rung fixes its sign.
 void set_rates(const Problem& problem, const Carried& carried) {
     double total = 0;
     for (const std::size_t site : problem.sites) {
@@ -52,11 +53,14 @@ void set_rates(const Problem& problem, const Carried& carried) {
         total += carried.scattered_rates[site] + carried.centre_rates[site];
     }
     const auto rank = static_cast<std::size_t>(*carried.rank);
-    const double stretch =
-        std::clamp(2 * other_cost(problem, rank) / (total * visit_cost(problem, rank)), 1.0, 5.0);
+    const double affordable = 2 * other_cost(problem, rank) / visit_cost(problem, rank);
+    const double stretch = std::clamp(affordable / (total + 1), 1.0, 8.0);
+    const double least =
+        std::clamp(affordable / (total + 0.3 * static_cast<double>(problem.sites.size())), 1.0, 5.0);
     for (const std::size_t site : problem.sites) {
-        carried.scattered_rates[site] *= stretch;
-        carried.centre_rates[site] *= stretch;
+        const double least_rate = problem.mixture_of[site]->rungs.has_means() ? 1 : 0.12 * least;
+        carried.scattered_rates[site] = stretch * carried.scattered_rates[site] + least_rate;
+        carried.centre_rates[site] = stretch * carried.centre_rates[site] + 0.03 * least;
     }
 }
 
@@ -97,7 +101,8 @@ std::size_t least_safe_rank(const Problem& problem, const Likelihood::Rows& fit,
             // A value near `wanted` would raise the log likelihood by `gain`.
             const double gain = pull * pull / (2 * dropped);
             const double wanted = std::abs(pull * fit.noise / (dropped * scales[site]));
-            if (gain + std::log(problem.mixture_of[site]->law->survival(wanted / 2)) > std::log(1e-2))
+            const StandardLaw& law = *problem.mixture_of[site]->law;
+            if (gain + std::log(std::max(law.survival(wanted / 2), law.cdf(-wanted / 2))) > std::log(1e-2))
                 least = row + 1;
         }
     }

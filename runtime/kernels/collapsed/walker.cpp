@@ -18,7 +18,7 @@ constexpr std::size_t brief = 3; // iterations between choices of the rank, whil
 Chain starting_chain(const Problem& problem, Random& random) {
     const auto conditioner = problem.model->conditioner();
     const std::vector<double> noise_variances(problem.noise_units.size(), 1);
-    std::vector<double> variances(problem.latent_count(), 1);
+    Rungs rungs(problem.latent_count());
     Chain chain;
     const Carried carried(problem, chain);
     const std::size_t rank = starting_rank(problem);
@@ -28,10 +28,9 @@ Chain starting_chain(const Problem& problem, Random& random) {
 
     // Evidence for a variance of about 1 cuts off the heaviest tails, whose draws would swamp all digits.
     for (const std::size_t site : problem.sites) {
-        const RungSampler& rungs = problem.mixture_of[site]->rungs;
-        const std::size_t rung = rungs.draw({.slope = 1e-4}, random);
-        carried.rungs[site] = static_cast<double>(rung);
-        variances[site] = rungs.variance(rung);
+        const RungSampler& sampler = problem.mixture_of[site]->rungs;
+        rungs.set(site, sampler, sampler.draw({.slope = 1e-4}, random));
+        carried.rungs[site] = static_cast<double>(rungs.indexes[site]);
     }
     Covariance covariance(problem);
     Marginal marginal(problem, covariance);
@@ -39,23 +38,21 @@ Chain starting_chain(const Problem& problem, Random& random) {
         const Conditions conditions = conditioner->conditions(hyper);
         if (!std::isfinite(conditions.log_prior) || !marginal.set(conditions, noise_variances, rank))
             return impossible;
-        return marginal.log_density(variances);
+        return marginal.log_density(rungs);
     };
     const HyperPoint point = draw_possible_hyper(*conditioner, carried.hyper.size(), density, random);
     std::ranges::copy(point.hyper, carried.hyper.begin());
     HyperMoves(point.hyper).save(carried.hyper_moves);
-    marginal.draw_latents(variances, random, carried.latents);
+    marginal.draw_latents(rungs, random, carried.latents);
     return chain;
 }
 
 Walker::Walker(const Problem& problem, Chain& chain, Random& random)
     : problem_(&problem), chain_(&chain), random_(&random), carried_(problem, chain),
       conditioner_(problem.model->conditioner()), hyper_moves_(carried_.hyper.size(), carried_.hyper_moves),
-      noise_variances_(problem.noise_units.size(), 1),
-      variances_{std::vector<std::size_t>(problem.latent_count()),
-                 std::vector<double>(problem.latent_count(), 1)},
-      covariance_(problem), current_{.marginal = Marginal(problem, covariance_)}, trial_(current_),
-      latents_(problem.latent_count()), sweep_(problem, variances_, carried_) {
+      noise_variances_(problem.noise_units.size(), 1), rungs_(problem.latent_count()), covariance_(problem),
+      current_{.marginal = Marginal(problem, covariance_)}, trial_(current_),
+      latents_(problem.latent_count()), sweep_(problem, rungs_, carried_) {
     restore();
     fit_error_ = log_fit_error(carried_.latents);
 }
@@ -73,17 +70,15 @@ bool Walker::set(Setting& setting, std::span<const double> hyper) {
 
 // Returns to the last accepted point, under the present rank and noise variances.
 void Walker::restore() {
-    for (const std::size_t site : problem_->sites) {
-        variances_.rungs[site] = static_cast<std::size_t>(carried_.rungs[site]);
-        variances_.values[site] = problem_->mixture_of[site]->rungs.variance(variances_.rungs[site]);
-    }
+    for (const std::size_t site : problem_->sites)
+        rungs_.set(site, problem_->mixture_of[site]->rungs, static_cast<std::size_t>(carried_.rungs[site]));
     if (!set(current_, carried_.hyper))
         throw std::runtime_error("the residuals are too large, beside the noise, to compute with");
     log_correction_ = current_.marginal.likelihood().log_correction(carried_.latents);
 }
 
 double Walker::log_density(Setting& setting) const {
-    return setting.log_prior + setting.marginal.log_density(variances_.values);
+    return setting.log_prior + setting.marginal.log_density(rungs_);
 }
 
 LogDensity Walker::hyper_density() {
@@ -136,7 +131,7 @@ bool Walker::propose(Phase phase) {
         return false;
     if (!hyper_first)
         move_hyper(phase);
-    return current_.marginal.draw_latents(variances_.values, *random_, latents_);
+    return current_.marginal.draw_latents(rungs_, *random_, latents_);
 }
 
 Bounded Walker::log_fit_error(std::span<const double> latents) const {
@@ -173,7 +168,7 @@ bool Walker::iterate(Phase phase) {
             fit_error_ = fit_error;
             std::ranges::copy(current_.hyper, carried_.hyper.begin());
             std::ranges::copy(latents_, carried_.latents.begin());
-            std::ranges::transform(variances_.rungs, carried_.rungs.begin(),
+            std::ranges::transform(rungs_.indexes, carried_.rungs.begin(),
                                    [](std::size_t rung) { return static_cast<double>(rung); });
             return true;
         }
@@ -217,7 +212,7 @@ void Walker::climb() {
     climb_to_mode(point, hyper_density());
     take_hyper(point.hyper);
     std::ranges::copy(current_.hyper, carried_.hyper.begin());
-    current_.marginal.draw_latents(variances_.values, *random_, carried_.latents);
+    current_.marginal.draw_latents(rungs_, *random_, carried_.latents);
 }
 
 // The noise starts as large as the data, so that their strongest features are explained first. Otherwise

@@ -64,7 +64,7 @@ private:
     Bounded fit_error_;
 
     // The point that the moves work on.
-    Variances variances_;
+    Rungs rungs_;
     Covariance covariance_;
     Setting current_;
     Setting trial_;

@@ -25,10 +25,12 @@ TEST_CASE("data far in the prior's tail, and very small noise") {
         double noise;
         double centre;
     };
-    const Case one =
-        GENERATE(Case{standard_law("laplace"), 300, 5, 275}, Case{standard_law("lp", {1.5}), 40, 0.5, 38.1},
-                 Case{standard_law("lp", {1.9}), 150, 1, 90.3}, Case{standard_law("cauchy"), 1e9, 1, 1e9},
-                 Case{standard_law("gpq", {0.5, 0.5}), 3, 1e-9, 3});
+    const Case one = GENERATE(
+        Case{standard_law("laplace"), 300, 5, 275}, Case{standard_law("lp", {1.5}), 40, 0.5, 38.1},
+        Case{standard_law("lp", {1.9}), 150, 1, 90.3}, Case{standard_law("cauchy"), 1e9, 1, 1e9},
+        Case{standard_law("gpq", {0.5, 0.5}), 3, 1e-9, 3}, Case{standard_law("gpq", {1, 2}), -60, 0.1, -60},
+        Case{standard_law("stable", {1.2, 0.7}), -1e7, 1e-2, -1e7},
+        Case{standard_law("poisson_normal", {0.1}), 500, 0.5, 500});
     LinearFixture fixture(matrix_of(1, 1, {1}), {one.datum});
     fixture.model.laws = {one.law};
     fixture.set = [&](auto, Setting& setting) { setting.noise_scales = {one.noise}; };
@@ -161,7 +163,8 @@ TEST_CASE("what cannot be served is declined, with the reason") {
     const auto reason = [](const LinearFixture& fixture) {
         return collapsed_kernel(fixture.build()).error_or("");
     };
-    CHECK_THAT(reason(three_latents(standard_law("lp", {3}))), Catch::Contains("not a scale mixture"));
+    CHECK_THAT(reason(three_latents(standard_law("lp", {3}))), Catch::Contains("lighter tail"));
+    CHECK_THAT(reason(three_latents(standard_law("exponential"))), Catch::Contains("whole line"));
     CHECK_THAT(reason(three_latents(standard_law("gpq", {1, 0.005}))), Catch::Contains("pole"));
     CHECK_THAT(reason(three_latents(standard_law("student_t", {0.005}))), Catch::Contains("tail"));
 

@@ -14,9 +14,21 @@ namespace {
 using testing::standard_law;
 
 std::vector<LawRef> laws() {
-    return {standard_law("laplace"),         standard_law("cauchy"),        standard_law("student_t", {0.3}),
-            standard_law("student_t", {30}), standard_law("horseshoe"),     standard_law("gpq", {0.5, 0.5}),
-            standard_law("gpq", {1, 0.1}),   standard_law("gpq", {2, 0.5}), standard_law("lp", {1.9})};
+    return {standard_law("laplace"),
+            standard_law("cauchy"),
+            standard_law("student_t", {0.3}),
+            standard_law("student_t", {30}),
+            standard_law("horseshoe"),
+            standard_law("gpq", {0.5, 0.5}),
+            standard_law("gpq", {1, 0.1}),
+            standard_law("gpq", {2, 0.5}),
+            standard_law("lp", {1.9}),
+            standard_law("stable", {0.5, 0}),
+            standard_law("stable", {1.9, 0}),
+            standard_law("stable", {1, -0.9}),
+            standard_law("gpq", {0.5, 1.5}),
+            standard_law("gpq", {2, 2}),
+            standard_law("poisson_normal", {3})};
 }
 
 TEST_CASE("a ladder fits its law, and the table bounds its error") {
@@ -25,22 +37,23 @@ TEST_CASE("a ladder fits its law, and the table bounds its error") {
         const FitError error(law, fit_ladder(*law, 1000).value());
         Random random(1);
         double squares = 0;
-        std::size_t outside_bounds = 0;
+        std::vector<double> outside_bounds;
         for (int i = 0; i < 2000; ++i) {
             squares += std::pow(error.exact(law->draw(random)), 2);
-            const double anywhere = std::exp(10 * random.normal());
+            const double anywhere = (i % 2 == 0 ? 1 : -1) * std::exp(10 * random.normal());
             const Bounded bounded = error.bounded_sum(std::array{anywhere}, std::array{0UZ});
-            outside_bounds += std::abs(bounded.value - error.exact(anywhere)) <= bounded.margin ? 0 : 1;
+            if (!(std::abs(bounded.value - error.exact(anywhere)) <= bounded.margin))
+                outside_bounds.push_back(anywhere);
         }
         CHECK(std::sqrt(squares / 2000) < 0.005);
-        CHECK(outside_bounds == 0);
+        CHECK(outside_bounds == std::vector<double>());
     }
 }
 
 TEST_CASE("rungs are drawn in proportion to weight times likelihood") {
     const Evidence evidence =
-        GENERATE(Evidence{}, Evidence{0.7, 0.3, 2}, Evidence{1e-12, 1e3, 1e-12}, Evidence{1e-16, 1e-18, 0.5},
-                 Evidence{1, 1, 300}, Evidence{0.5, 1e25, 1});
+        GENERATE(Evidence{}, Evidence{0.7, 0.3, 2, -3.6}, Evidence{1e-12, 1e3, 1e-12, 4e-8},
+                 Evidence{1e-16, 1e-18, 0.5, 1e9}, Evidence{1, 1, 300, 24}, Evidence{0.5, 1e25, 1, 4e-13});
     for (const LawRef& law : laws()) {
         CAPTURE(law->log_density(1), evidence.base, evidence.slope);
         const Ladder ladder = fit_ladder(*law, 1).value();
@@ -54,7 +67,10 @@ TEST_CASE("rungs are drawn in proportion to weight times likelihood") {
         std::vector<double> masses;
         for (std::size_t k = 0; k < shares.size(); ++k) {
             const double spread = evidence.base + evidence.slope * ladder.variances[k];
-            masses.push_back(ladder.log_weights[k] - std::log(spread) / 2 - evidence.surprise / spread);
+            const double surprise =
+                ladder.means.empty() ? evidence.surprise
+                                     : evidence.slope * std::pow(evidence.estimate - ladder.means[k], 2) / 2;
+            masses.push_back(ladder.log_weights[k] - std::log(spread) / 2 - surprise / spread);
         }
         const double peak = std::ranges::max(masses);
         for (double& mass : masses)

@@ -103,7 +103,10 @@ TEST_CASE("each kind of prior law") {
     using Named = std::pair<std::string, std::vector<double>>;
     const auto [name, shapes] =
         GENERATE(Named{"laplace", {}}, Named{"cauchy", {}}, Named{"horseshoe", {}}, Named{"student_t", {0.3}},
-                 Named{"gpq", {0.5, 0.5}}, Named{"gpq", {2, 0.08}}, Named{"lp", {1.7}});
+                 Named{"gpq", {0.5, 0.5}}, Named{"gpq", {2, 0.08}}, Named{"lp", {1.7}},
+                 Named{"stable", {0.7, 0}}, Named{"stable", {1.9, 0}}, Named{"stable", {2, 0}},
+                 Named{"stable", {1.3, -0.8}}, Named{"stable", {0.6, 0.5}}, Named{"gpq", {1, 2}},
+                 Named{"gpq", {2, 6}}, Named{"poisson_normal", {0.4}}, Named{"poisson_normal", {50}});
     CAPTURE(name, shapes);
     check_against_reference(three_latents(standard_law(name, shapes)));
 }
@@ -141,8 +144,9 @@ TEST_CASE("unknown noise scale, prior scales and offsets") {
 TEST_CASE("heavy-tailed noise of unknown scale, with a law for each datum") {
     LinearFixture fixture(random_matrix(4, 2, 1), {1, -2, GENERATE(6.0, 1e9), 0.5}, 1);
     fixture.model.laws = {standard_law("lp", {0.7}), standard_law("normal")};
-    fixture.model.noise_laws = {standard_law("laplace"), standard_law("student_t", {4}),
-                                standard_law("cauchy"), standard_law("normal")};
+    fixture.model.noise_laws = {GENERATE(standard_law("laplace"), standard_law("student_t", {4})),
+                                standard_law("stable", {1.5, 0}), standard_law("cauchy"),
+                                standard_law("normal")};
     fixture.set = [](std::span<const double> hyper, Setting& setting) {
         setting.noise_scales.assign(4, std::exp(0.5 * hyper[0]));
     };
@@ -151,7 +155,8 @@ TEST_CASE("heavy-tailed noise of unknown scale, with a law for each datum") {
 
 TEST_CASE("zero sums") {
     LinearFixture fixture(random_matrix(3, 7, 0.6), {2, -1, 1}, 1);
-    fixture.model.laws.assign(7, standard_law(GENERATE("laplace", "cauchy")));
+    fixture.model.laws.assign(
+        7, GENERATE(standard_law("laplace"), standard_law("cauchy"), standard_law("gpq", {1, 2})));
     fixture.model.zero_sums = {{0, 4}, {5, 2}};
     fixture.model.scale_groups = {1, 1, 1, 1, 0, 0, 0};
     fixture.set = [](std::span<const double> hyper, Setting& setting) {
@@ -181,7 +186,7 @@ class CrudeKernel final : public Kernel {
 public:
     explicit CrudeKernel(const LinearFixture& fixture)
         : problem_(collapsed::prepare(fixture.build()).value()) {
-        collapsed::Ladder ladder{{0.02, 1, 20}, std::vector(3, -std::log(3))};
+        collapsed::Ladder ladder{.variances = {0.02, 1, 20}, .log_weights = std::vector(3, -std::log(3))};
         for (const double variance : ladder.variances)
             ladder.log_heights.push_back(-std::log(18 * std::numbers::pi * variance) / 2);
         const LawRef law = fixture.model.laws[0];
