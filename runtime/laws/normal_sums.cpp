@@ -1,6 +1,7 @@
 // Sums of standard normals: of two, and of a Poisson number. Their variances are whole numbers.
 #include "runtime/laws/normal_sums.hpp"
 
+#include "runtime/laws/normal_map.hpp"
 #include "runtime/laws/special.hpp"
 #include "runtime/laws/standard.hpp"
 
@@ -178,7 +179,7 @@ class PoissonNormal final : public StandardLaw {
 public:
     explicit PoissonNormal(double rate)
         : rate_(rate), log_slab_mass_(std::log(-std::expm1(-rate))), mixing_(rate),
-          slab_(rate > 0 ? std::make_shared<Slab>(rate) : normal_law()) {}
+          slab_(rate > 0 ? std::make_shared<Slab>(rate) : normal_law()), slab_map_(slab_) {}
 
     double draw(Random& random) const override {
         const double count = mixing_.draw(random);
@@ -202,7 +203,10 @@ public:
         const double log_slab_tail = log_normal_cdf(-std::abs(noise)) - log_slab_mass_;
         if (log_slab_tail >= -ln2)
             return 0;
-        return std::copysign(slab_->from_normal(-normal_quantile_of_log(log_slab_tail)), noise);
+        const double slab_noise = std::copysign(normal_quantile_of_log(log_slab_tail), noise);
+        double value = 0;
+        slab_map_.from_normals({&slab_noise, 1}, {&value, 1});
+        return value;
     }
     void from_normal_slopes(std::span<const double> noise, std::span<const double> values,
                             std::span<double> out) const override {
@@ -223,6 +227,7 @@ private:
     double log_slab_mass_;
     PoissonMixing mixing_;
     LawRef slab_;
+    MapTable slab_map_;
 };
 
 } // namespace

@@ -28,12 +28,12 @@ void FitError::tabulate(double sign) {
     for (std::size_t i = 0; i < cells.size(); ++i)
         cells[i].value =
             exact(ladder_.centre + sign * std::exp(lowest_log + static_cast<double>(i) / cells_per_unit_));
-    // The error of a chord is at most this at a corner, and a quarter of it on a smooth curve.
+    // The error of a chord is about half of this at a corner, and an eighth of it on a smooth curve.
     const auto bend = [&](std::size_t i) {
         return std::abs(cells[i - 1].value - 2 * cells[i].value + cells[i + 1].value);
     };
     for (std::size_t i = 2; i + 3 < cells.size(); ++i)
-        cells[i].margin = std::max({bend(i - 1), bend(i), bend(i + 1), bend(i + 2)}) / 2 + 1e-8;
+        cells[i].margin = std::max({bend(i - 1), bend(i), bend(i + 1), bend(i + 2)}) + 1e-8;
     cells_.append_range(cells);
 }
 

@@ -31,7 +31,8 @@ struct Mixing::Envelope {
 };
 
 Mixing::Mixing(LawRef law, double lower_end, double factor, double width)
-    : law_(std::move(law)), lower_end_(lower_end), factor_(factor), width_(std::max(width, 1 / largest)) {}
+    : law_(std::move(law)), map_(law_), lower_end_(lower_end), factor_(factor),
+      width_(std::max(width, 1 / largest)) {}
 
 Mixing::~Mixing() {
     for (const auto& envelope : envelopes_)
@@ -51,9 +52,8 @@ const Mixing::Envelope& Mixing::envelope_for(double distance) const {
         return static_cast<std::size_t>(sizes_per_unit * std::log(1 + of / width_));
     };
     std::call_once(prepared_, [&] {
-        mapped_ = law_;
         for (std::size_t edge = 0; edge <= step_count; ++edge)
-            edges_.push_back(variance_of(mapped_->from_normal(noise_at(static_cast<double>(edge)))));
+            edges_.push_back(variance_of(law_->from_normal(noise_at(static_cast<double>(edge)))));
         envelopes_ = std::vector<std::atomic<const Envelope*>>(size_of(largest) + 1);
     });
     const std::size_t size = size_of(distance);
@@ -89,7 +89,9 @@ double Mixing::draw_given(double value, Random& random) const {
             std::ranges::lower_bound(envelope.cumulative, random.uniform() * envelope.cumulative.back());
         const auto step = static_cast<std::size_t>(found - envelope.cumulative.begin());
         const double noise = noise_at(static_cast<double>(envelope.first + step) + random.uniform());
-        const double variance = variance_of(mapped_->from_normal(noise));
+        double mapped = 0;
+        map_.from_normals({&noise, 1}, {&mapped, 1});
+        const double variance = variance_of(mapped);
         const double log_ratio = log_weight(noise, distance * distance, variance) - envelope.log_bounds[step];
         const double uniform = random.uniform();
         if (uniform < 1 + log_ratio || uniform < std::exp(log_ratio))

@@ -1,7 +1,7 @@
 // The mixing law of a symmetric stable law. It is itself stable, and has no conjugate form.
 #pragma once
 
-#include "runtime/laws/law.hpp"
+#include "runtime/laws/normal_map.hpp"
 
 #include <atomic>
 #include <mutex>
@@ -29,12 +29,12 @@ private:
     const Envelope& envelope_for(double distance) const;
 
     LawRef law_;
+    MapTable map_;
     double lower_end_;
     double factor_;
     double width_;
 
     mutable std::once_flag prepared_;
-    mutable LawRef mapped_;             // the law, with a quick map from noise
     mutable std::vector<double> edges_; // V at the ends of the steps
     mutable std::vector<std::atomic<const Envelope*>> envelopes_;
 };

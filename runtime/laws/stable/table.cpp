@@ -1,5 +1,6 @@
 #include "runtime/laws/stable/table.hpp"
 
+#include "runtime/laws/chebyshev.hpp"
 #include "runtime/laws/special.hpp"
 #include "runtime/operators/vector_math.hpp"
 
@@ -13,60 +14,19 @@ namespace {
 
 using std::numbers::pi;
 
-constexpr std::size_t degree = 16;
+constexpr std::size_t degree = 17; // the nodes include both ends, so that pieces join
 constexpr int deepest = 12;
 constexpr double tolerance = 2e-9;
 
 using Polynomial = std::array<double, degree + 1>;
 
-// cos(π · k / degree). The first degree + 1 are the nodes, which include both ends, so that pieces join.
-constexpr auto cosines = [] {
-    std::array<double, 2 * degree> all{};
-    for (std::size_t k = 0; k < all.size(); ++k) { // by the series of −cos(angle − π)
-        const double angle = pi * (static_cast<double>(k) / degree - 1);
-        double sum = 1;
-        for (int term = 40; term > 0; term -= 2)
-            sum = 1 - sum * angle * angle / (term * (term - 1));
-        all[k] = k % degree == 0 ? (k == 0 ? 1 : -1) : -sum;
-    }
-    return all;
-}();
-
 // Turns values at the nodes into the coefficients of powers, and says whether these hold between the nodes.
 bool interpolate(Polynomial& values) {
-    Polynomial powers{};
-    Polynomial chebyshev{1};
-    Polynomial previous{0, 1};
-    double error = 0;
-    for (std::size_t k = 0; k <= degree; ++k) {
-        double coefficient = 0;
-        for (std::size_t i = 0; i <= degree; ++i)
-            coefficient += (values[i] - values[degree / 2]) * cosines[i * k % cosines.size()] *
-                           (i % degree == 0 ? 1 : 2);
-        coefficient /= k % degree == 0 ? 2 * degree : degree;
-        if (k + 1 >= degree)
-            error += std::abs(coefficient);
-        for (std::size_t i = 0; i <= degree; ++i) {
-            powers[i] += coefficient * chebyshev[i];
-            previous[i] = (i == 0 ? 0 : 2 * chebyshev[i - 1]) - previous[i];
-        }
-        std::swap(chebyshev, previous);
-    }
     const double size = std::abs(std::ranges::min(values, {}, [](double value) { return std::abs(value); }));
-    powers[0] += values[degree / 2];
-    values = powers;
+    const Polynomial coefficients = chebyshev_coefficients(values);
+    const double error = std::abs(coefficients[degree]) + std::abs(coefficients[degree - 1]);
+    values = in_powers(coefficients);
     return std::isfinite(error) && error < tolerance * std::max(size, 1.0);
-}
-
-// Even and odd powers are summed side by side.
-double value_of(const Polynomial& powers, double at) {
-    double even = powers[degree];
-    double odd = 0;
-    for (std::size_t k = degree; k > 0; k -= 2) {
-        even = even * (at * at) + powers[k - 2];
-        odd = odd * (at * at) + powers[k - 1];
-    }
-    return even + at * odd;
 }
 
 } // namespace
@@ -82,7 +42,8 @@ struct Table::Piece {
     mutable std::array<Slot, 2> halves{};
 
     double operator()(const Polynomial& powers, double place) const {
-        return value_of(powers, (place - middle) * stretch);
+        return polynomial(
+            powers.size(), [&](std::size_t power) { return powers[power]; }, (place - middle) * stretch);
     }
     ~Piece() {
         for (const Slot& half : halves)
@@ -138,7 +99,7 @@ const Table::Piece* Table::made(Slot& slot, double sign, double low, double high
     auto piece = std::make_unique<Piece>((low + high) / 2, 2 / (high - low));
     Polynomial offsets;
     for (std::size_t i = 0; i <= degree; ++i) {
-        const double place = piece->middle + cosines[i] / piece->stretch;
+        const double place = piece->middle + std::cos(pi * static_cast<double>(i) / degree) / piece->stretch;
         offsets[i] = -sign * std::exp(log_width_ + place) * std::expm1(-place);
     }
     std::array<Point, degree + 1> points;

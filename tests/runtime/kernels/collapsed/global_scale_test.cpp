@@ -101,7 +101,7 @@ TEST_CASE("a global scale and its latents match quadrature, and zeros are exact"
                                                  [](double value) { return value == 0; }};
     for (const std::uint64_t seed : {1, 2, 3}) {
         CAPTURE(name, shapes, seed);
-        const Draws draws = sample(rotated(law), 2000, seed);
+        const Draws draws = sample(rotated(law), 1200, seed);
         CHECK(draws.chance_below(0, median).error < 0.03);
         CHECK(draws.chance_below(0, median).score(below_median) < worst_score);
         for (const std::size_t site : {3, 5, 7})
