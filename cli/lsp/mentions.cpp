@@ -204,7 +204,7 @@ Result<std::vector<Span>> renaming(const Sources& sources, std::uint32_t offset,
             fmt::format("a use may be hidden by the syntax error on line {}",
                         position_of(sources.front(), faults.front().span.value_or(Span{}).begin).line));
 
-    const std::vector<Span> uses = uses_of(before, *mention->definition);
+    std::vector<Span> uses = uses_of(before, *mention->definition);
     Sources renamed = sources;
     for (const Span use : uses | std::views::reverse)
         renamed.front().text.replace(use.begin, use.end - use.begin, name);
