@@ -3,6 +3,7 @@
 #include "runtime/plan/split.hpp"
 #include "tests/support/linear_fixture.hpp"
 #include "tests/support/model_text.hpp"
+#include "tests/support/sampled.hpp"
 
 #include <catch2/catch.hpp>
 
@@ -10,12 +11,6 @@
 
 namespace bip::testing {
 namespace {
-
-Result<Target> planned(const std::string& model, std::optional<std::string> sampler = std::nullopt) {
-    return plan(compiled(model).compilation.model, {.sampler = std::move(sampler)}).transform([](Plan made) {
-        return std::move(made.target);
-    });
-}
 
 // Checks the posterior means of the entries of the model's last report against `expected`, an expression.
 void check_means(const std::string& model, const std::string& expected,
@@ -27,19 +22,11 @@ void check_means(const std::string& model, const std::string& expected,
         const Result<Target> target = planned(model, std::string(sampler));
         REQUIRE(target);
         REQUIRE(target->saved.back().size() == truth.size());
-        const std::size_t width =
-            std::ranges::fold_left(target->saved, std::size_t{0},
-                                   [](std::size_t sum, const Variable& saved) { return sum + saved.size(); });
         for (const std::uint64_t seed : {1U, 2U, 3U}) {
-            Draws draws = run_chains(*target->kernel, target->state_size, 1500, seed);
-            for (Matrix& chain : draws.chains) {
-                Matrix saved(chain.rows, width);
-                target->replay()->saved_entries(chain.values, saved.values);
-                chain = saved;
-            }
+            const Draws draws = last_report(*target, 1500, seed);
             for (std::size_t i = 0; i < truth.size(); ++i) {
-                CAPTURE(seed, i, truth[i], draws.mean(width - truth.size() + i).value);
-                CHECK(std::abs(draws.mean(width - truth.size() + i).score(truth[i])) < 4.5);
+                CAPTURE(seed, i, truth[i], draws.mean(i).value);
+                CHECK(std::abs(draws.mean(i).score(truth[i])) < 4.5);
             }
         }
     }
@@ -77,7 +64,7 @@ TEST_CASE("the sampler follows from the structure") {
 
 TEST_CASE("a sampler that does not apply says why") {
     const auto reasons = [](const std::string& model) {
-        return render(planned(model).error(), compiled(model).request.sources);
+        return render(planned(model, "gaussian").error(), compiled(model).request.sources);
     };
     CHECK_THAT(reasons("prior u ~ iid(normal(), 20)\nobserve 1 ~ normal(sum(u^2))\n"),
                Catch::Contains("not linear in `u`"));
