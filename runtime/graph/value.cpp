@@ -1,6 +1,7 @@
 #include "runtime/graph/value.hpp"
 
 #include <algorithm>
+#include <array>
 #include <unordered_set>
 
 namespace bip {
@@ -92,7 +93,10 @@ Value with_replaced(const Value& value, Replacements& replacements) {
     for (const Value& input : value->inputs)
         inputs.push_back(with_replaced(input, replacements));
     Value result = inputs == value->inputs ? value : rebuilt(*value, std::move(inputs));
-    return replacements[value.get()] = std::move(result);
+    // The entry owns its key too, or a later vertex at the same address would be taken for this one.
+    replacements[value.get()] =
+        Value(std::make_shared<std::array<Value, 2>>(std::array{value, result}), result.get());
+    return result;
 }
 
 } // namespace bip
