@@ -59,7 +59,8 @@ double worst_score(const Draws& draws, std::span<const Estimate> truth) {
     double worst = 0;
     for (std::size_t entry = 0; entry < truth.size(); ++entry) {
         const Estimate found = draws.mean(entry);
-        const double score = std::abs(found.value - truth[entry].value) / std::hypot(found.error, truth[entry].error);
+        const double score =
+            std::abs(found.value - truth[entry].value) / std::hypot(found.error, truth[entry].error);
         worst = std::isnan(score) ? HUGE_VAL : std::max(worst, score);
     }
     return worst;

@@ -32,24 +32,27 @@ void check_every_sampler(const std::string& model) {
 } // namespace
 
 TEST_CASE("every scalar law, under every sampler") {
-    const std::string law = GENERATE(
-        "normal(0.3, 2)", "laplace()", "cauchy()", "student_t(3, -1)", "horseshoe(0.5)", "gpq(0.5, 0.5)", "gpq(1, 2)",
-        "gpq(4, 3)", "lp(0.7)", "wp(0.5)", "stable(0.7)", "stable(1.5, 0.5)", "stable(1, -0.8)", "stable(0.6, 1)",
-        "uniform(-1, 2)", "gamma(0.3, 1)", "inverse_gamma(2, 1)", "exponential(2)", "lognormal()", "beta(0.5, 0.5)",
-        "half_normal()", "half_cauchy()", "truncated(cauchy(), -1, 0.5)", "truncated(gpq(0.5, 0.5), -2, 1)",
-        "compound_poisson(0.7, normal())", "compound_poisson(1.5, uniform(-1, 2))", "normal(0, 0.3) + cauchy(0, 0.2)",
-        "1 - 2 * gamma(2, 3) + compound_poisson(1, laplace())");
-    check_every_sampler("prior u ~ " + law + "\nobserve 0.8 ~ normal(u, 0.6)\nreport r = [atan(u), atan(u)^2]\n");
+    const std::string law =
+        GENERATE("normal(0.3, 2)", "laplace()", "cauchy()", "student_t(3, -1)", "horseshoe(0.5)",
+                 "gpq(0.5, 0.5)", "gpq(1, 2)", "gpq(4, 3)", "lp(0.7)", "wp(0.5)", "stable(0.7)",
+                 "stable(1.5, 0.5)", "stable(1, -0.8)", "stable(0.6, 1)", "uniform(-1, 2)", "gamma(0.3, 1)",
+                 "inverse_gamma(2, 1)", "exponential(2)", "lognormal()", "beta(0.5, 0.5)", "half_normal()",
+                 "half_cauchy()", "truncated(cauchy(), -1, 0.5)", "truncated(gpq(0.5, 0.5), -2, 1)",
+                 "compound_poisson(0.7, normal())", "compound_poisson(1.5, uniform(-1, 2))",
+                 "normal(0, 0.3) + cauchy(0, 0.2)", "1 - 2 * gamma(2, 3) + compound_poisson(1, laplace())");
+    check_every_sampler("prior u ~ " + law +
+                        "\nobserve 0.8 ~ normal(u, 0.6)\nreport r = [atan(u), atan(u)^2]\n");
 }
 
 TEST_CASE("laws of vectors and functions, under every sampler") {
-    const std::string law =
-        GENERATE("series(haar(D), j -> 2^-j, stable(1.2), 4)", "levy(D, gamma(2, 2), 4)", "levy(D, laplace(), 4)",
-                 "levy(D, stable(1.5, 0.5), 4)", "levy(D, normal() + compound_poisson(1, normal()), 4)",
-                 "differences(D, laplace(), 3)", "differences(D, normal(), 3)",
-                 "matern(sine(D), 1, 0.5, 3) + compound_poisson(1, series(sine(D), k -> 1 / k, normal(), 3))");
-    check_every_sampler("domain D = interval()\nprior u ~ " + law +
-                        "\nobserve [0.2, 1.1] ~ normal(u([0.3, 0.8]), 0.7)\nreport r = atan(u([0.1, 0.55, 0.9]))\n");
+    const std::string law = GENERATE(
+        "series(haar(D), j -> 2^-j, stable(1.2), 4)", "levy(D, gamma(2, 2), 4)", "levy(D, laplace(), 4)",
+        "levy(D, stable(1.5, 0.5), 4)", "levy(D, normal() + compound_poisson(1, normal()), 4)",
+        "differences(D, laplace(), 3)", "differences(D, normal(), 3)",
+        "matern(sine(D), 1, 0.5, 3) + compound_poisson(1, series(sine(D), k -> 1 / k, normal(), 3))");
+    check_every_sampler(
+        "domain D = interval()\nprior u ~ " + law +
+        "\nobserve [0.2, 1.1] ~ normal(u([0.3, 0.8]), 0.7)\nreport r = atan(u([0.1, 0.55, 0.9]))\n");
 }
 
 TEST_CASE("likelihoods of every kind, under every sampler") {
@@ -58,14 +61,17 @@ TEST_CASE("likelihoods of every kind, under every sampler") {
         "[6, 1] ~ negative_binomial(exp(u), s)", "[1.5, 0.4] = exp(u) * eta", "[1, 0] ~ student_t(1 + s, u)",
         "[1, 0] ~ uniform(u - 1, u + 1)", "[1, 0] ~ normal(step(u), 0.5)", "[1, 0.5] ~ normal(sqrt(u), s)",
         "[1, 0] ~ potential(y -> sum(abs(y - u)) / s)", "[1, 0] ~ stable(1.3, 0, s, u)");
-    check_every_sampler("prior u ~ iid(laplace(), 2)\nprior s ~ gamma(4, 4)\nnoise eta ~ lognormal(0, 0.5)\nobserve " + line +
-                        "\nreport r = concat(atan(u), [s])\n");
+    check_every_sampler(
+        "prior u ~ iid(laplace(), 2)\nprior s ~ gamma(4, 4)\nnoise eta ~ lognormal(0, 0.5)\nobserve " + line +
+        "\nreport r = concat(atan(u), [s])\n");
 }
 
 TEST_CASE("no sampler counts the prior twice, or forgets its mean") {
-    check_every_sampler("prior u ~ normal(0, 1)\nobserve 1 ~ normal(u, 1)\nreport r = [u, (u - 0.5)^2]\n", {{0.5}, {0.5}});
-    check_every_sampler("prior mu ~ normal(5, 3)\nprior m ~ normal(mu, 1)\nobserve 0 ~ normal(m, 1)\nreport r = [mu, m]\n",
-                        {{10.0 / 11}, {5.0 / 11}});
+    check_every_sampler("prior u ~ normal(0, 1)\nobserve 1 ~ normal(u, 1)\nreport r = [u, (u - 0.5)^2]\n",
+                        {{0.5}, {0.5}});
+    check_every_sampler(
+        "prior mu ~ normal(5, 3)\nprior m ~ normal(mu, 1)\nobserve 0 ~ normal(m, 1)\nreport r = [mu, m]\n",
+        {{10.0 / 11}, {5.0 / 11}});
     check_every_sampler("prior m ~ normal(5, 1)\nobserve 0 ~ normal(m, 1)\nreport r = m\n", {{2.5}});
 }
 
