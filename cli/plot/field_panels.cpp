@@ -1,4 +1,5 @@
 // Panels of values against their places: fields, vectors, data and residuals.
+#include "cli/plot/axes.hpp"
 #include "cli/plot/builders.hpp"
 
 #include <algorithm>
@@ -190,10 +191,20 @@ Panel residual_panel(const Fit& fit) {
         return std::views::zip_transform(std::minus(), values, median_of(sorted)) | std::ranges::to<Values>();
     };
     Panel panel{.x = axis_of(sorted.places), .y = {"residual"}};
-    if (const Band& band = sorted.new_data; !band.q50.empty())
-        panel.marks.push_back(new_data_mark(sorted.places, less_median(band.q05), less_median(band.q95)));
+    const Band& band = sorted.new_data;
+    const Values low = less_median(band.q05);
+    const Values high = less_median(band.q95);
+    // The axis holds the band where it is typical, and not where a jump's place is in doubt.
+    Mark typical{.kind = Kind::rules, .y = {0}};
+    for (const Values& edge : {low, high})
+        if (!edge.empty())
+            typical.y.push_back(1.3 * band_of(MatrixView::of(edge, edge.size(), 1)).q50.front());
+    Mark points = data_mark(sorted.places.x, less_median(sorted.data), "data");
+    panel.y.range = y_range({.marks = {typical, points}});
+    if (!low.empty())
+        panel.marks.push_back(new_data_mark(sorted.places, low, high));
     panel.marks.push_back({.kind = Kind::rules, .y = {0}, .weight = Weight::light});
-    panel.marks.push_back(data_mark(sorted.places.x, less_median(sorted.data), "data"));
+    panel.marks.push_back(std::move(points));
     return panel;
 }
 

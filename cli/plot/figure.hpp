@@ -40,7 +40,8 @@ struct Mark {
     Colour colour = Colour::blue;
     Weight weight = Weight::normal;
     Room room = Room::all;
-    std::string label; // in the legend, unless it is empty
+    std::string label;     // in the legend, unless it is empty
+    bool is_trace = false; // of a line so dense that a coarse device does better with some of its points
 };
 
 struct Range {

@@ -37,10 +37,12 @@ void for_each_run(const Mark& mark, auto use) {
     }
 }
 
-// Within half a pixel's width, only the first, the last and the two extremes show.
-Stroke extremes_of_columns(const Stroke& stroke) {
+// Within a narrow column, only the first, the last and the two extremes show.
+Stroke extremes_of_columns(const Stroke& stroke, double width) {
     Stroke kept;
-    const auto same_column = [](Point a, Point b) { return std::floor(2 * a.x) == std::floor(2 * b.x); };
+    const auto same_column = [=](Point a, Point b) {
+        return std::floor(a.x / width) == std::floor(b.x / width);
+    };
     for (const auto column : stroke | std::views::chunk_by(same_column)) {
         const auto [top, bottom] = std::ranges::minmax_element(column, {}, &Point::y);
         auto previous = stroke.end();
@@ -55,12 +57,12 @@ Stroke extremes_of_columns(const Stroke& stroke) {
 }
 
 // Douglas and Peucker's method. It appends all the corners that matter but the first.
-void append_simplified(Stroke& kept, std::span<const Point> stroke) {
+void append_simplified(Stroke& kept, std::span<const Point> stroke, double error) {
     const Point start = stroke.front();
     const Point along{stroke.back().x - start.x, stroke.back().y - start.y};
     const double inverse = 1 / std::max(along.x * along.x + along.y * along.y, 1e-12);
     std::size_t farthest = 0;
-    double worst = tolerance * tolerance;
+    double worst = error * error;
     for (std::size_t i = 1; i + 1 < stroke.size(); ++i) {
         const Point to{stroke[i].x - start.x, stroke[i].y - start.y};
         const double share = std::clamp((to.x * along.x + to.y * along.y) * inverse, 0.0, 1.0);
@@ -74,17 +76,19 @@ void append_simplified(Stroke& kept, std::span<const Point> stroke) {
         kept.push_back(stroke.back());
         return;
     }
-    append_simplified(kept, stroke.first(farthest + 1));
-    append_simplified(kept, stroke.subspan(farthest));
+    append_simplified(kept, stroke.first(farthest + 1), error);
+    append_simplified(kept, stroke.subspan(farthest), error);
 }
 
 // In short stretches, since a zigzag takes time in the square of its length.
-Stroke simplified(const Stroke& stroke) {
+Stroke simplified(const Stroke& stroke, const Mark& mark) {
     constexpr std::size_t stretch = 128;
-    const Stroke fewer = extremes_of_columns(stroke);
+    const double error = (mark.weight == Mark::Weight::normal ? 1 : 2) * tolerance;
+    const Stroke fewer = extremes_of_columns(stroke, 4 * error);
     Stroke kept{fewer.front()};
     for (std::size_t first = 0; first + 1 < fewer.size(); first += stretch)
-        append_simplified(kept, std::span(fewer).subspan(first, std::min(stretch + 1, fewer.size() - first)));
+        append_simplified(kept, std::span(fewer).subspan(first, std::min(stretch + 1, fewer.size() - first)),
+                          error);
     return kept;
 }
 
@@ -149,7 +153,7 @@ std::vector<Stroke> strokes_of(const Mark& mark, const Frame& frame) {
             add_segment(frame.place(x, low), frame.place(x, high));
     } else {
         for_each_run(mark, [&](std::size_t first, std::size_t last) {
-            append_clipped(strokes, simplified(corners(mark, mark.y, first, last, frame)), frame);
+            append_clipped(strokes, simplified(corners(mark, mark.y, first, last, frame), mark), frame);
         });
     }
     return strokes;
@@ -169,7 +173,7 @@ std::vector<Stroke> outlines_of(const Mark& mark, const Frame& frame) {
             Stroke stroke = corners(mark, values, first, last, frame);
             for (Point& point : stroke)
                 point = frame.nearest(point);
-            return simplified(stroke);
+            return simplified(stroke, mark);
         };
         outlines.push_back(edge(mark.top));
         outlines.back().append_range(edge(mark.y) | std::views::reverse);

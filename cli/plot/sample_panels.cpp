@@ -220,6 +220,7 @@ Panel trace_panel(const Sample& sample) {
         const std::span<const double> draws = chain_of(sample, chain);
         Mark& line = panel.marks.emplace_back(chain_mark(chain, sample.chains));
         line.room = Mark::Room::bulk;
+        line.is_trace = true;
         for (std::size_t i = 0; i < draws.size(); i += (draws.size() + most_points - 1) / most_points) {
             line.x.push_back(static_cast<double>(i + 1));
             line.y.push_back(draws[i]);

@@ -37,6 +37,8 @@ public:
         for (const Panel& panel : figure.panels) {
             const Frame& frame = frames_.emplace_back(x_range(panel), y_range(panel), 0, frame_height_);
             const std::size_t digits = widest(y_ticks(panel, frame));
+            if (!panel.y.label.empty())
+                digits_ = std::max(digits_, digits);
             const double left = (digits > 0 ? 8 + em * character * static_cast<double>(digits) : em) +
                                 (panel.y.label.empty() ? 0 : 1.5 * em);
             const double bottom =
@@ -114,10 +116,12 @@ private:
         }
         text += "</g>\n";
         if (!panel.y.label.empty())
-            text +=
-                fmt::format("<text transform=\"translate({} {})rotate(-90)\" dy=\"1em\" "
-                            "text-anchor=\"middle\">{}</text>\n",
-                            -outer_.left, frame.height / 2, fitted(panel.y.label, frame.height + outer_.top));
+            text += fmt::format(
+                "<text transform=\"translate({} {})rotate(-90)\" dy=\"{:.2f}em\" "
+                "text-anchor=\"middle\">{}</text>\n",
+                -tick_length - 3, frame.height / 2,
+                -0.55 - std::min(character * static_cast<double>(digits_), outer_.left / em_ - 1.9),
+                fitted(panel.y.label, frame.height + outer_.top));
         return text +
                fmt::format("<path fill=\"none\" stroke=\"#444\" stroke-width=\".8\" d=\"{}\"/>\n", lines);
     }
@@ -140,6 +144,7 @@ private:
     double em_;
     std::size_t columns_;
     double frame_height_ = 0;
+    std::size_t digits_ = 0; // between a y axis and its label
     Margins outer_;
     Point pitch_;
     std::vector<Frame> frames_;

@@ -103,7 +103,8 @@ std::string areas_markup(const Mark& mark, const Frame& frame) {
 // A point beyond the frame becomes an arrowhead on its edge.
 std::string points_markup(const Mark& mark, const Frame& frame) {
     std::vector<Point> points = points_of(mark, frame);
-    const double size = std::clamp(12 / std::pow(static_cast<double>(points.size()), 0.26), 1.4, 4.6);
+    const double size = std::clamp(12 / std::pow(static_cast<double>(points.size()), 0.26), 1.4,
+                                   mark.colour == Colour::truth ? 6 : 4.6);
     Path dots;
     Path arrows;
     // A point within a third of a pixel of another would not show.

@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <span>
 #include <utility>
 
@@ -113,13 +114,28 @@ std::string legend_text(const Figure& figure, const Screen& screen) {
     return text.empty() ? text : text + '\n';
 }
 
-// In characters, faint lines would hide a band and blur its median.
-Figure without_clutter(Figure figure) {
-    for (Panel& panel : figure.panels)
+void keep_every(std::vector<double>& values, std::size_t stride) {
+    values = values | std::views::stride(stride) | std::ranges::to<std::vector>();
+}
+
+// In characters, faint lines hide a band unless there are colours, and traces hide each other.
+Figure without_clutter(Figure figure, std::size_t width, bool colour) {
+    for (Panel& panel : figure.panels) {
+        std::size_t faint_lines = 0;
         if (std::ranges::contains(panel.marks, Mark::Kind::band, &Mark::kind))
-            std::erase_if(panel.marks, [](const Mark& mark) {
-                return mark.kind == Mark::Kind::line && mark.weight == Mark::Weight::faint;
+            std::erase_if(panel.marks, [&](const Mark& mark) {
+                return mark.kind == Mark::Kind::line && mark.weight == Mark::Weight::faint &&
+                       ++faint_lines > (colour ? 2 : 0);
             });
+        for (Mark& mark : panel.marks) {
+            if (!mark.is_trace || mark.x.size() <= width)
+                continue;
+            panel.y.range = y_range(panel);
+            mark.kind = Mark::Kind::points;
+            keep_every(mark.y, mark.x.size() / width);
+            keep_every(mark.x, mark.x.size() / width);
+        }
+    }
     return figure;
 }
 
@@ -155,11 +171,11 @@ Screen screen_of(std::FILE* stream) {
 std::string terminal_text(const Figure& figure, const Screen& screen) {
     if (screen.width <= narrowest_frame)
         return {};
-    const Figure shown = without_clutter(figure);
     const std::size_t fitting =
-        (screen.width + gutter) / ((shown.is_table ? 2 * narrowest_frame : narrowest_panel) + gutter);
-    const std::size_t columns = std::max(std::min(shown.columns, fitting), 1UZ);
+        (screen.width + gutter) / ((figure.is_table ? 2 * narrowest_frame : narrowest_panel) + gutter);
+    const std::size_t columns = std::max(std::min(figure.columns, fitting), 1UZ);
     const std::size_t width = (screen.width + gutter) / columns - gutter;
+    const Figure shown = without_clutter(figure, width, screen.colour);
     // A character is about twice as tall as it is wide.
     const auto in_proportion = static_cast<std::size_t>(0.42 * shown.aspect * static_cast<double>(width));
     const std::size_t rows = std::max(std::min(std::max(in_proportion, 5UZ), screen.rows), 1UZ);

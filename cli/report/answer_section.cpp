@@ -127,8 +127,10 @@ std::string data_section(const SavedRun& run) {
     std::string html;
     for (const Fit& fit : run.sketch.fits | std::views::take(most_wide_figures)) {
         plot::Figure figure{.panels = {plot::fit_panel(fit)}, .aspect = 0.32};
-        if (!run.prior_only)
+        if (!run.prior_only) {
+            figure.panels.front().x.label.clear();
             figure.panels.push_back(plot::residual_panel(fit));
+        }
         html += figure_html(figure,
                             fmt::format("The data {} and what the {} predicts{}.{}", code(fit.name),
                                         run.prior_only ? "prior" : "posterior",

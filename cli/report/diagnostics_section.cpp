@@ -131,7 +131,8 @@ std::string chains_figure(const SavedRun& run) {
 
 std::string diagnostics_section(const SavedRun& run) {
     const std::string sampler = fmt::format(
-        "<p class=\"aside\">The sampler is {}, because {}. It takes {}. Each of {} chains kept {} draws of "
+        "<p class=\"aside\">The sampler is {}, because {}. Its method: {}. Each of {} chains kept {} draws "
+        "of "
         "its {} iterations, "
         "after {} of warm-up. Sampling took {} of CPU time.</p>\n",
         code(run.sampler), escaped(run.sampler_reason), escaped(run.sampler_description), run.options.chains,

@@ -43,6 +43,7 @@ thead th { color: #555; border-bottom-color: #999; }
 .claims { list-style: none; padding: 0; font-size: .9rem; }
 .claims li { display: grid; grid-template-columns: 5.5rem 1fr; align-items: baseline; padding: .35rem 0;
   border-bottom: 1px solid #e8e8e8; break-inside: avoid; }
+.claims b { white-space: nowrap; }
 .claims small { display: block; font-size: .82rem; color: #555; }
 .good { color: #00694d; } .unsure { color: #8a5a00; } .bad { color: #b3261e; }
 .states b { display: inline-block; margin: 0 .4rem .3rem 0; padding: 0 .6rem; border: 1px solid; border-radius: 1rem;
@@ -54,7 +55,7 @@ thead th { color: #555; border-bottom-color: #999; }
   .plot { font-size: 18px; }
   .across-3 { grid-template-columns: 1fr 1fr; }
   .across-3 .plot { font-size: 14px; }
-  .claims li { grid-template-columns: 4.6rem 1fr; }
+  .claims li { grid-template-columns: 5.2rem 1fr; }
 }
 @media print {
   body { max-width: none; margin: 0; font-size: 10.5pt; }
@@ -116,8 +117,8 @@ std::string statement_of(const std::string& claim, const std::string& subjects) 
          {"lipschitz_tv", "It is Lipschitz in the data, in total variation"},
          {"lipschitz_hellinger", "It is Lipschitz in the data, in Hellinger distance"},
          {"converges", "It converges as the modes grow in number"},
-         {"mean", "It has a mean for "},
-         {"variance", "It has a variance for "}}};
+         {"mean", "The posterior has a mean for "},
+         {"variance", "The posterior has a variance for "}}};
     const auto* const found =
         std::ranges::find(statements, claim, &std::pair<std::string_view, std::string_view>::first);
     return (found == statements.end() ? escaped(claim) + ' ' : std::string(found->second)) + subjects;
@@ -174,7 +175,11 @@ std::string model_section(const SavedRun& run) {
 } // namespace
 
 std::string report_page(const SavedRun& run) {
-    const std::string title = escaped(run.subject.model_path.filename().string());
+    // A file that is just called model.bip is known by its folder.
+    const std::filesystem::path& path = run.subject.model_path;
+    const std::string title =
+        escaped((path.stem() == "model" ? path.parent_path().filename() / path.filename() : path.filename())
+                    .string());
     return fmt::format(R"(<!DOCTYPE html>
 <html lang="en">
 <head>

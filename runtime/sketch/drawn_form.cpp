@@ -12,7 +12,7 @@ namespace bip {
 namespace {
 
 constexpr std::size_t fewest_points = 240;
-constexpr std::size_t ample_points = 960;
+constexpr std::size_t ample_points = 640; // one for each pixel
 
 std::vector<double> centres_of(const std::vector<double>& edges) {
     return edges |
@@ -43,6 +43,13 @@ public:
 
     // In `a * exp(-b * d.t)`, the unknowns are numbers and one known vector spreads them.
     std::optional<Places> of_formula(const NodeRef& root) {
+        if (!root || root->known() || root->type.shape.rank != 1 || !root->builtin)
+            return std::nullopt;
+        if (root->calls("gather"))
+            return selected(of_formula(root->inputs[0]), root->inputs[1]);
+        // A law passes on the places of its first parameter.
+        if (root->type.law)
+            return of_formula(root->inputs.front());
         std::vector<NodeRef> vectors;
         for (const NodeRef& node : nodes_below({&root, 1})) {
             if (node->type.kind != Type::Kind::array || node->type.shape.rank == 0 || !node->known() ||
@@ -70,7 +77,7 @@ private:
         if (is_entrywise(node) || node.calls("flatten") || node.calls("reshape"))
             return of_inputs(node);
         if (node.calls("gather"))
-            return of_gather(node);
+            return selected(of(node.inputs[0]), node.inputs[1]);
         if (node.calls("cells") && node.inputs.front()->type.domain.dimension() == 1)
             return Places{
                 Places::Kind::points,
@@ -118,12 +125,11 @@ private:
         return places;
     }
 
-    std::optional<Places> of_gather(const Node& node) {
-        std::optional<Places> places = node.inputs[1]->constant() ? of(node.inputs[0]) : std::nullopt;
-        if (!places)
-            return places;
+    std::optional<Places> selected(std::optional<Places> places, const NodeRef& indexes) {
+        if (!places || !indexes->constant())
+            return std::nullopt;
         const std::vector<double> all = std::exchange(places->x, {});
-        for (const double index : discretiser_.value(node.inputs[1])->entries)
+        for (const double index : discretiser_.value(indexes)->entries)
             places->x.push_back(all.at(static_cast<std::size_t>(std::round(index)) - 1));
         if (2 * places->x.size() <= all.size())
             places->kind = Places::Kind::points;
@@ -165,8 +171,8 @@ std::optional<Places> shown_places(std::initializer_list<NodeRef> nodes, const M
             if (std::optional<Places> places = finder.of(node))
                 return places;
         for (const NodeRef& node : nodes)
-            if (node && node->type.shape.rank == 1 && !node->known())
-                return finder.of_formula(node);
+            if (std::optional<Places> places = finder.of_formula(node))
+                return places;
         return std::nullopt;
     };
     std::optional<Places> places = catching(find).value_or(std::nullopt);
@@ -198,6 +204,11 @@ DrawnForm drawn_form(Discretiser& discretiser, const NodeRef& node) {
             places.x = field.mesh().breaks;
         places.kind = Places::Kind::cells;
         Value values = field.at(centres_of(places.x));
+        return {std::move(places), std::move(values)};
+    }
+    if (cells >= ample_points) {
+        places.x.assign_range(midpoints(domain, cells));
+        Value values = field.at(places.x);
         return {std::move(places), std::move(values)};
     }
     // The right end of a circle is its left end, and a path may jump there.

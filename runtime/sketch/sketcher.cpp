@@ -32,8 +32,9 @@ bool is_saved_grid(const Places& places, const Variable& variable) {
         const double width = places.x[i + 1] - places.x[i];
         return std::abs(places.x[i] + width / 2 - saved[i]) < 1e-6 * width;
     };
-    return places.kind == Places::Kind::cells &&
-           std::ranges::all_of(std::views::iota(0UZ, saved.size()), is_centre);
+    return places.kind == Places::Kind::cells
+               ? std::ranges::all_of(std::views::iota(0UZ, saved.size()), is_centre)
+               : places.x == saved;
 }
 
 // Two programs: one for the few draws that are shown, and one for the many that make bands.

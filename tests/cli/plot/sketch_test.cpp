@@ -34,9 +34,9 @@ void check_normal(const Band& band, std::size_t place, double mean, double sd, d
 
 TEST_CASE("a smooth field's bands are its quantiles between the saved points, and to the ends") {
     // u = a + b √3 (2x − 1). The datum sees a alone, which is then N(1.6, 1/5).
-    const SavedRun run =
-        run_of("prior u ~ series(legendre(interval()), 1, normal(), 2)\nobserve 2 ~ normal(u(0.5), 0.5)\n",
-               fmt::format("--draws 8000 --seed {}", GENERATE(1, 2, 3)));
+    const SavedRun run = run_of("prior u ~ series(legendre(interval()), k -> max(k, 1)^-3, normal(), "
+                                "2)\nobserve 2 ~ normal(u(0.5), 0.5)\n",
+                                fmt::format("--draws 8000 --seed {}", GENERATE(1, 2, 3)));
     const Spread spread = run.spread_of(0);
     REQUIRE(spread.places.size() > 200);
     CHECK(spread.places.kind == Places::Kind::points);
@@ -52,7 +52,7 @@ TEST_CASE("a smooth field's bands are its quantiles between the saved points, an
 
 TEST_CASE("new data have the marginal spread of correlated noise, and counts their own law") {
     const SavedRun run =
-        run_of("prior m ~ normal(20, 0.001)\n"
+        run_of("prior m ~ lognormal(log(20), 1e-5)\n"
                "observe [20, 21] ~ mvnormal([m, m], [[1, 1.8], [1.8, 4]])\n"
                "observe [1, 9] ~ poisson(m * [0.1, 0.5])\nobserve [2] ~ binomial(10, [m] / 100)\n",
                "--draws 4000 --seed 1");
