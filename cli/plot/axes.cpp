@@ -145,6 +145,11 @@ Range y_range(const Panel& panel) {
                 if (!(reach > 0) || (core.low - reach <= value && value <= core.high + reach))
                     extent.add(value);
     }
+    // Positive values that come near 0 are shown from there.
+    if (extent.low > 0 && extent.low < 0.15 * extent.high) {
+        extent.low = 0;
+        stands_on_zero = true;
+    }
     constexpr double margin = 0.04;
     return padded(extent, stands_on_zero && extent.low == 0 ? 0 : margin, margin);
 }

@@ -91,12 +91,15 @@ Canvas::Cell& Canvas::cell_at(Point point) {
     return cells_[index_at(point.y, dots_down, rows_) * columns_ + index_at(point.x, dots_across, columns_)];
 }
 
-// A cell has one colour, so a mark's dots take the place of those of a weaker mark.
+// A cell has one colour, so a mark's dots take the place of those of a weaker mark, and of the truth's.
 void Canvas::dot(Point point, const Mark& mark) {
     constexpr std::array<std::array<std::uint8_t, 4>, 2> bits{
         {{0x01, 0x02, 0x04, 0x40}, {0x08, 0x10, 0x20, 0x80}}};
     Cell& cell = cell_at(point);
-    if (cell.ink && (cell.ink->weight < mark.weight || !cell.symbol.empty()))
+    if (cell.ink && cell.ink->weight > mark.weight && mark.weight == Mark::Weight::faint)
+        return;
+    const bool covers_truth = cell.ink != nullptr && cell.ink != &mark && cell.ink->colour == Colour::truth;
+    if (covers_truth || (cell.ink && cell.ink->weight < mark.weight) || !cell.symbol.empty())
         cell.dots = 0;
     cell.dots |= bits[index_at(point.x, 1, 2 * columns_) % 2][index_at(point.y, 1, 4 * rows_) % 4];
     cell.symbol = {};
@@ -145,26 +148,37 @@ void Canvas::bar(std::size_t column, double top, const Mark& mark) {
     }
 }
 
-// Each column shows what the outline holds at its centre. A bar too thin to hold one still shows.
-void Canvas::fill(const Stroke& outline, const Mark& mark) {
-    if (mark.kind == Mark::Kind::bars && outline[2].x - outline[1].x < dots_across)
-        bar(index_at((outline[1].x + outline[2].x) / 2, dots_across, columns_), outline[1].y, mark);
-    for (std::size_t column = 0; column < columns_; ++column) {
-        const double x = dots_across * (static_cast<double>(column) + 0.5);
-        Range crossed{frame_.height + 1, -1};
-        for (std::size_t i = 0; i < outline.size(); ++i) {
-            const Point from = outline[i];
-            const Point to = outline[(i + 1) % outline.size()];
+// The columns whose centres it holds; a bar too thin to hold one still shows.
+void Canvas::fill_bar(const Stroke& outline, const Mark& mark) {
+    const double middle = (outline[1].x + outline[2].x) / 2;
+    const double reach = std::max((outline[2].x - outline[1].x - dots_across) / 2, 0.0);
+    const std::size_t last = index_at(middle + reach, dots_across, columns_);
+    for (std::size_t column = index_at(middle - reach, dots_across, columns_); column <= last; ++column)
+        bar(column, outline[1].y, mark);
+}
+
+// Each column shows what the outline holds at its centre. A band that is mostly thinner than a cell would
+// blot the line inside it, so it shows only where it is wide.
+void Canvas::fill_band(const Stroke& outline, const Mark& mark) {
+    std::vector<Range> crossed(columns_, {frame_.height + 1, -1});
+    for (std::size_t i = 0; i < outline.size(); ++i) {
+        const Point from = outline[i];
+        const Point to = outline[(i + 1) % outline.size()];
+        for (std::size_t column = 0; column < columns_; ++column) {
+            const double x = dots_across * (static_cast<double>(column) + 0.5);
             if ((from.x < x) == (to.x < x))
                 continue;
             const double y = std::lerp(from.y, to.y, (x - from.x) / (to.x - from.x));
-            crossed = {std::min(crossed.low, y), std::max(crossed.high, y)};
+            crossed[column] = {std::min(crossed[column].low, y), std::max(crossed[column].high, y)};
         }
-        if (crossed.low <= crossed.high && mark.kind == Mark::Kind::bars)
-            bar(column, crossed.low, mark);
-        else
-            shade(column, crossed.low, crossed.high, mark);
     }
+    const double thin = mark.weight == Mark::Weight::faint ? dots_down / 2 : dots_down;
+    const auto wide =
+        std::ranges::count_if(crossed, [&](Range span) { return span.high - span.low >= thin; });
+    const double least = 2 * static_cast<std::size_t>(wide) >= columns_ ? 0 : 1.5 * thin;
+    for (std::size_t column = 0; column < columns_; ++column)
+        if (crossed[column].high - crossed[column].low >= least)
+            shade(column, crossed[column].low, crossed[column].high, mark);
 }
 
 void Canvas::scatter(const Mark& mark) {
@@ -187,9 +201,12 @@ void Canvas::scatter(const Mark& mark) {
 void Canvas::draw(const Mark& mark) {
     if (mark.kind == Mark::Kind::points) {
         scatter(mark);
-    } else if (mark.kind == Mark::Kind::band || mark.kind == Mark::Kind::bars) {
+    } else if (mark.kind == Mark::Kind::band) {
         for (const Stroke& outline : outlines_of(mark, frame_))
-            fill(outline, mark);
+            fill_band(outline, mark);
+    } else if (mark.kind == Mark::Kind::bars) {
+        for (const Stroke& outline : outlines_of(mark, frame_))
+            fill_bar(outline, mark);
     } else {
         for (const Stroke& stroke : strokes_of(mark, frame_)) {
             if (mark.kind == Mark::Kind::intervals)
@@ -209,7 +226,7 @@ std::string Canvas::row_text(std::size_t row) const {
         const Mark* stronger = upper == nullptr || (lower && lower->weight > upper->weight) ? lower : upper;
         Look look = look_of_shades(upper, lower, stronger, colour_);
         if (cell.ink) {
-            const bool on_shade = upper != nullptr && lower != nullptr;
+            const bool on_shade = stronger != nullptr;
             look = {cell.symbol.empty() ? braille(cell.dots) : std::string(cell.symbol),
                     ink_of(*cell.ink, on_shade), on_shade ? shade_of(stronger) : own_colour};
         }

@@ -38,7 +38,8 @@ private:
     void line(const Stroke& stroke, const Mark& mark);
     void shade(std::size_t column, double top, double bottom, const Mark& mark);
     void bar(std::size_t column, double top, const Mark& mark);
-    void fill(const Stroke& outline, const Mark& mark);
+    void fill_bar(const Stroke& outline, const Mark& mark);
+    void fill_band(const Stroke& outline, const Mark& mark);
     void scatter(const Mark& mark);
 
     Frame frame_; // in dots

@@ -70,7 +70,8 @@ Lines x_axis(const std::vector<Tick>& ticks, const Canvas& canvas, std::size_t m
 }
 
 std::vector<Tick> y_ticks(const Panel& panel, std::size_t rows) {
-    return ticks_of(panel.y, y_range(panel), static_cast<double>(rows), rows < 8 ? 1.5 : 2);
+    return ticks_of(panel.y, y_range(panel), static_cast<double>(rows),
+                    std::clamp(static_cast<double>(rows) / 5, 1.5, 3.0));
 }
 
 // A heading, the rows, the axis, its numbers and its label. `margin` counts the y axis and its numbers.
@@ -79,10 +80,10 @@ Lines lines_of(const Panel& panel, std::size_t width, std::size_t margin, std::s
         return {rows + 4, blank(width)};
     const Range across = x_range(panel);
     Canvas canvas(across, y_range(panel), width - margin, rows, colour);
-    // Without colour, the truth goes under the rest.
+    // The truth goes under the rest, and so shows where it parts from the median.
     for (const bool early : {true, false})
         for (const Mark& mark : panel.marks)
-            if (early == (!colour && mark.colour == Colour::truth && mark.kind == Mark::Kind::line))
+            if (early == (mark.colour == Colour::truth && mark.kind == Mark::Kind::line))
                 canvas.draw(mark);
     Lines numbers(rows, blank(margin - 1) + "│");
     for (const Tick& tick : y_ticks(panel, rows))

@@ -54,7 +54,7 @@ TEST_CASE("new data have the marginal spread of correlated noise, and counts the
     const SavedRun run =
         run_of("prior m ~ lognormal(log(20), 1e-5)\n"
                "observe [20, 21] ~ mvnormal([m, m], [[1, 1.8], [1.8, 4]])\n"
-               "observe [1, 9] ~ poisson(m * [0.1, 0.5])\nobserve [2] ~ binomial(10, [m] / 100)\n",
+               "observe [1, 9] ~ poisson(m * [0.1, 0.5])\nobserve [2] ~ binomial(10, [m / (m + 80)])\n",
                "--draws 4000 --seed 1");
     check_normal(run.sketch.fits[0].new_data, 1, 20, 2, 2000);
     const Fit& counts = run.sketch.fits[1];
