@@ -148,10 +148,11 @@ void Canvas::bar(std::size_t column, double top, const Mark& mark) {
     }
 }
 
-// The columns whose centres it holds; a bar too thin to hold one still shows.
+// The columns whose centres it holds; a bar too thin to hold one still shows, and wide bars stand apart.
 void Canvas::fill_bar(const Stroke& outline, const Mark& mark) {
     const double middle = (outline[1].x + outline[2].x) / 2;
-    const double reach = std::max((outline[2].x - outline[1].x - dots_across) / 2, 0.0);
+    const double width = outline[2].x - outline[1].x;
+    const double reach = std::max((width - (width > 6 * dots_across ? 3 : 1) * dots_across) / 2, 0.0);
     const std::size_t last = index_at(middle + reach, dots_across, columns_);
     for (std::size_t column = index_at(middle - reach, dots_across, columns_); column <= last; ++column)
         bar(column, outline[1].y, mark);

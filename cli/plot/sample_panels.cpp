@@ -146,7 +146,12 @@ Panel histogram_panel(std::span<const Sample> samples) {
         const std::size_t draws = samples[i].values.size();
         const auto shown =
             std::ranges::upper_bound(sorted[i], range.high) - std::ranges::lower_bound(sorted[i], range.low);
-        most_hidden = std::max(most_hidden, 1 - static_cast<double>(shown) / static_cast<double>(draws));
+        const auto share_of = [&](std::size_t count) {
+            return static_cast<double>(count) / static_cast<double>(draws);
+        };
+        most_hidden = std::max(most_hidden, share_of(sorted[i].size() - static_cast<std::size_t>(shown)));
+        if (sorted[i].size() < draws)
+            notes.push_back(percent(share_of(draws - sorted[i].size())) + " not finite");
         const std::vector<Atom> atoms = whole ? std::vector<Atom>{} : take_atoms(sorted[i], draws);
         Mark bars{.kind = alone ? Kind::bars : Kind::line,
                   .x = edges_for(sorted[i], range, whole),

@@ -90,7 +90,7 @@ std::string coverage_text(const Fit& fit, bool prior_only) {
     // Three binomial standard errors, and a little for the band's own error.
     const bool too_few = static_cast<double>(inside) / count < 0.88 - 0.9 / std::sqrt(count);
     return fmt::format(
-        " Of these {} data, {} ({:.0f}%) lie in the grey band, which should hold 90% of new data.{}",
+        " Of these {} data, {} ({:.0f}%) lie in the grey band, where 90% of new data would.{}",
         fit.data.size(), inside, 100 * static_cast<double>(inside) / count,
         too_few && !prior_only
             ? " <strong>That is too few: the noise may be larger than the model allows, or the model may "

@@ -137,6 +137,8 @@ TEST_CASE("histograms give each count a bar, and each atom its probability") {
     CHECK(counts.x == Values{-0.5, 0.5, 1.5, 2.5, 3.5});
     CHECK(counts.y == Values{0.5, 0.25, 0, 0.25});
 
+    CHECK(histogram_of({0, 1, 1, NAN}).note == "25% not finite");
+
     Values mixed(1000, 0.0);
     std::ranges::generate(mixed | std::views::take(400),
                           [random = Random(1)] mutable { return random.uniform(); });
