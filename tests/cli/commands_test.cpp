@@ -103,18 +103,24 @@ TEST_CASE("--force samples an ill-posed model, and marks the run") {
     CHECK(nlohmann::json::parse(text_of_file(shell.path / "m.out/run.json"))["forced"] == true);
 }
 
-TEST_CASE("each model in models/ is well-posed, and converges with default flags") {
+TEST_CASE("each model in models/ converges with default flags, or is refused if it is named ill-posed") {
     std::size_t count = 0;
     for (const auto& entry : std::filesystem::directory_iterator(std::filesystem::absolute("models"))) {
         if (entry.path().extension() != ".bip")
             continue;
         const Outcome outcome = Shell().bip(fmt::format("run '{}' --seed 1", entry.path().string()));
         INFO(entry.path() << '\n' << outcome.errors);
-        CHECK(outcome.code == 0);
-        CHECK_THAT(outcome.out, Contains("check:   well-posed"));
+        if (entry.path().stem().string().ends_with("_ill_posed")) {
+            CHECK(outcome.code == 4);
+            CHECK_THAT(outcome.errors, Contains("help: let the scale decay faster"));
+        } else {
+            CHECK(outcome.code == 0);
+            CHECK_THAT(outcome.out, Contains("check:   well-posed"));
+        }
+        CHECK_THAT(text_of_file("models/README.md"), Contains(entry.path().filename().string()));
         ++count;
     }
-    CHECK(count >= 4);
+    CHECK(count >= 16);
 }
 
 TEST_CASE("the progress line shows the ESS and the time left, within its width") {
