@@ -123,6 +123,34 @@ Factor counts_factor(Analysis& analysis, const Likelihood& likelihood, const Nod
     return factor;
 }
 
+// A probability is still at most 1, and is positive where the whole law's is, for a count between the bounds.
+Factor truncated_counts_factor(Analysis& analysis, const Likelihood& likelihood, const NodeRef& law) {
+    const NodeRef& whole = law->argument("law");
+    Factor factor = counts_factor(analysis, likelihood, whole, *facts_of(*whole->builtin));
+    factor.modes_slope = {};
+    const Array* data = analysis.array(likelihood.data);
+    for (std::size_t i = 0; data && i < data->values.size() && factor.positive.status != Status::refuted;
+         ++i) {
+        const double count = data->values[i];
+        const Range lower = analysis.value(law->argument("lower")).entry(i);
+        const Range upper = analysis.value(law->argument("upper")).entry(i);
+        if (count < lower.low.low() || count > upper.high.high())
+            factor.positive = {
+                Status::refuted, &rules::counts,
+                fmt::format("entry {} of the data, {}, is outside the bounds of `truncated`", i + 1, count),
+                likelihood.span};
+        else if (count < lower.high.high() || count > upper.low.low())
+            factor.positive = {Status::unproved, &rules::counts,
+                               "a count is not shown to be between the bounds", likelihood.span};
+    }
+    return factor;
+}
+
+bool cuts_counts_at_known_bounds(const Node& law) {
+    return law.calls("truncated") && facts_of(*law.argument("law")->builtin) != nullptr &&
+           law.argument("lower")->known() && law.argument("upper")->known();
+}
+
 } // namespace
 
 Analysis::Binding near_data(Analysis& analysis, const Likelihood& likelihood) {
@@ -165,6 +193,8 @@ Factor factor_of(Forms& forms, const Likelihood& likelihood) {
         factor = noise_factor(forms, likelihood);
     else if (const LawFacts* facts = facts_of(*law->builtin))
         factor = counts_factor(forms.analysis, likelihood, law, *facts);
+    else if (cuts_counts_at_known_bounds(*law))
+        factor = truncated_counts_factor(forms.analysis, likelihood, law);
     else if (likelihood.law->calls("potential"))
         factor = potential_factor(forms.analysis, likelihood);
     else

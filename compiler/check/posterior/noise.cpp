@@ -44,6 +44,31 @@ void move_ends(Forms& forms, Noise& noise) {
                           Type::array().as_law(), span);
 }
 
+// Whether each residual exceeds the one before by a fixed amount, whatever the unknowns are.
+bool residuals_rise(Forms& forms, const Noise& noise) {
+    if (noise.data->kind == Node::Kind::simulation)
+        return noise.location->known() && noise.scale->known();
+    const NodeRef residuals = binary("/", binary("-", noise.data, noise.location), noise.scale);
+    for (std::size_t i = 1; i < noise.count(); ++i) {
+        Form gap = forms.of(residuals, i);
+        gap.add(forms.of(residuals, i - 1), -1);
+        if (forms.exhausted() || !gap.terms.empty() || !(gap.constant > 0))
+            return false;
+    }
+    return true;
+}
+
+// Near data that are in order, sorted draws have n! times the density of independent ones.
+void drop_order(Forms& forms, Noise& noise) {
+    if (!noise.law->calls("ordered") || !residuals_rise(forms, noise))
+        return;
+    const Standardised standard = standardised(noise.law->argument("law"));
+    if (standard.shift)
+        noise.location = plus(noise.location, times(noise.scale, standard.shift));
+    noise.scale = times(noise.scale, standard.scale);
+    noise.law = standard.law;
+}
+
 // data − location = scale · (positive noise) is additive on the scale of logarithms.
 std::optional<Factor> on_log_scale(Forms& forms, Noise noise) {
     Analysis& analysis = forms.analysis;
@@ -283,6 +308,7 @@ bool Noise::follows_modes(Analysis& analysis) const {
 
 Factor noise_factor(Forms& forms, const Likelihood& likelihood) {
     Noise noise{&likelihood, likelihood.data, likelihood.location, likelihood.scale, likelihood.law};
+    drop_order(forms, noise);
     move_ends(forms, noise);
     if (auto factor = on_log_scale(forms, noise))
         return std::move(*factor);

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace bip::checking {
 namespace {
@@ -223,6 +224,19 @@ Law of_compound(Step& step) {
     return law;
 }
 
+// Whether it is a law of counts that gives some count in this window a positive probability.
+bool has_count_within(Analysis& analysis, const Node& law, const Range& window) {
+    const LawFacts* facts = facts_of(*law.builtin);
+    if (facts == nullptr || !facts->counts)
+        return false;
+    const bool has_chance = facts->parameters.back().need.bounded();
+    const Range mean = analysis.value(has_chance ? law.inputs.back() : law.inputs.front()).range();
+    const Real trials = law.inputs.size() == 2 ? analysis.value(law.inputs.front()).range().low : Real(1);
+    const double least = std::ceil(std::max(window.low.high(), 0.0));
+    return mean.within(has_chance ? Range::open(0, 1) : Range::above(0)) && std::isfinite(least) &&
+           least <= window.high.low() && (!has_chance || least <= trials.low());
+}
+
 Law of_truncated(Step& step) {
     Law law = step.analysis.law(step.argument("law"));
     const Value& lower = step["lower"];
@@ -233,9 +247,10 @@ Law of_truncated(Step& step) {
         law.reach ? surely_covered(*law.reach, {lower.range().high, upper.range().low}) : std::nullopt;
     const std::vector<Range> windows =
         each_entry(lower, upper, [](const Range& a, const Range& b) { return Range{a.high, b.low}; });
-    const bool has_mass = law.reach && std::ranges::all_of(windows, [&](const Range& window) {
-                              return surely_covered(*law.reach, window).has_value();
-                          });
+    const bool has_mass = std::ranges::all_of(windows, [&](const Range& window) {
+        return law.reach ? surely_covered(*law.reach, window).has_value()
+                         : has_count_within(step.analysis, *step.argument("law"), window);
+    });
     const NodeRef width = make_call("-", {step.argument("upper"), step.argument("lower")},
                                     step.node->type.drawn(), step.node->span);
     const bool open_ended = law.reach && ((lower.range().high == -infinity && law.reach->low == -infinity) ||
