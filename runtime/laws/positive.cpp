@@ -4,6 +4,8 @@
 #include "runtime/laws/standard.hpp"
 #include "runtime/laws/vector_law.hpp"
 
+#include <numbers>
+
 namespace bip {
 namespace {
 
@@ -154,9 +156,19 @@ public:
 
     double from_normal(double noise) const override {
         if (has_quick_map())
-            return std::clamp(normal_cdf(noise), least_magnitude, 1 - 0x1p-53);
+            return first_from_normals(*this, noise);
         const double log_odds = std::log(first_ / second_) + noise * std::sqrt(1 / first_ + 1 / second_);
         return solve_for_noise(*this, noise, 1 / (1 + std::exp(-log_odds)));
+    }
+    void from_normals(std::span<const double> noise, std::span<double> out) const override {
+        const auto uniform = [](double entry) {
+            return std::clamp(std::erfc(entry * (-1 / std::numbers::sqrt2)) / 2, least_magnitude,
+                              1 - 0x1p-53);
+        };
+        if (has_quick_map())
+            fill_in_lanes(out, uniform, noise);
+        else
+            StandardLaw::from_normals(noise, out);
     }
     bool has_quick_map() const override { return first_ == 1 && second_ == 1; }
 

@@ -10,14 +10,30 @@ namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
-// A map from the whole line onto a support.
+// A map from the whole line onto a support. It is flat outside `resolved`, where doubles end.
 struct Coordinate {
     Support support;
+    Support resolved;
+
+    explicit Coordinate(Support given) : support(given) {
+        constexpr double farthest = 690;
+        const double log_width = has_lower() && has_upper() ? std::log(support.upper - support.lower) : 0;
+        const auto towards = [&](double bound) {
+            const double reach = log_width - std::log(std::abs(bound) * 1e-11);
+            return std::isinf(bound) ? farthest : std::clamp(reach, 12.0, farthest);
+        };
+        if (has_lower())
+            resolved = {-towards(support.lower), towards(support.upper)};
+        else if (has_upper())
+            resolved = {-towards(support.upper), farthest};
+    }
 
     bool has_lower() const { return std::isfinite(support.lower); }
     bool has_upper() const { return std::isfinite(support.upper); }
 
+    double held(double free) const { return std::clamp(free, resolved.lower, resolved.upper); }
     double latent(double free) const {
+        free = held(free);
         if (has_lower() && has_upper())
             return support.lower + (support.upper - support.lower) / (1 + std::exp(-free));
         if (has_lower())
@@ -26,17 +42,17 @@ struct Coordinate {
     }
     // Up to a constant.
     double log_slope(double free) const {
+        free = held(free);
         if (has_lower() && has_upper())
             return -std::abs(free) - 2 * std::log1p(std::exp(-std::abs(free)));
         return has_lower() || has_upper() ? free : 0;
     }
     double free(double latent) const {
-        constexpr double farthest = 700;
         if (!has_lower() && !has_upper())
             return latent;
         const double above = has_lower() ? std::log(latent - support.lower) : 0;
         const double below = has_upper() ? std::log(support.upper - latent) : 0;
-        return std::clamp(has_lower() ? above - below : below, -farthest, farthest);
+        return held(has_lower() ? above - below : below);
     }
 };
 
@@ -49,7 +65,7 @@ std::vector<Coordinate> coordinates_of(std::span<const Latent> latents) {
                                    ? laws.family->standard(std::vector(laws.family->shapes.size(), 1.0))
                                    : nullptr;
         for (std::size_t i = 0; i < latent.input->size; ++i)
-            coordinates.push_back({(typical ? typical : law_of_entry(laws.fixed, i))->support()});
+            coordinates.emplace_back((typical ? typical : law_of_entry(laws.fixed, i))->support());
     }
     return coordinates;
 }
@@ -114,7 +130,7 @@ public:
         if (!defined && (has_nan(scales_output) || has_nan(offsets_output) || has_nan(noise_scales_output)))
             ++not_finite;
         const double log_prior =
-            defined ? log_slopes + density_(latents_, evaluator_) + evaluator_.output(jacobian_output).front()
+            defined ? log_slopes + log_density_at(hyper) + evaluator_.output(jacobian_output).front()
                     : -infinity;
         return {std::isfinite(log_prior) ? log_prior : -infinity, evaluator_.output(scales_output),
                 evaluator_.output(offsets_output), evaluator_.output(noise_scales_output)};
@@ -157,6 +173,26 @@ public:
     }
 
 private:
+    // A law such as gamma(0.001, 1) has half its mass past the end of the doubles. Its density is a power
+    // there, so that the logarithm goes on as a straight line in the free coordinate.
+    double log_density_at(std::span<const double> hyper) {
+        const double at_held = density_(latents_, evaluator_);
+        double sum = at_held;
+        for (std::size_t i = 0; i < hyper.size(); ++i) {
+            const Coordinate& coordinate = shared_->coordinates[i];
+            const double end = coordinate.held(hyper[i]);
+            if (end == hyper[i])
+                continue;
+            const double inner = end - std::copysign(3.0, end);
+            latents_[i] = coordinate.latent(inner);
+            const double change = at_held - density_(latents_, evaluator_) + coordinate.log_slope(end) -
+                                  coordinate.log_slope(inner);
+            latents_[i] = coordinate.latent(end);
+            sum += change < 0 ? change * (hyper[i] - end) / (end - inner) : -infinity;
+        }
+        return sum;
+    }
+
     // Constants were tested when the model was discretised.
     bool fits(Output output, double least) const {
         return shared_->wanted[output]->is_constant || all_from(evaluator_.output(output), least);

@@ -116,6 +116,16 @@ TEST_CASE("paths agree with their closed forms under each sampler") {
                 "[1, 0] + 24 / 13", samplers);
 }
 
+TEST_CASE("a hyperparameter keeps the mass that lies past the end of the doubles") {
+    // P(a < t) is t^0.001 / Γ(1.001) for small t, and the likelihood is nearly flat.
+    check_means("prior a ~ gamma(1e-3, 1)\nprior u ~ normal()\nobserve 0 ~ normal(u + a, 100)\nreport r = a "
+                "< 1e-100\n",
+                "10^-0.1 / 0.9994238", {"gaussian"});
+    check_means(
+        "prior a ~ beta(0.01, 0.03)\nprior u ~ normal()\nobserve 0.5 ~ normal(u + a, 100)\nreport r = a\n",
+        "0.25", {"gaussian"});
+}
+
 TEST_CASE("hyperparameters match quadrature") {
     check_means(quadrature + "prior s ~ truncated(gamma(2, 1), 0.5, 3)\nprior u ~ iid(normal(0, s), "
                              "2)\nobserve [2, -1] ~ normal(u)\nreport r = s\n",
