@@ -1,6 +1,7 @@
 #include "runtime/plan/general.hpp"
 
 #include "runtime/fields/moving.hpp"
+#include "runtime/kernels/general/exchanges.hpp"
 #include "runtime/kernels/general/slices.hpp"
 #include "runtime/kernels/general/sweep_kernel.hpp"
 #include "runtime/kernels/hamiltonian/hamiltonian.hpp"
@@ -38,7 +39,9 @@ std::unordered_set<const Vertex*> all_below(std::span<const Value> roots) {
 }
 
 Sweep by_slices(const PosteriorRef& posterior, std::string reason) {
-    return {"slice", std::move(reason), slice_move(posterior, posterior->all())};
+    Moves moves{slice_move(posterior, posterior->all())};
+    moves.append_range(exchange_moves(posterior));
+    return {"slice", std::move(reason), in_turn(std::move(moves))};
 }
 
 // The latents that have no gradient are moved by slices.
@@ -50,6 +53,7 @@ SweepOrReason by_gradients(const PosteriorRef& posterior, std::string name,
     Moves moves{make(posterior, blocks.smooth)};
     if (!blocks.rough.empty())
         moves.push_back(slice_move(posterior, blocks.rough));
+    moves.append_range(exchange_moves(posterior));
     return Sweep{std::move(name),
                  fmt::format("the density has a gradient in {}", unknowns_in(*posterior, blocks.smooth)),
                  in_turn(std::move(moves))};
@@ -67,6 +71,7 @@ SweepOrReason by_jumps(const PosteriorRef& posterior) {
         moves.push_back(nuts_move(posterior, blocks.smooth));
     if (!blocks.rough.empty())
         moves.push_back(slice_move(posterior, blocks.rough));
+    moves.append_range(exchange_moves(posterior));
     return Sweep{"jumps", "the number of jumps is unknown", in_turn(std::move(moves))};
 }
 

@@ -4,6 +4,7 @@
 #include "compiler/limits.hpp"
 #include "runtime/kernels/collapsed/ladder.hpp"
 #include "runtime/kernels/exploring.hpp"
+#include "runtime/kernels/general/exchanges.hpp"
 #include "runtime/kernels/tuned.hpp"
 #include "runtime/plan/modes.hpp"
 #include "runtime/plan/replay.hpp"
@@ -134,6 +135,14 @@ Target target_of(const ModelRef& model, const Chosen& chosen) {
     return target;
 }
 
+// As hyperparameters, a path's increments mix far more slowly than under exchanges and gradients.
+bool leaves_out_a_path(const Split& split) {
+    constexpr std::size_t few_cells = 4;
+    return std::ranges::any_of(increments_of(*split.model), [&](std::size_t latent) {
+        return !split.is_linear[latent] && split.model->latents[latent].input->size > few_cells;
+    });
+}
+
 // The best tuned sampler that applies, or the one of this name.
 ChosenOrReason tuned(const ModelRef& model, std::optional<std::string_view> name) {
     std::string reason;
@@ -141,7 +150,7 @@ ChosenOrReason tuned(const ModelRef& model, std::optional<std::string_view> name
         if (name && *name != sampler.name)
             continue;
         const ChoiceOrReason choice = sampler.choose(model);
-        if (choice && !name && choice->may_miss_modes)
+        if (choice && !name && (choice->may_miss_modes || leaves_out_a_path(choice->split)))
             break;
         if (choice)
             return Chosen{std::string(sampler.name), reason_for(sampler, choice->split), choice->kernel};

@@ -48,11 +48,10 @@ Value standard_increments(Discretiser& discretiser, const Node& node, const Plac
         return multiply(filled(std::pow(length, 1 / *index)), discretiser.new_latent(law, node.span));
     if (laws.family->name == "gamma")
         return fresh(discretiser, node, "gamma", {multiply(filled(length), laws.parameters[0])}, law.count);
-    // Brownian motion of variance 2, on the clock of a gamma process.
+    // A Laplace variable is the difference of two exponential ones.
     if (laws.family->name == "laplace") {
-        const Value times = fresh(discretiser, node, "gamma", {filled(length)}, law.count);
-        return multiply(power(multiply(filled(2), times), 0.5),
-                        fresh(discretiser, node, "normal", {}, law.count));
+        const Value rises = fresh(discretiser, node, "gamma", {filled(length)}, law.count);
+        return subtract(rises, fresh(discretiser, node, "gamma", {filled(length)}, law.count));
     }
     const Value& index = laws.parameters[0];
     const Value spread_factor = entrywise("^", {filled(length), power(index, -1)});

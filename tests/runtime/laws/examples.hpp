@@ -19,31 +19,15 @@ struct Example {
 };
 
 inline std::vector<Example> families() {
-    return {{"normal", {}},
-            {"laplace", {}},
-            {"cauchy", {}},
-            {"student_t", {0.5}},
-            {"student_t", {4}},
-            {"student_t", {1e6}},
-            {"horseshoe", {}},
-            {"gpq", {0.5, 0.5}},
-            {"gpq", {2, 0.1}},
-            {"gpq", {1, 2}},
-            {"lp", {1}},
-            {"lp", {1.5}},
-            {"lp", {8}},
-            {"wp", {0.7}},
-            {"wp", {3}},
-            {"uniform", {}},
-            {"gamma", {0.2}},
-            {"gamma", {25}},
-            {"inverse_gamma", {3}},
-            {"exponential", {}},
-            {"lognormal", {0.7}},
-            {"beta", {0.5, 0.5}},
-            {"beta", {2, 5}},
-            {"half_normal", {}},
-            {"half_cauchy", {}}};
+    return {{"normal", {}},       {"laplace", {}},      {"cauchy", {}},
+            {"student_t", {0.5}}, {"student_t", {4}},   {"student_t", {1e6}},
+            {"horseshoe", {}},    {"stable", {1.5, 0}}, {"stable", {0.7, -0.5}},
+            {"gpq", {0.5, 0.5}},  {"gpq", {2, 0.1}},    {"gpq", {1, 2}},
+            {"lp", {1}},          {"lp", {1.5}},        {"lp", {8}},
+            {"wp", {0.7}},        {"wp", {3}},          {"uniform", {}},
+            {"gamma", {0.2}},     {"gamma", {25}},      {"inverse_gamma", {3}},
+            {"exponential", {}},  {"lognormal", {0.7}}, {"beta", {0.5, 0.5}},
+            {"beta", {2, 5}},     {"half_normal", {}},  {"half_cauchy", {}}};
 }
 
 inline std::vector<std::pair<std::string, LawRef>> examples() {
