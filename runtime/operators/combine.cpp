@@ -19,11 +19,29 @@ Sparse sparse_product(const Sparse& left, const Sparse& right) {
     return product;
 }
 
+// Room for a vector between two operators. A short one is on the stack, since the heap would cost more than
+// its arithmetic.
+class Between {
+public:
+    explicit Between(std::size_t size) : size_(size), long_(size > longest_short ? size : 0) {}
+    std::span<double> entries() { return {long_.empty() ? short_.data() : long_.data(), size_}; }
+
+private:
+    static constexpr std::size_t longest_short = 512;
+
+    alignas(64) std::array<double, longest_short> short_;
+    std::size_t size_;
+    Buffer long_;
+};
+
+// Of calling one more operator.
+constexpr double call_cost = 80;
+
 class Composition final : public Operator {
 public:
     Composition(OperatorRef inner, OperatorRef outer)
         : Operator(outer->rows(), inner->columns()), inner_(std::move(inner)), outer_(std::move(outer)),
-          cost_(inner_->cost() + outer_->cost()) {}
+          cost_(inner_->cost() + outer_->cost() + call_cost) {}
 
     double cost() const override { return cost_; }
     std::optional<Sparse> entries() const override {
@@ -42,14 +60,14 @@ public:
 
 private:
     void apply_each(std::span<const double> in, std::span<double> out, std::size_t count) const override {
-        Buffer between(count * inner_->rows());
-        inner_->apply(in, between);
-        outer_->apply(between, out);
+        Between between(count * inner_->rows());
+        inner_->apply(in, between.entries());
+        outer_->apply(between.entries(), out);
     }
     void adjoint_each(std::span<const double> in, std::span<double> out, std::size_t count) const override {
-        Buffer between(count * inner_->rows());
-        outer_->adjoint(in, between);
-        inner_->adjoint(between, out);
+        Between between(count * inner_->rows());
+        outer_->adjoint(in, between.entries());
+        inner_->adjoint(between.entries(), out);
     }
 
     OperatorRef inner_;
@@ -80,16 +98,16 @@ public:
 
 private:
     void apply_each(std::span<const double> in, std::span<double> out, std::size_t) const override {
-        Buffer other(out.size());
+        Between other(out.size());
         first_->apply(in, out);
-        second_->apply(in, other);
-        add_scaled(out, 1, other);
+        second_->apply(in, other.entries());
+        add_scaled(out, 1, other.entries());
     }
     void adjoint_each(std::span<const double> in, std::span<double> out, std::size_t) const override {
-        Buffer other(out.size());
+        Between other(out.size());
         first_->adjoint(in, out);
-        second_->adjoint(in, other);
-        add_scaled(out, 1, other);
+        second_->adjoint(in, other.entries());
+        add_scaled(out, 1, other.entries());
     }
 
     OperatorRef first_;
