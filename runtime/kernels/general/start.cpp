@@ -1,4 +1,5 @@
 // Finding a position at which the density is positive.
+#include "runtime/kernels/general/clearances.hpp"
 #include "runtime/kernels/general/sweep_kernel.hpp"
 #include "runtime/kernels/quasi_newton.hpp"
 
@@ -13,27 +14,11 @@ Value shortfall(const Value& clearances) {
     return total(power(entrywise("min", {subtract(clearances, filled(1e-3)), filled(0)}), 2));
 }
 
-// It is 0 only where every guard holds, and every residual is inside the support of its noise.
 Value trespass_of(const Posterior& posterior) {
     Value sum = filled(0);
-    for (const Value& guard : posterior.model->guards)
-        sum = add(sum, shortfall(guard));
-    for (const Observation& observation : posterior.model->observations) {
-        if (!observation.has_noise_form() || observation.laws.fixed.empty())
-            continue;
-        const auto& [data, location, scale] = observation.independent;
-        const Value residuals = divide(subtract(data, location), scale);
-        Buffer lower(data->size);
-        Buffer upper(data->size);
-        for (std::size_t i = 0; i < data->size; ++i) {
-            lower[i] = law_of_entry(observation.laws.fixed, i)->support().lower;
-            upper[i] = law_of_entry(observation.laws.fixed, i)->support().upper;
-        }
-        sum = add(sum, add(shortfall(subtract(residuals, constant(lower))),
-                           shortfall(subtract(constant(upper), residuals))));
-    }
-    Replacements from_noise = posterior.from_noise;
-    return with_replaced(sum, from_noise);
+    for (const Value& clearances : clearances_of(posterior))
+        sum = add(sum, shortfall(clearances));
+    return sum;
 }
 
 // Later draws are shrunk towards the prior's medians, where less overflows.

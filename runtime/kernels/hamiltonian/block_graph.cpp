@@ -1,5 +1,7 @@
 #include "runtime/kernels/hamiltonian/block_graph.hpp"
 
+#include "runtime/kernels/general/clearances.hpp"
+
 #include <algorithm>
 #include <numeric>
 
@@ -145,6 +147,12 @@ BlockGraph::BlockGraph(PosteriorRef whole, Block moved)
     const std::vector wanted{with_replaced(posterior->log_weight, of_inputs),
                              with_replaced(posterior->log_likelihood, of_inputs)};
     height = std::make_shared<const Program>(Schedule{.varying = inputs(), .wanted = wanted, .held = held});
+    if (std::vector<Value> walls = clearances_of(*posterior); !walls.empty())
+        clearances = std::make_shared<const Program>(
+            Schedule{.varying = inputs(),
+                     .wanted = {with_replaced(concatenate(std::move(walls)), of_inputs)},
+                     .held = held,
+                     .fuse = false});
     Hierarchy hierarchy(parts, wanted[log_likelihood]);
     hierarchy.place_all();
     order = hierarchy.order();

@@ -40,6 +40,7 @@ struct BlockGraph {
     std::vector<std::size_t> order; // each part after those that its laws, location and scale depend on
     std::vector<Value> held;        // the others' noise
     ProgramRef height;              // of the inputs
+    ProgramRef clearances;          // likewise; null if the density has no walls
 };
 
 } // namespace bip::hamiltonian

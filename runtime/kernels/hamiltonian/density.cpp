@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace bip::hamiltonian {
 namespace {
@@ -17,19 +18,25 @@ std::span<const double> converted(std::optional<Evaluator>& conversion, std::spa
     return conversion->output(0);
 }
 
+// Any force that depends on the place alone keeps a move exact, so a slope that is undefined is dropped.
+double if_finite(double slope) {
+    return std::abs(slope) <= std::numeric_limits<double>::max() ? slope : 0;
+}
+
 } // namespace
 
 Density::Density(const BlockGraph& graph, ChartRef chart)
     : graph_(&graph), chart_(std::move(chart)), height_(graph.height),
       forward_(evaluator_if_any(chart_->forward)), from_noise_(evaluator_if_any(chart_->from_noise)),
-      to_noise_(evaluator_if_any(chart_->to_noise)), held_(graph.posterior->size_of(graph.others)),
-      height_gradient_(graph.size) {}
+      to_noise_(evaluator_if_any(chart_->to_noise)), clearances_(evaluator_if_any(graph.clearances)),
+      held_(graph.posterior->size_of(graph.others)), height_gradient_(graph.size) {}
 
 void Density::enter(std::span<const double> position, double power, std::span<double> coordinates) {
     power_ = power;
     if (!held_.empty()) {
         graph_->posterior->gather(graph_->others, position, held_);
         height_.hold(held_);
+        has_clearances_held_ = false;
         for (std::optional<Evaluator>* evaluator : {&forward_, &from_noise_, &to_noise_})
             if (evaluator->has_value())
                 (*evaluator)->hold(held_);
@@ -48,25 +55,26 @@ bool Density::leave(std::span<const double> coordinates, std::span<double> posit
 }
 
 Level Density::operator()(std::span<const double> coordinates, std::span<double> gradient) {
-    static constexpr std::array one{1.0};
     entries_ = converted(forward_, coordinates);
     const double log_prior = forward_ ? forward_->output(Chart::log_prior).front() : 0;
-    if (log_prior == -std::numeric_limits<double>::infinity())
-        return {log_prior};
     height_.run(entries_);
     const Height height{height_.output(BlockGraph::log_weight).front(),
                         height_.output(BlockGraph::log_likelihood).front()};
-    const double log_height = height.at(power_);
-    if (!std::isfinite(log_height))
-        return {log_height};
+    const double log_density =
+        log_prior == -std::numeric_limits<double>::infinity() ? log_prior : log_prior + height.at(power_);
+    return {std::isfinite(log_density) ? log_density + write_gradient(coordinates, gradient) : log_density,
+            height};
+}
 
+// Returns the log density of the coordinates that are noise.
+double Density::write_gradient(std::span<const double> coordinates, std::span<double> gradient) {
+    static constexpr std::array one{1.0};
     height_.pull_back(
         std::array{Seed{BlockGraph::log_weight, one}, Seed{BlockGraph::log_likelihood, {&power_, 1}}},
         height_gradient_);
     if (forward_)
         forward_->pull_back(std::array{Seed{Chart::entries, height_gradient_}, Seed{Chart::log_prior, one}},
                             gradient);
-    // Any force that depends on the place alone keeps a move exact, so a slope that is undefined is dropped.
     const double* pulled = forward_ ? gradient.data() : height_gradient_.data();
     const double* is_noise = chart_->is_noise.data();
     const std::size_t size = coordinates.size();
@@ -75,9 +83,29 @@ Level Density::operator()(std::span<const double> coordinates, std::span<double>
     for (std::size_t i = 0; i < size; ++i) {
         const double noise = is_noise[i] * coordinates[i];
         squares += noise * noise;
-        gradient[i] = (std::abs(pulled[i]) <= std::numeric_limits<double>::max() ? pulled[i] : 0) - noise;
+        gradient[i] = if_finite(pulled[i]) - noise;
     }
-    return {log_prior + log_height - squares / 2, height};
+    return -squares / 2;
+}
+
+bool Density::find_wall(std::span<const double> coordinates, std::span<double> gradient,
+                        std::span<double> normal) {
+    if (!clearances_)
+        return false;
+    if (!std::exchange(has_clearances_held_, true))
+        clearances_->hold(held_);
+    clearances_->run(entries_);
+    crossed_.resize(clearances_->output(0).size());
+    std::ranges::transform(clearances_->output(0), crossed_.begin(),
+                           [](double clearance) { return clearance < 0 ? 1.0 : 0.0; });
+    if (!std::ranges::contains(crossed_, 1.0))
+        return false;
+    clearances_->pull_back(0, crossed_, forward_ ? height_gradient_ : normal);
+    if (forward_)
+        forward_->pull_back(Chart::entries, height_gradient_, normal);
+    std::ranges::transform(normal, normal.begin(), if_finite);
+    write_gradient(coordinates, gradient);
+    return true;
 }
 
 } // namespace bip::hamiltonian

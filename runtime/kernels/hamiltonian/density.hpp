@@ -22,6 +22,11 @@ public:
     // The gradient is written only where the log density is finite.
     Level operator()(std::span<const double> coordinates, std::span<double> gradient);
 
+    // Where the last call found no density: the normal of the walls that were crossed, and what is left of
+    // the gradient. False if no wall is known there.
+    bool find_wall(std::span<const double> coordinates, std::span<double> gradient, std::span<double> normal);
+
+    const Chart& chart() const { return *chart_; }
     // The other latents' noise.
     std::span<const double> held() const { return held_; }
     // At the last point: the entries, and the gradient of the height in them.
@@ -29,12 +34,17 @@ public:
     std::span<const double> height_gradient() const { return height_gradient_; }
 
 private:
+    double write_gradient(std::span<const double> coordinates, std::span<double> gradient);
+
     const BlockGraph* graph_;
     ChartRef chart_;
     Evaluator height_;
     std::optional<Evaluator> forward_;
     std::optional<Evaluator> from_noise_;
     std::optional<Evaluator> to_noise_;
+    std::optional<Evaluator> clearances_;
+    bool has_clearances_held_ = false;
+    Buffer crossed_;
     double power_ = 1;
     Buffer held_;
     std::span<const double> entries_;

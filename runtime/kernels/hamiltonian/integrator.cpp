@@ -11,7 +11,7 @@ constexpr double tolerated_error = 2;
 
 Integrator::Integrator(Density& density, Ellipsoid ellipsoid, bool is_plain)
     : density_(&density), ahead_(ellipsoid.scales.size()), back_(ahead_), velocity_(ellipsoid.scales.size()),
-      metric_(std::move(ellipsoid)), is_plain_(is_plain) {}
+      normal_(velocity_.size()), metric_(std::move(ellipsoid)), is_plain_(is_plain) {}
 
 bool Integrator::settle(Point& point) {
     point.level = (*density_)(point.place, point.gradient);
@@ -68,20 +68,51 @@ void Integrator::leap(const Point& from, Point& to, double step) {
     to.energy = squares / 2 - to.level.log_density;
 }
 
+// Ends a leap that has crossed a wall, and mirrors the momentum.
+bool Integrator::bounce(Point& point, double step) {
+    if (!density_->find_wall(point.place, point.gradient, velocity_))
+        return false;
+    metric_.force(velocity_, normal_);
+    const double length = dot(normal_, normal_);
+    if (!std::isnormal(length))
+        return false;
+    metric_.force(point.gradient, point.force);
+    add_scaled(point.momentum, step / 2, point.force);
+    add_scaled(point.momentum, -2 * dot(normal_, point.momentum) / length, normal_);
+    return true;
+}
+
+// After a huge kick, the step's length is to blame for where it lands. That is tried on both sides of a
+// bounce, so that the way back fares the same.
+Link Integrator::leap_inside(const Point& from, Point& to, double step) {
+    constexpr int most_bounces = 3;
+    const auto is_wild = [limit = 4 * static_cast<double>(velocity_.size()) + 100](const Buffer& momentum) {
+        return !(dot(momentum, momentum) < limit);
+    };
+    leap(from, to, step);
+    for (int bounces = 0; !std::isfinite(to.level.log_density); ++bounces) {
+        if (is_wild(to.momentum))
+            return Link::diverged;
+        undefined_places += to.level.log_density == -infinity ? 0 : 1;
+        if (bounces == most_bounces || !bounce(to, step))
+            return Link::wall;
+        normal_ = to.momentum;
+        add_scaled(normal_, step / 2, to.force);
+        if (is_wild(normal_))
+            return Link::diverged;
+        leap(to, to, step);
+    }
+    return Link::whole;
+}
+
 // It diverges if the energies on the way span more than the tolerance, which is the same in both directions.
 Link Integrator::attempt(const Point& from, Point& to, double step, int halvings, double tolerance) {
     const int pieces = 1 << halvings;
     double lowest = from.energy;
     double highest = from.energy;
     for (int piece = 0; piece < pieces; ++piece) {
-        leap(piece == 0 ? from : to, to, step / pieces);
-        if (!std::isfinite(to.level.log_density)) {
-            // After a huge kick, the step's length is to blame.
-            const auto size = static_cast<double>(velocity_.size());
-            if (!(dot(to.momentum, to.momentum) < 4 * size + 100))
-                return Link::diverged;
-            return to.level.log_density == -infinity ? Link::wall : Link::undefined;
-        }
+        if (const Link link = leap_inside(piece == 0 ? from : to, to, step / pieces); link != Link::whole)
+            return link;
         lowest = std::min(lowest, to.energy);
         highest = std::max(highest, to.energy);
         if (!std::isfinite(to.energy) || highest - lowest > tolerance)
@@ -111,8 +142,8 @@ Link Integrator::advance(Point& point, double step) {
 }
 
 double Integrator::error_of(const Point& point, double step) {
-    leap(point, ahead_, step);
-    return std::isfinite(ahead_.energy) ? std::abs(ahead_.energy - point.energy) : infinity;
+    return attempt(point, ahead_, step, 0, infinity) == Link::whole ? std::abs(ahead_.energy - point.energy)
+                                                                    : infinity;
 }
 
 } // namespace bip::hamiltonian

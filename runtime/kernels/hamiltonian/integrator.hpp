@@ -1,5 +1,6 @@
 // Reversible steps that preserve volume. Where a step would change the energy too much, it is cut into 2, 4,
 // … pieces, as in WALNUTS (Bou-Rabee, Carpenter, Kleppe and Liu 2025), so a path can enter a funnel's neck.
+// A step through a wall is mirrored in it, and followed by another.
 #pragma once
 
 #include "runtime/kernels/hamiltonian/density.hpp"
@@ -27,9 +28,8 @@ struct Point {
 enum class Link : std::uint8_t {
     whole,
     cut,
-    one_way,   // the way back would be cut differently
-    wall,      // the density is 0 there
-    undefined, // it is NaN
+    one_way, // the way back would be cut differently
+    wall,    // the density is 0 or undefined there
     diverged
 };
 
@@ -55,14 +55,21 @@ public:
     // By how much one uncut step changes the energy; ∞ if that is not finite.
     double error_of(const Point& point, double step);
 
+    Metric& metric() { return metric_; }
+
+    std::uint64_t undefined_places = 0; // that steps have met
+
 private:
     void leap(const Point& from, Point& to, double step);
+    bool bounce(Point& point, double step);
+    Link leap_inside(const Point& from, Point& to, double step);
     Link attempt(const Point& from, Point& to, double step, int halvings, double tolerance);
 
     Density* density_;
     Point ahead_;
     Point back_;
     Buffer velocity_;
+    Buffer normal_;
     Metric metric_;
     bool is_plain_;
 };

@@ -55,13 +55,14 @@ public:
     // Regressing an entry's changes on its steps gives its marginal precision. Each scale moves only as far
     // as that estimate's error demands.
     void follow_marginals() {
+        const double errors = 2 + std::sqrt(2 * std::log(static_cast<double>(scales.size())));
         const Buffer squares = column_products(steps_, steps_);
         const Buffer products = column_products(steps_, changes_);
         Buffer factors = column_products(changes_, changes_);
         for (std::size_t i = 0; i < factors.size(); ++i) {
             const double slope = products[i] / squares[i];
             const double error =
-                3 * std::sqrt(std::max(factors[i] / squares[i] - slope * slope, 0.0) / count());
+                errors * std::sqrt(std::max(factors[i] / squares[i] - slope * slope, 0.0) / count());
             factors[i] = 1 / std::sqrt(std::min(std::max(1.0, slope - error), slope + error));
         }
         rescale(factors);

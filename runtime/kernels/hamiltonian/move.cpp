@@ -1,10 +1,11 @@
+#include "runtime/kernels/hamiltonian/climb.hpp"
 #include "runtime/kernels/hamiltonian/hamiltonian.hpp"
 #include "runtime/kernels/hamiltonian/paths.hpp"
 #include "runtime/kernels/hamiltonian/survey.hpp"
 #include "runtime/kernels/hamiltonian/tuning.hpp"
-#include "runtime/kernels/quasi_newton.hpp"
 
 #include <mutex>
+#include <utility>
 
 namespace bip {
 namespace hamiltonian {
@@ -35,7 +36,7 @@ protected:
 
     // Moves the walk to the point chosen, which then changes places with the start.
     bool follow(const Path& path, Walk& walk) {
-        walk.counts->not_finite += path.last == Link::undefined ? 1 : 0;
+        walk.counts->not_finite += std::exchange(integrator.undefined_places, 0);
         if (path.reach == 0 || !density.leave(paths.chosen().place, walk.position))
             return false;
         std::swap(here, paths.chosen());
@@ -61,7 +62,7 @@ class Sampler final : public PathMover {
 public:
     Sampler(const BlockGraph& graph, ChartRef chart, const Tuning& tuning, Length length)
         : PathMover(graph, std::move(chart), tuning, false), dials_(*tuning.dials), length_(length),
-          mean_steps_(dials_.duration / angle_of(dials_.step)) {}
+          angle_(angle_of(dials_.step)) {}
 
     void step(Walk& walk) override {
         if (!arrive(walk))
@@ -74,21 +75,24 @@ public:
     }
 
 private:
-    // Among walls and cliffs, one path in eight has far shorter steps, so that no corner holds a chain.
+    // Among walls and cliffs, one path in eight has far shorter steps, so that no corner holds a chain. A
+    // static path of few steps is nearly a rotation, and its angle is kept near the best, a right one.
     Path next_path(Random& random) {
-        double step = jittered(dials_.step, random);
         const bool is_careful = dials_.meets_walls != 0 && random.below(8) == 0;
-        if (is_careful)
-            step *= std::pow(100, -random.uniform());
         if (length_ == Length::until_turning && !is_careful)
-            return paths.until_turning(here, step, Paths::deepest, random);
-        const double steps = mean_steps_ * (0.5 + random.uniform()) + random.uniform();
-        return paths.fixed(here, step, std::max(static_cast<std::size_t>(steps), 1UZ), random);
+            return paths.until_turning(here, jittered(dials_.step, random), dials_.least_duration,
+                                       Paths::deepest, random);
+        const double spread = dials_.duration < 4 * angle_ ? 0.5 : 1;
+        const double duration = dials_.duration * (1 + spread * (random.uniform() - 0.5));
+        const double steps = std::max(std::floor(duration / angle_ + 0.85), 1.0);
+        const double step = 2 * std::tan(std::min(duration / steps, 1.15 * angle_) / 2);
+        return paths.fixed(here, is_careful ? step * std::pow(100, -random.uniform()) : step,
+                           static_cast<std::size_t>(steps), random);
     }
 
     Dials dials_;
     Length length_;
-    double mean_steps_;
+    double angle_; // of a step
 };
 
 // Warm-up runs NUTS, whose paths also show how long a static one should be.
@@ -104,7 +108,8 @@ public:
 
     void step(Walk& walk) override {
         if (tuning_.tally->paths == 0 && arrive(walk)) {
-            if (tuning_.dials->is_started == 0 && walk.power == 1)
+            // In a typical place, each entry of the force is about 1.
+            if (dot(here.force, here.force) > 100 + 20 * static_cast<double>(graph_->size))
                 climb(walk);
             find_step(*walk.random);
         }
@@ -113,27 +118,13 @@ public:
     }
 
 private:
-    // From a far start, goes up the density whose prior is centred on that start. The entries that the data
-    // do not inform stay as they were drawn, and chains stay apart. It stops where the gains are those of
-    // chance, since further up an unknown noise would shrink onto an exact fit.
     void climb(Walk& walk) {
-        constexpr std::size_t most_steps = 1000;
-        constexpr double far = 10;
-        std::size_t data = 0;
-        for (const Observation& observation : graph_->posterior->model->observations)
-            data += observation.stated.data->size;
-        const Objective objective = [&](std::span<const double> place, std::span<double> gradient) {
-            const double value = density(place, gradient).log_density + dot(place, here.place);
-            for (std::size_t i = 0; i < gradient.size(); ++i)
-                gradient[i] = -gradient[i] - here.place[i];
-            return -value;
-        };
-        Point& top = paths.chosen();
-        top.place = here.place;
-        descend(top.place, objective, most_steps,
-                (4 + static_cast<double>(std::min(data, graph_->size))) / 64);
-        if (integrator.settle(top) && top.level.height.at(1) > here.level.height.at(1) + far)
-            follow({.reach = 1}, walk);
+        if (std::optional<Buffer> place =
+                climbed(*graph_, density, integrator.metric(), here.place, *walk.random)) {
+            paths.chosen().place = *std::move(place);
+            if (integrator.settle(paths.chosen()))
+                follow({.reach = 1}, walk);
+        }
     }
 
     // Corrects a step that a new metric or power has left far off.
@@ -154,9 +145,16 @@ private:
             survey_->start(density, walk.position);
         Integrator::launch(here, *walk.random);
         const double step = jittered(step_, *walk.random);
-        const Path path = paths.until_turning(here, step, stage_.most_doublings, *walk.random);
+        const Dials& dials = *tuning_.dials;
+        const bool is_longer = dials.trial_duration > 0 && walk.random->below(2) == 0;
+        const Path path =
+            paths.until_turning(here, step, is_longer ? dials.trial_duration : dials.least_duration,
+                                stage_.most_doublings, *walk.random);
         count(path, step);
-        if (!follow(path, walk))
+        const bool has_moved = follow(path, walk);
+        if (!stage_.is_fresh)
+            tuning_.mixing.add((has_moved ? paths.chosen() : here).place, here.place, path.steps, is_longer);
+        if (!has_moved)
             return;
         const double stride = keep_secant(paths.chosen());
         if (survey_ && integrator.settle(here))
@@ -170,7 +168,7 @@ private:
         tally.steps += steps;
         tally.durations += static_cast<double>(path.reach) * angle_of(step);
         tally.divergences += path.last == Link::diverged ? 1 : 0;
-        tally.walls += path.last == Link::wall || path.last == Link::undefined ? 1 : 0;
+        tally.walls += path.last == Link::wall ? 1 : 0;
         const double surplus = path.acceptances / steps - tuning_.dials->acceptance;
         step_ = std::min(step_ * std::exp(1.5 * surplus / std::sqrt(tally.paths + 3)), longest_step);
         tally.log_steps += std::log(step_);

@@ -81,6 +81,8 @@ bool Paths::grow(Growth& growth, int depth, Mark& first) {
     Mark& after = after_join_[depth];
     if (!grow(growth, depth - 1, first))
         return false;
+    if (depth < growth.shallowest)
+        return grow(growth, depth - 1, after);
     if (depth == 1)
         return extend(growth) && !turns(first, end, growth.step);
     mark(before, end);
@@ -88,7 +90,9 @@ bool Paths::grow(Growth& growth, int depth, Mark& first) {
            !turns(first, after, growth.step) && !turns(before, end, growth.step);
 }
 
-Path Paths::until_turning(const Point& start, double step, int most_doublings, Random& random) {
+Path Paths::until_turning(const Point& start, double step, double least_duration, int most_doublings,
+                          Random& random) {
+    const auto shallowest = static_cast<int>(std::lround(std::log2(1 + least_duration / angle_of(step))));
     Path path;
     ends_.fill(start);
     std::array<std::size_t, 2> lengths{};
@@ -99,7 +103,8 @@ Path Paths::until_turning(const Point& start, double step, int most_doublings, R
         const std::size_t side = random.bits() & 1U;
         const Point& near = ends_[side];
         const Point& far = ends_[1 - side];
-        Growth growth{&ends_[side], side == 1 ? step : -step, start.energy, &random, &path, &lengths[side]};
+        Growth growth{&ends_[side], side == 1 ? step : -step, start.energy, &random,
+                      &path,        &lengths[side],           shallowest};
         mark(before, near);
         if (!grow(growth, depth, after))
             break;
@@ -108,6 +113,8 @@ Path Paths::until_turning(const Point& start, double step, int most_doublings, R
             path.reach = growth.reach;
         }
         weight += growth.weight;
+        if (depth + 1 < shallowest)
+            continue;
         if (turns(far, near, growth.step) ||
             (depth > 0 && (turns(far, after, growth.step) || turns(before, near, growth.step))))
             break;

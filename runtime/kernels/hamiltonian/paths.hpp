@@ -21,7 +21,9 @@ public:
 
     // Both start from a launched point.
     Path fixed(const Point& start, double step, std::size_t steps, Random& random);
-    Path until_turning(const Point& start, double step, int most_doublings, Random& random);
+    // No part of it is tried for a turn unless it is at least `least_duration` long, as an angle.
+    Path until_turning(const Point& start, double step, double least_duration, int most_doublings,
+                       Random& random);
 
     // The point that the last path chose, if it moved, but for its momentum and energy.
     Point& chosen() { return chosen_; }
@@ -40,6 +42,7 @@ private:
         Random* random;
         Path* path;
         std::size_t* length; // from the start to this end
+        int shallowest;      // the least depth that is tried for a turn
         double weight = 0;
         std::size_t reach = 0; // of the candidate
     };

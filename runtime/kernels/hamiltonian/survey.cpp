@@ -20,6 +20,10 @@ enum Sum : std::size_t {
     log_slopes,
     gaps,  // in θ
     bends, // paths on which the map from noise changed the gradient more than the whole density should
+    log_curvatures, // that this map adds
+    place_squares,
+    noises,
+    noise_squares,
     sum_count
 };
 static_assert(sum_count == Survey::sums_each);
@@ -37,13 +41,22 @@ double gap_of(const StandardLaw& law, double value) {
                                                                         : gap;
 }
 
+// Of all the chains together, so that it is not taken for small where they are stuck.
+double variance_of(std::span<const double> sums, Sum values, Sum squares) {
+    constexpr double rounding = 1e-13;
+    return sums[squares] / sums[paths] * (1 - rounding) - std::pow(sums[values] / sums[paths], 2);
+}
+
 // What the sums say of one entry.
 struct Findings {
     explicit Findings(std::span<const double> sums)
         : scale(std::exp(sums[log_scales] / sums[paths])), slope(std::exp(sums[log_slopes] / sums[paths])),
-          mean(sums[places] / sums[paths]), sd(std::sqrt(sums[step_squares] / sums[strides])),
+          mean(sums[places] / sums[paths]), sd(std::sqrt(std::max(sums[step_squares] / sums[strides],
+                                                                  variance_of(sums, places, place_squares)))),
           is_clear(sums[paths] >= 8 && sd > 0 && sums[gaps] / sums[paths] > 3.5 * sd),
-          is_bent(sums[bends] > 0.4 * sums[paths]) {
+          is_bent(sums[bends] > 0.4 * sums[paths] ||
+                  std::exp(sums[log_curvatures] / sums[paths]) * variance_of(sums, noises, noise_squares) >
+                      3) {
         // The regression is blurred by the pull of other entries. Then θ must have stayed well within its
         // prior.
         const double regressed = sums[products] / sums[step_squares];
@@ -150,8 +163,9 @@ void Survey::finish(const Density& density, std::span<const double> position, do
         const double change = first.gradient / first.scale - gradient;
         if (!std::isfinite(step + change) || !std::isnormal(last.slope))
             continue;
-        const double bend =
-            (first.gradient + last.gradient) / 2 * (last.slope - first.slope) * (last.noise - first.noise);
+        const double noise_step = last.noise - first.noise;
+        const double bend = (first.gradient + last.gradient) / 2 * (last.slope - first.slope) * noise_step;
+        const double curvature = bend == 0 ? 0 : std::abs(bend) / (noise_step * noise_step);
         const std::array<double, sum_count> terms{1,
                                                   stride,
                                                   last.placed,
@@ -162,7 +176,11 @@ void Survey::finish(const Density& density, std::span<const double> position, do
                                                   std::log(std::abs(last.scale)),
                                                   std::log(last.slope),
                                                   last.gap * std::abs(last.scale),
-                                                  std::abs(bend) > stride ? 1.0 : 0.0};
+                                                  std::abs(bend) > stride ? 1.0 : 0.0,
+                                                  std::log(0.01 + std::min(curvature, 1e100)),
+                                                  last.placed * last.placed,
+                                                  last.noise,
+                                                  last.noise * last.noise};
         add_scaled(sums_.subspan(i * sum_count, sum_count), 1, terms);
     }
 }

@@ -11,7 +11,7 @@ ProgramRef setting_program(const BlockGraph& graph);
 // Each thread has its own.
 class Survey {
 public:
-    static constexpr std::size_t sums_each = 11; // for each entry of the block
+    static constexpr std::size_t sums_each = 15; // for each entry of the block
 
     Survey(const BlockGraph& graph, ProgramRef setting, std::span<double> sums);
 

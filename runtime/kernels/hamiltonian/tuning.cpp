@@ -21,7 +21,8 @@ struct Lengths {
         return length_of<Dials> + Choices::each * with_choices + size + directions * (size + 1);
     }
     std::size_t all() const {
-        return shared() + length_of<Tally> + Survey::sums_each * with_choices + 1 + secants * (2 * size + 1);
+        return shared() + length_of<Tally> + Survey::sums_each * with_choices + Mixing::length_for(size) + 1 +
+               secants * (2 * size + 1);
     }
 
     std::size_t size;
@@ -45,6 +46,7 @@ Tuning::Tuning(const BlockGraph& graph, std::span<double> numbers) {
     directions_ = take(lengths.directions * lengths.size);
     tally = std::start_lifetime_as<Tally>(take(length_of<Tally>).data());
     survey = take(Survey::sums_each * lengths.with_choices);
+    mixing = Mixing(take(Mixing::length_for(lengths.size)));
     drawn_ = take(1).data();
     secants_ = numbers;
 }

@@ -3,18 +3,20 @@
 
 #include "runtime/kernels/hamiltonian/chart.hpp"
 #include "runtime/kernels/hamiltonian/metric.hpp"
+#include "runtime/kernels/hamiltonian/mixing.hpp"
 #include "runtime/kernels/kernel.hpp"
 
 namespace bip::hamiltonian {
 
 // The same in all chains.
 struct Dials {
-    double is_started = 0;
     double age = 0; // the rounds since the coordinates last changed
     double step = 0.5;
-    double acceptance = 0.8; // that the step aims at
-    double duration = 2;     // of a static path, as an angle
-    double steps_a_path = 0; // of NUTS, in the last round
+    double acceptance = 0.8;   // that the step aims at
+    double duration = 2;       // of a static path, as an angle
+    double steps_a_path = 0;   // of NUTS, in the last round
+    double least_duration = 0; // of a path of NUTS
+    double trial_duration = 0; // the same, of every other path in warm-up; 0 if none is being tried
     double meets_walls = 0;
     double directions = 0;
     double secants_fitted = 0; // how many a chain had drawn when the metric was last fitted
@@ -54,6 +56,7 @@ public:
     Choices choices{{}};
     std::span<double> scales;
     std::span<double> survey;
+    Mixing mixing{{}};
     std::span<double> shared; // the dials, the choices and the ellipsoid
 
 private:

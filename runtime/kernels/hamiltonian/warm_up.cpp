@@ -16,7 +16,7 @@ constexpr std::size_t last_round = lengths.size() - 1;
 constexpr double fresh_rounds = 2;
 
 bool is_slow(const Dials& dials) {
-    return dials.steps_a_path > 12;
+    return dials.steps_a_path > 12 || dials.trial_duration > 0;
 }
 
 Tally added_up(std::span<const Tuning> tunings) {
@@ -39,10 +39,41 @@ void set_dials(Dials& dials, const Tally& tally, const Stage& stage) {
     if (stage.is_fresh)
         return;
     dials.steps_a_path = tally.steps / tally.paths;
-    dials.duration = 0.9 * tally.durations / tally.paths;
+    dials.duration = 0.72 * tally.durations / tally.paths;
     dials.meets_walls = tally.walls + tally.divergences > 0 ? 1 : dials.meets_walls;
     if (dials.age > fresh_rounds && tally.divergences > 0.005 * tally.paths)
         dials.acceptance = std::min((1 + dials.acceptance) / 2, 0.98);
+}
+
+// Waits for enough paths. Those of a trial are four times as long, and move a coordinate that diffuses up to
+// sixteen times as far, in the square.
+void set_least_duration(std::span<const Tuning> tunings, bool may_try) {
+    Dials& dials = *tunings.front().dials;
+    std::vector<Mixing> chains;
+    for (const Tuning& tuning : tunings)
+        chains.push_back(tuning.mixing);
+    if (may_try && chains.front().paths(false) + chains.front().paths(true) < 16)
+        return;
+    const auto steps_a_path = [&](bool are_longer) {
+        double steps = 0;
+        double paths = 0;
+        for (const Mixing& chain : chains) {
+            steps += chain.steps(are_longer);
+            paths += chain.paths(are_longer);
+        }
+        return steps / paths;
+    };
+    const double usual = Mixing::slowness(chains, false);
+    const double longer = Mixing::slowness(chains, true);
+    const bool pays = dials.trial_duration > 0 && longer * steps_a_path(true) < usual * steps_a_path(false);
+    if (pays)
+        dials.least_duration = dials.trial_duration;
+    else if (usual < 1.3)
+        dials.least_duration /= 2;
+    const double steps = steps_a_path(pays);
+    const bool tries = may_try && (pays ? longer : usual) > 3 && steps < 400;
+    dials.trial_duration = tries ? 4 * steps * angle_of(dials.step) : 0;
+    std::ranges::for_each(chains, &Mixing::clear);
 }
 
 bool change_coordinates(const BlockGraph& graph, std::span<const Tuning> tunings) {
@@ -55,13 +86,13 @@ bool change_coordinates(const BlockGraph& graph, std::span<const Tuning> tunings
     return choose_coordinates(graph, sums, is_slow(*common.dials), common.choices, common.scales);
 }
 
-// Of each chain, this round's, or the later two thirds if they are more; the newest first.
+// Of each chain, this round's, or the later half if that is more; the newest first.
 std::vector<std::span<const double>> recent_secants(std::span<const Tuning> tunings) {
     std::vector<std::span<const double>> secants;
     for (std::size_t age = 0, before = 1; secants.size() != before; ++age) {
         before = secants.size();
         for (const Tuning& tuning : tunings) {
-            const std::size_t earlier = 2 * tuning.secants_drawn() / 3;
+            const std::size_t earlier = tuning.secants_drawn() / 2;
             if (age < std::min(std::max(static_cast<std::size_t>(tuning.tally->secants), earlier),
                                tuning.secants_kept()))
                 secants.push_back(tuning.secant(age));
@@ -137,15 +168,20 @@ void pool_tunings(const BlockGraph& graph, std::span<const Tuning> tunings, cons
     const Tally tally = added_up(tunings);
     if (tally.paths > 0) {
         set_dials(dials, tally, stage);
+        if (!stage.is_fresh && finished.number < last_round)
+            set_least_duration(tunings, finished.number + 1 < last_round);
         if (stage.surveys && change_coordinates(graph, tunings)) {
             dials.age = dials.directions = dials.secants_fitted = 0;
-            std::ranges::for_each(tunings, &Tuning::forget_secants);
+            dials.least_duration = dials.trial_duration = 0;
+            for (const Tuning& tuning : tunings) {
+                tuning.forget_secants();
+                tuning.mixing.clear();
+            }
         } else {
             if (is_fit_due(common, stage, finished.number))
                 fit_metric(tunings);
             ++dials.age;
         }
-        dials.is_started = 1;
     }
     for (const Tuning& tuning : tunings.subspan(1))
         std::ranges::copy(common.shared, tuning.shared.begin());
