@@ -68,7 +68,7 @@ SweepOrReason by_jumps(const PosteriorRef& posterior) {
     for (Block* block : {&blocks.smooth, &blocks.rough})
         std::erase_if(*block, [&](std::size_t latent) { return std::ranges::contains(moved, latent); });
     if (!blocks.smooth.empty())
-        moves.push_back(nuts_move(posterior, blocks.smooth));
+        moves.push_back(hmc_move(posterior, blocks.smooth));
     if (!blocks.rough.empty())
         moves.push_back(slice_move(posterior, blocks.rough));
     moves.append_range(exchange_moves(posterior));
@@ -144,7 +144,7 @@ Blocks blocks_of(const Posterior& posterior) {
 Sweep best_sweep(const PosteriorRef& posterior) {
     if (SweepOrReason jumps = by_jumps(posterior))
         return *std::move(jumps);
-    SweepOrReason sweep = by_gradients(posterior, "nuts", nuts_move);
+    SweepOrReason sweep = by_gradients(posterior, "hmc", hmc_move);
     return sweep ? *std::move(sweep) : by_slices(posterior, blocks_of(*posterior).why_rough);
 }
 

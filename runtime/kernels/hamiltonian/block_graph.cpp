@@ -66,6 +66,10 @@ private:
         return order;
     }
 
+    bool depends(const Value& value, std::size_t part) const {
+        return std::ranges::contains(with_needs(parts_below({&value, 1})), part);
+    }
+
     Value only_use(const Value& value) const {
         const auto found = uses_.find(value.get());
         return found != uses_.end() && found->second.size() == 1 ? found->second.front() : nullptr;
@@ -76,7 +80,21 @@ private:
         if (use.step->role != Step::Role::sum && use.step->role != Step::Role::product)
             return nullptr;
         const Value& other = use.inputs[use.inputs[0] == own ? 1 : 0];
-        return std::ranges::contains(with_needs(parts_below({&other, 1})), part) ? nullptr : other;
+        return depends(other, part) ? nullptr : other;
+    }
+
+    // Finds the part's factor, if it has one, and gives the entries times that.
+    Value after_factor(std::size_t index) {
+        Part& part = parts_[index];
+        Value use = only_use(part.input);
+        const bool is_product = use && use->step && use->step->role == Step::Role::general &&
+                                use->step->linearity.groups.size() == 2 && use->inputs.back() == part.input;
+        if (!is_product || !part.is_normal() || use->size != part.size() ||
+            use->inputs.front()->size != part.size() * part.size() || depends(use->inputs.front(), index))
+            return part.input;
+        part.factor = use->inputs.front();
+        needs_[index].append_range(parts_below({&part.factor, 1}));
+        return use;
     }
 
     // Once a linear map has mixed the entries, only a number that multiplies them all is still their scale.
@@ -85,7 +103,7 @@ private:
         Value location = part.location;
         Value scale = part.scale;
         bool is_mixed = false;
-        for (Value at = part.input, use = only_use(at); use; at = use, use = only_use(at)) {
+        for (Value at = after_factor(index), use = only_use(at); use; at = use, use = only_use(at)) {
             if (use->map) {
                 is_mixed = is_mixed || use->map->form() != Operator::Form::diagonal;
                 if (!is_mixed) {
@@ -101,7 +119,7 @@ private:
             location = is_sum ? add(location, other) : multiply(location, other);
             scale = is_sum ? scale : multiply(scale, other);
         }
-        if (location->is_constant && scale->is_constant)
+        if (!part.factor && location->is_constant && scale->is_constant)
             return;
         part.location = location;
         part.scale = scale;

@@ -16,10 +16,12 @@ struct Part {
     // They are 0 and 1 unless one varies.
     Value location = filled(0);
     Value scale = filled(1);
+    // A square matrix that varies, such as a covariance's factor, and multiplies normal entries first; or null.
+    Value factor;
 
     std::size_t size() const { return input->size; }
     bool is_normal() const;
-    bool is_in_hierarchy() const { return !location->is_constant || !scale->is_constant; }
+    bool is_in_hierarchy() const { return factor || !location->is_constant || !scale->is_constant; }
     // Whether any coordinates but its noise could serve better.
     bool has_choices() const { return !is_normal() || is_in_hierarchy(); }
 };
@@ -37,7 +39,7 @@ struct BlockGraph {
     Block others;
     std::size_t size = 0;
     std::vector<Part> parts;
-    std::vector<std::size_t> order; // each part after those that its laws, location and scale depend on
+    std::vector<std::size_t> order; // each part after those that its values depend on
     std::vector<Value> held;        // the others' noise
     ProgramRef height;              // of the inputs
     ProgramRef clearances;          // likewise; null if the density has no walls

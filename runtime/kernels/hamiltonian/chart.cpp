@@ -1,6 +1,7 @@
 #include "runtime/kernels/hamiltonian/chart.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <ranges>
 
 namespace bip::hamiltonian {
@@ -63,6 +64,64 @@ private:
     const Part* part_;
 };
 
+// q = Rᵀ x − R⁻¹ Fᵀ (scale ∘ pull), with R Rᵀ = I + Fᵀ diag(precision ∘ scale²) F. A part with no factor F has a
+// diagonal R, of which only the diagonal is kept.
+class Centring {
+public:
+    Centring(const Value& factor, const Value& scale, const Value& precision, const Value& pull)
+        : size_(precision->size), is_diagonal_(!factor) {
+        const Value weights = multiply(precision, power(scale, 2));
+        if (is_diagonal_) {
+            root_ = power(add(filled(1), weights), 0.5);
+            offset_ = divide(multiply(scale, pull), root_);
+            return;
+        }
+        const Value turned = transposed(factor);
+        const Value weighted = multiply(turned, rearranged(weights, [](std::size_t, std::size_t j) { return j; }));
+        const Value unit = rearranged(filled(1), [](std::size_t i, std::size_t j) { return i == j ? 0UZ : 1UZ; });
+        root_ = cholesky_factor(add(unit, matrix_product(weighted, factor, size_)), size_);
+        offset_ = solved_lower(root_, matrix_product(turned, spread(multiply(scale, pull), size_), size_));
+    }
+
+    Value coordinates_of(const Value& entries) const {
+        return subtract(is_diagonal_ ? multiply(entries, root_) : matrix_product(transposed(root_), entries, size_),
+                        offset_);
+    }
+
+    // With its rows and columns in reverse order, Rᵀ is lower triangular.
+    Value entries_of(const Value& coordinates) const {
+        const Value shifted = add(coordinates, offset_);
+        return is_diagonal_ ? divide(shifted, root_)
+                            : reversed(solved_lower(reversed(transposed(root_)), reversed(shifted)));
+    }
+
+    // The terms of log |∂x / ∂q|.
+    Value log_slopes() const {
+        const auto on_diagonal = [this](std::size_t i) { return i * (size_ + 1); };
+        const Value diagonal = is_diagonal_ ? root_ : picked(root_, size_, on_diagonal);
+        return entrywise("negate", {entrywise("log", {diagonal})});
+    }
+
+private:
+    static Value picked(const Value& value, std::size_t count, const std::function<std::size_t(std::size_t)>& pick) {
+        return gathered(value, std::vector(std::from_range, std::views::iota(0UZ, count) | std::views::transform(pick)));
+    }
+    static Value reversed(const Value& value) {
+        return picked(value, value->size, [&](std::size_t i) { return value->size - 1 - i; });
+    }
+    Value rearranged(const Value& value, auto pick) const {
+        return picked(value, size_ * size_, [&](std::size_t at) { return pick(at / size_, at % size_); });
+    }
+    Value transposed(const Value& matrix) const {
+        return rearranged(matrix, [this](std::size_t i, std::size_t j) { return j * size_ + i; });
+    }
+
+    std::size_t size_;
+    bool is_diagonal_;
+    Value root_;
+    Value offset_;
+};
+
 // A part's entries, by the kind of their coordinates.
 class PartChart {
 public:
@@ -72,12 +131,9 @@ public:
     // `entries` gives those of the parts that this one needs, here and below.
     Value entries_at(const Value& coordinates, Replacements& entries, Value& log_prior) const {
         const auto of_own = [&](const Value& own) {
-            const auto [root, offset] = centring(entries);
-            const Value shrinking = power(root, -1);
-            const Value values = multiply(add(own, offset), shrinking);
-            log_prior =
-                add(log_prior,
-                    total(add(log_densities(own_.laws(entries), values), entrywise("log", {shrinking}))));
+            const Centring map = centring(entries);
+            const Value values = map.entries_of(own);
+            log_prior = add(log_prior, total(add(log_densities(own_.laws(entries), values), map.log_slopes())));
             return values;
         };
         return joined(coordinates, of_own,
@@ -94,22 +150,18 @@ public:
 
     Value coordinates_at(const Value& noise, Replacements& entries) const {
         const auto of_own = [&](const Value&) {
-            const auto [root, offset] = centring(entries);
-            return subtract(multiply(own_.of(part_->from_noise), root), offset);
+            return centring(entries).coordinates_of(own_.of(part_->from_noise));
         };
         return joined(noise, of_own, std::identity());
     }
 
 private:
-    // q = x · first − second
-    std::pair<Value, Value> centring(Replacements& entries) const {
+    Centring centring(Replacements& entries) const {
         const Value precision = own_.numbers(choices_.precision);
-        const Value scale = own_.of(with_replaced(part_->scale, entries));
         const Value location = own_.of(with_replaced(part_->location, entries));
-        const Value root = power(add(filled(1), multiply(precision, power(scale, 2))), 0.5);
-        const Value pull =
-            add(own_.numbers(choices_.pull), multiply(multiply(filled(-1), precision), location));
-        return {root, divide(multiply(scale, pull), root)};
+        return {part_->factor ? with_replaced(part_->factor, entries) : nullptr,
+                own_.of(with_replaced(part_->scale, entries)), precision,
+                add(own_.numbers(choices_.pull), multiply(multiply(filled(-1), precision), location))};
     }
 
     // Applies one function to the entries that have their own coordinates, and another to the rest.

@@ -2,6 +2,7 @@
 //     q = x · r − scale · (pull − precision · location) / r,   r = √(1 + precision · scale²).
 // If x is normal, and the data say of θ = location + scale · x what exp(pull · θ − precision · θ² / 2) does,
 // this q is N(0, 1) whatever the location and scale are. No precision leaves x non-centred; much centres it.
+// Entries that a factor correlates are treated together, in the same way.
 #pragma once
 
 #include "runtime/kernels/hamiltonian/block_graph.hpp"

@@ -1,11 +1,44 @@
 #include "runtime/kernels/hamiltonian/metric.hpp"
 
+#include <cmath>
+
 namespace bip::hamiltonian {
 
 Metric::Metric(Ellipsoid ellipsoid) : ellipsoid_(std::move(ellipsoid)), shares_(ellipsoid_.stretches.size()) {
-    const std::size_t size = ellipsoid_.scales.size();
-    if (shares_.empty() || 2 * (shares_.size() + 8) < size)
+    if (shares_.empty())
         return;
+    if (2 * (shares_.size() + 8) < ellipsoid_.scales.size())
+        leave_out_untouched();
+    else
+        multiply_out();
+}
+
+// Data reach few of a series' many modes. Without the rest, the precision in any direction is off by 1% at most.
+void Metric::leave_out_untouched() {
+    Matrix& directions = ellipsoid_.directions;
+    Buffer weights(directions.columns);
+    for (std::size_t k = 0; k < directions.rows; ++k) {
+        const double stiffness = std::pow(std::max(ellipsoid_.stretches[k], 1 / ellipsoid_.stretches[k]), 2);
+        for (std::size_t i = 0; i < weights.size(); ++i)
+            weights[i] += stiffness * directions(k, i) * directions(k, i);
+    }
+    for (std::size_t i = 0; i < weights.size(); ++i)
+        if (weights[i] * static_cast<double>(weights.size()) > 0.01)
+            touched_.push_back(i);
+    if (2 * touched_.size() > weights.size()) {
+        touched_.clear();
+        return;
+    }
+    Matrix kept(directions.rows, touched_.size());
+    for (std::size_t k = 0; k < kept.rows; ++k)
+        for (std::size_t i = 0; i < kept.columns; ++i)
+            kept(k, i) = directions(k, touched_[i]);
+    directions = std::move(kept);
+    gathered_.resize(touched_.size());
+}
+
+void Metric::multiply_out() {
+    const std::size_t size = ellipsoid_.scales.size();
     Matrix stretched = ellipsoid_.directions;
     for (std::size_t k = 0; k < shares_.size(); ++k)
         for (double& entry : stretched.row(k))
@@ -21,11 +54,16 @@ Metric::Metric(Ellipsoid ellipsoid) : ellipsoid_(std::move(ellipsoid)), shares_(
 void Metric::stretch(std::span<double> vector) {
     if (shares_.empty())
         return;
+    const std::span<double> part = touched_.empty() ? vector : gathered_;
+    for (std::size_t i = 0; i < touched_.size(); ++i)
+        part[i] = vector[touched_[i]];
     std::ranges::fill(shares_, 0);
-    add_product(shares_, ellipsoid_.directions.view(), vector);
+    add_product(shares_, ellipsoid_.directions.view(), part);
     for (std::size_t k = 0; k < shares_.size(); ++k)
         shares_[k] *= ellipsoid_.stretches[k] - 1;
-    add_product(vector, ellipsoid_.directions.transposed(), shares_);
+    add_product(part, ellipsoid_.directions.transposed(), shares_);
+    for (std::size_t i = 0; i < touched_.size(); ++i)
+        vector[touched_[i]] = part[i];
 }
 
 void Metric::velocity(std::span<const double> momentum, std::span<double> out) {

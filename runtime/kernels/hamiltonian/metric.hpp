@@ -24,10 +24,14 @@ public:
     void force(std::span<const double> gradient, std::span<double> out);
 
 private:
+    void multiply_out();
+    void leave_out_untouched();
     void stretch(std::span<double> vector);
 
     Ellipsoid ellipsoid_;
     Matrix dense_; // L, where that is quicker than its factors
+    std::vector<std::size_t> touched_; // the entries that the directions keep; empty if they keep all
+    Buffer gathered_;
     Buffer shares_;
 };
 

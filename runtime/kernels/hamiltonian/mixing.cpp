@@ -36,30 +36,25 @@ void Mixing::add(std::span<const double> from, std::span<const double> to, std::
     }
 }
 
-// The slowest few are averaged, so that chance among thousands counts for little.
+// Variances are within chains, which may be in different modes. The slowest few coordinates are averaged, so
+// that chance among thousands counts for little.
 double Mixing::slowness(std::span<const Mixing> chains, bool are_longer) {
-    const std::span<const double> origin = chains.front().row(origins);
-    std::vector<double> sums(origin.size());
-    std::vector<double> square_sums(origin.size());
-    std::vector<double> ratios(origin.size());
-    double count = 0;
+    const std::size_t size = chains.front().row(origins).size();
+    std::vector<double> deviations(size);
+    std::vector<double> ratios(size);
+    double freedom = 0;
     double moved = 0;
     for (const Mixing& chain : chains) {
-        const double own = chain.paths(false) + chain.paths(true);
-        count += own;
+        const double count = std::max(chain.paths(false) + chain.paths(true), 1.0);
+        freedom += count - 1;
         moved += chain.paths(are_longer);
-        for (std::size_t i = 0; i < origin.size(); ++i) {
-            const double shift = chain.row(origins)[i] - origin[i];
-            const double sum = chain.row(offsets)[i];
-            sums[i] += sum + own * shift;
-            square_sums[i] += chain.row(squares)[i] + shift * (2 * sum + own * shift);
+        for (std::size_t i = 0; i < size; ++i) {
+            deviations[i] += chain.row(squares)[i] - std::pow(chain.row(offsets)[i], 2) / count;
             ratios[i] += chain.row(are_longer ? longer_moves : usual_moves)[i];
         }
     }
-    for (std::size_t i = 0; i < origin.size(); ++i) {
-        const double variance = (square_sums[i] - sums[i] * sums[i] / count) / count;
-        ratios[i] = ratios[i] > 0 ? 2 * variance * moved / ratios[i] : 1;
-    }
+    for (std::size_t i = 0; i < size; ++i)
+        ratios[i] = ratios[i] > 0 ? 2 * deviations[i] / freedom * moved / ratios[i] : 1;
     const auto slowest = std::min(std::ssize(ratios), 1 + std::ssize(ratios) / 256);
     std::ranges::partial_sort(ratios, ratios.begin() + slowest, std::greater<>());
     return std::reduce(ratios.begin(), ratios.begin() + slowest) / static_cast<double>(slowest);

@@ -107,7 +107,7 @@ public:
     }
 
     void step(Walk& walk) override {
-        if (tuning_.tally->paths == 0 && arrive(walk)) {
+        if (stage_.paths_an_iteration > 0 && tuning_.tally->paths == 0 && arrive(walk)) {
             // In a typical place, each entry of the force is about 1.
             if (dot(here.force, here.force) > 100 + 20 * static_cast<double>(graph_->size))
                 climb(walk);
@@ -146,13 +146,13 @@ private:
         Integrator::launch(here, *walk.random);
         const double step = jittered(step_, *walk.random);
         const Dials& dials = *tuning_.dials;
-        const bool is_longer = dials.trial_duration > 0 && walk.random->below(2) == 0;
+        const bool is_longer = stage_.watches_mixing && dials.trial_duration > 0 && walk.random->below(2) == 0;
         const Path path =
             paths.until_turning(here, step, is_longer ? dials.trial_duration : dials.least_duration,
                                 stage_.most_doublings, *walk.random);
         count(path, step);
         const bool has_moved = follow(path, walk);
-        if (!stage_.is_fresh)
+        if (stage_.watches_mixing)
             tuning_.mixing.add((has_moved ? paths.chosen() : here).place, here.place, path.steps, is_longer);
         if (!has_moved)
             return;

@@ -1,5 +1,7 @@
 #include "runtime/kernels/hamiltonian/survey.hpp"
 
+#include "runtime/operators/factor.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <ranges>
@@ -7,26 +9,7 @@
 namespace bip::hamiltonian {
 namespace {
 
-// Over paths, with g the height's gradient in θ, and Δ the change along a path.
-enum Sum : std::size_t {
-    paths,
-    strides,
-    places,         // θ
-    gradients,      // g
-    step_squares,   // Δθ²
-    products,       // −Δθ Δg
-    change_squares, // Δg²
-    log_scales,
-    log_slopes,
-    gaps,  // in θ
-    bends, // paths on which the map from noise changed the gradient more than the whole density should
-    log_curvatures, // that this map adds
-    place_squares,
-    noises,
-    noise_squares,
-    sum_count
-};
-static_assert(sum_count == Survey::sums_each);
+using enum Survey::Sum;
 
 double entry_of(std::span<const double> values, std::size_t entry) {
     return values[values.size() == 1 ? 0 : entry];
@@ -41,75 +24,12 @@ double gap_of(const StandardLaw& law, double value) {
                                                                         : gap;
 }
 
-// Of all the chains together, so that it is not taken for small where they are stuck.
-double variance_of(std::span<const double> sums, Sum values, Sum squares) {
-    constexpr double rounding = 1e-13;
-    return sums[squares] / sums[paths] * (1 - rounding) - std::pow(sums[values] / sums[paths], 2);
-}
-
-// What the sums say of one entry.
-struct Findings {
-    explicit Findings(std::span<const double> sums)
-        : scale(std::exp(sums[log_scales] / sums[paths])), slope(std::exp(sums[log_slopes] / sums[paths])),
-          mean(sums[places] / sums[paths]), sd(std::sqrt(std::max(sums[step_squares] / sums[strides],
-                                                                  variance_of(sums, places, place_squares)))),
-          is_clear(sums[paths] >= 8 && sd > 0 && sums[gaps] / sums[paths] > 3.5 * sd),
-          is_bent(sums[bends] > 0.4 * sums[paths] ||
-                  std::exp(sums[log_curvatures] / sums[paths]) * variance_of(sums, noises, noise_squares) >
-                      3) {
-        // The regression is blurred by the pull of other entries. Then θ must have stayed well within its
-        // prior.
-        const double regressed = sums[products] / sums[step_squares];
-        const double error = std::sqrt(
-            std::max(sums[change_squares] / sums[step_squares] - regressed * regressed, 0.0) / sums[paths]);
-        const double width = scale * slope;
-        if (regressed > 4 * error) {
-            precision = regressed;
-            mean += sums[gradients] / sums[paths] / regressed;
-        } else if (3 * sd < width) {
-            precision = 1 / (sd * sd);
-        }
-        information = precision * width * width;
-        is_clear = is_clear && std::isfinite(information + mean);
-    }
-
-    double scale; // typical, as is the slope
-    double slope;
-    double mean; // of θ, by the data
-    double sd;
-    bool is_clear; // of walls and poles, so that it could have its own coordinate
-    bool is_bent;
-    double precision = 0;   // of θ, by the data
-    double information = 0; // that, over the prior's
-};
-
-constexpr double some_information = 0.1;
-constexpr double much_information = 8;
-
-// The noise of a normal entry is as straight as the entry, so only a hierarchy gives it its own coordinate.
-// Other laws give up theirs, which tames their tails and kinks, only for strong data or a ridge that it
-// bends.
-std::vector<bool> wanted_own(const Part& part, std::span<const Findings> findings, bool is_slow,
-                             std::span<const double> was_own) {
-    const auto is_informed = [](const Findings& entry) { return entry.information > some_information; };
-    const bool is_bent = is_slow && std::ranges::any_of(findings, &Findings::is_bent);
-    const bool is_linked = part.is_in_hierarchy() || part.laws.fixed.empty();
-    std::vector<bool> is_own(findings.size(), part.is_normal() && std::ranges::any_of(findings, is_informed));
-    for (std::size_t i = 0; i < findings.size() && !part.is_normal(); ++i) {
-        const Findings& entry = findings[i];
-        is_own[i] = entry.is_clear &&
-                    (((is_linked || is_bent) && entry.information > much_information) ||
-                     (entry.is_bent && (is_slow || was_own[i] != 0)) || (!is_linked && was_own[i] != 0));
-    }
-    return is_own;
-}
-
 } // namespace
 
 ProgramRef setting_program(const BlockGraph& graph) {
     Schedule schedule{.varying = graph.inputs(), .held = graph.held};
     for (const Part& part : graph.parts) {
-        schedule.wanted.insert(schedule.wanted.end(), {part.location, part.scale});
+        schedule.wanted.insert(schedule.wanted.end(), {part.location, part.scale, part.factor ? part.factor : filled(1)});
         schedule.wanted.append_range(part.laws.parameters);
     }
     return std::make_shared<const Program>(schedule);
@@ -118,6 +38,23 @@ ProgramRef setting_program(const BlockGraph& graph) {
 Survey::Survey(const BlockGraph& graph, ProgramRef setting, std::span<double> sums)
     : graph_(&graph), setting_(std::move(setting)), sums_(sums), noise_(graph.size), first_(graph.size),
       last_(graph.size) {}
+
+// θ is then location + scale ∘ (factor · x), and each row's length joins its scale. Unless the factor is lower
+// triangular, nothing is learnt.
+void Survey::look_through(std::span<const double> factor, std::span<const double> entries,
+                          std::span<Sight> sights) {
+    const Matrix lower(MatrixView::of(factor, sights.size(), sights.size()));
+    Buffer gradient(std::from_range, sights | std::views::transform(&Sight::gradient));
+    solve_lower_transposed(lower, gradient);
+    for (std::size_t i = 0; i < sights.size(); ++i) {
+        const std::span<const double> row = lower.row(i);
+        const std::span<const double> above = row.subspan(i + 1);
+        const double length = dot(above, above) == 0 ? std::sqrt(dot(row, row)) : 0;
+        sights[i].placed += sights[i].scale * (dot(row, entries) - entries[i]);
+        sights[i].gradient = gradient[i] * length;
+        sights[i].scale *= length;
+    }
+}
 
 void Survey::look(const Density& density, std::span<const double> position, std::vector<Sight>& sights) {
     const std::span<const double> entries = density.entries();
@@ -128,6 +65,7 @@ void Survey::look(const Density& density, std::span<const double> position, std:
     for (const Part& part : graph_->parts) {
         const std::span<const double> location = setting_.output(output++);
         const std::span<const double> scale = setting_.output(output++);
+        const std::span<const double> factor = setting_.output(output++);
         std::vector<std::span<const double>> parameters(part.laws.parameters.size());
         std::ranges::generate(parameters, [&] { return setting_.output(output++); });
         const std::vector<LawRef> laws = part.laws.fixed.empty() ? part.laws.at(parameters) : part.laws.fixed;
@@ -146,6 +84,9 @@ void Survey::look(const Density& density, std::span<const double> position, std:
                           .placed = entry_of(location, i) + entry_of(scale, i) * entries[at],
                           .gap = gap_of(*law_of_entry(laws, i), entries[at])};
         }
+        if (part.factor)
+            look_through(factor, entries.subspan(part.offset, part.size()),
+                         std::span(sights).subspan(part.offset, part.size()));
     }
 }
 
@@ -183,38 +124,6 @@ void Survey::finish(const Density& density, std::span<const double> position, do
                                                   last.noise * last.noise};
         add_scaled(sums_.subspan(i * sum_count, sum_count), 1, terms);
     }
-}
-
-bool choose_coordinates(const BlockGraph& graph, std::span<const double> sums, bool is_slow,
-                        const Choices& choices, std::span<double> scales) {
-    bool has_changed = false;
-    for (const Part& part : graph.parts | std::views::filter(&Part::has_choices)) {
-        std::vector<Findings> findings;
-        for (std::size_t i = 0; i < part.size(); ++i)
-            findings.emplace_back(sums.subspan((part.offset + i) * sum_count, sum_count));
-        const std::vector<bool> is_own =
-            wanted_own(part, findings, is_slow, choices.is_own.subspan(part.offset, part.size()));
-        for (std::size_t i = 0; i < part.size(); ++i) {
-            const Findings& entry = findings[i];
-            const std::size_t at = part.offset + i;
-            const bool is_centred = is_own[i] && entry.is_clear && part.is_in_hierarchy();
-            // Where the law is wider than a standard normal, its entry is centred sooner.
-            const double precision =
-                is_centred ? entry.precision * std::max(entry.slope * entry.slope, 1.0) : 0;
-            if (is_own[i] == (choices.is_own[at] != 0) && precision == choices.precision[at])
-                continue;
-            has_changed = true;
-            choices.is_own[at] = is_own[i] ? 1 : 0;
-            choices.precision[at] = precision;
-            choices.pull[at] = precision > 0 ? precision * entry.mean : 0;
-            const double own_sd =
-                entry.sd / entry.scale * std::sqrt(1 + precision * entry.scale * entry.scale);
-            const double in_noise = is_own[i] ? own_sd / entry.slope : entry.sd / (entry.scale * entry.slope);
-            const double scale = std::min(in_noise, 1.0) * (is_own[i] ? entry.slope : 1);
-            scales[at] = std::isnormal(scale) ? scale : 1;
-        }
-    }
-    return has_changed;
 }
 
 } // namespace bip::hamiltonian

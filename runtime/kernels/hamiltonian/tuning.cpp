@@ -21,7 +21,7 @@ struct Lengths {
         return length_of<Dials> + Choices::each * with_choices + size + directions * (size + 1);
     }
     std::size_t all() const {
-        return shared() + length_of<Tally> + Survey::sums_each * with_choices + Mixing::length_for(size) + 1 +
+        return shared() + length_of<Tally> + Survey::sum_count * with_choices + Mixing::length_for(size) + 1 +
                secants * (2 * size + 1);
     }
 
@@ -45,7 +45,7 @@ Tuning::Tuning(const BlockGraph& graph, std::span<double> numbers) {
     stretches_ = take(lengths.directions);
     directions_ = take(lengths.directions * lengths.size);
     tally = std::start_lifetime_as<Tally>(take(length_of<Tally>).data());
-    survey = take(Survey::sums_each * lengths.with_choices);
+    survey = take(Survey::sum_count * lengths.with_choices);
     mixing = Mixing(take(Mixing::length_for(lengths.size)));
     drawn_ = take(1).data();
     secants_ = numbers;

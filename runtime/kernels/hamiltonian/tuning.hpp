@@ -76,6 +76,7 @@ struct Stage {
 
     bool is_fresh; // the metric is still to be found, so paths are short and plain
     bool surveys;  // coordinates are chosen after it
+    bool watches_mixing;
     int most_doublings;
     std::size_t paths_an_iteration = 1;
 };

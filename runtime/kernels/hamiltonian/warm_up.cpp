@@ -4,6 +4,7 @@
 #include "runtime/kernels/hamiltonian/tuning.hpp"
 
 #include <cmath>
+#include <cstdio> // DEBUG
 
 namespace bip::hamiltonian {
 namespace {
@@ -14,6 +15,10 @@ constexpr std::array lengths{6UZ, 6UZ, 8UZ, 16UZ, 6UZ, 6UZ, 20UZ, 6UZ, 6UZ, 16UZ
 constexpr std::array surveyed_rounds{3UZ, 6UZ};
 constexpr std::size_t last_round = lengths.size() - 1;
 constexpr double fresh_rounds = 2;
+
+bool is_long(const Round& round) {
+    return lengths[std::min(round.number, last_round)] >= 16;
+}
 
 bool is_slow(const Dials& dials) {
     return dials.steps_a_path > 12 || dials.trial_duration > 0;
@@ -45,15 +50,13 @@ void set_dials(Dials& dials, const Tally& tally, const Stage& stage) {
         dials.acceptance = std::min((1 + dials.acceptance) / 2, 0.98);
 }
 
-// Waits for enough paths. Those of a trial are four times as long, and move a coordinate that diffuses up to
+// The paths of a trial are four times as long, and move a coordinate that diffuses up to
 // sixteen times as far, in the square.
 void set_least_duration(std::span<const Tuning> tunings, bool may_try) {
     Dials& dials = *tunings.front().dials;
     std::vector<Mixing> chains;
     for (const Tuning& tuning : tunings)
         chains.push_back(tuning.mixing);
-    if (may_try && chains.front().paths(false) + chains.front().paths(true) < 16)
-        return;
     const auto steps_a_path = [&](bool are_longer) {
         double steps = 0;
         double paths = 0;
@@ -71,9 +74,8 @@ void set_least_duration(std::span<const Tuning> tunings, bool may_try) {
     else if (usual < 1.3)
         dials.least_duration /= 2;
     const double steps = steps_a_path(pays);
-    const bool tries = may_try && (pays ? longer : usual) > 3 && steps < 400;
+    const bool tries = may_try && (pays ? longer : usual) > 2.5 && steps < 400;
     dials.trial_duration = tries ? 4 * steps * angle_of(dials.step) : 0;
-    std::ranges::for_each(chains, &Mixing::clear);
 }
 
 bool change_coordinates(const BlockGraph& graph, std::span<const Tuning> tunings) {
@@ -143,15 +145,19 @@ bool is_fit_due(const Tuning& common, const Stage& stage, std::size_t round) {
 } // namespace
 
 // Warm-up makes more paths where they are short and many entries must be learnt, and where the density is
-// hard, unless the round has been lengthened anyway.
+// hard, unless the round has been lengthened anyway. An easy density whose metric is found rests in short rounds.
 Stage::Stage(const BlockGraph& graph, const Dials& dials, const Round& round)
     : is_fresh(dials.age < fresh_rounds),
       surveys(graph.has_choices() && std::ranges::contains(surveyed_rounds, round.number)),
+      watches_mixing(!is_fresh && is_long(round) && round.number < last_round),
       most_doublings(dials.age == fresh_rounds ? 6 : Paths::deepest) {
     std::size_t effort = is_slow(dials) ? 2 : 1;
     if (is_fresh) {
         most_doublings = 2;
         effort = std::clamp(graph.size / 12, 2UZ, 4UZ);
+    } else if (!is_slow(dials) && !is_long(round) && dials.age > fresh_rounds) {
+        paths_an_iteration = 0;
+        return;
     }
     const std::size_t wanted = effort * lengths[std::min(round.number, last_round)];
     paths_an_iteration = std::clamp(wanted / std::max(round.draws, 1UZ), 1UZ, effort);
@@ -168,25 +174,25 @@ void pool_tunings(const BlockGraph& graph, std::span<const Tuning> tunings, cons
     const Tally tally = added_up(tunings);
     if (tally.paths > 0) {
         set_dials(dials, tally, stage);
-        if (!stage.is_fresh && finished.number < last_round)
+        if (stage.watches_mixing)
             set_least_duration(tunings, finished.number + 1 < last_round);
         if (stage.surveys && change_coordinates(graph, tunings)) {
             dials.age = dials.directions = dials.secants_fitted = 0;
             dials.least_duration = dials.trial_duration = 0;
-            for (const Tuning& tuning : tunings) {
-                tuning.forget_secants();
-                tuning.mixing.clear();
-            }
+            std::ranges::for_each(tunings, &Tuning::forget_secants);
         } else {
             if (is_fit_due(common, stage, finished.number))
                 fit_metric(tunings);
             ++dials.age;
+        if (std::getenv("BIP_DEBUG")) { double own = 0; for (double o : common.choices.is_own) own += o; std::fprintf(stderr, "round %zu paths %g steps %.1f step %.3g dur %.2f div %g walls %g dirs %g own %g age %g least %.1f trial %.1f\n", finished.number, tally.paths, tally.steps / tally.paths, dials.step, dials.duration, tally.divergences, tally.walls, dials.directions, own, dials.age, dials.least_duration, dials.trial_duration); } // DEBUG
         }
     }
     for (const Tuning& tuning : tunings.subspan(1))
         std::ranges::copy(common.shared, tuning.shared.begin());
-    for (const Tuning& tuning : tunings)
+    for (const Tuning& tuning : tunings) {
         *tuning.tally = {};
+        tuning.mixing.clear();
+    }
 }
 
 } // namespace bip::hamiltonian
