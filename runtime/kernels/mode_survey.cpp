@@ -1,5 +1,7 @@
 #include "runtime/kernels/mode_survey.hpp"
 
+#include "runtime/operators/factor.hpp"
+
 #include <cmath>
 #include <ranges>
 #include <utility>
@@ -27,14 +29,23 @@ bool share_a_hill(const HyperPoint& first, const HyperPoint& second, const LogDe
     });
 }
 
-// Entries that change sign do so in the shape too.
+// Entries that change sign or place do so in the shape too.
 void align(Summit& summit, const Summit& reference, const Landscape& landscape) {
     const std::vector<double> before = summit.top.hyper;
     landscape.align(summit.top.hyper, reference.top.hyper);
-    for (std::size_t i = 0; i < summit.factor.rows; ++i)
-        for (std::size_t j = 0; j < i; ++j)
-            if ((summit.top.hyper[i] == before[i]) != (summit.top.hyper[j] == before[j]))
-                summit.factor(i, j) *= -1;
+    if (summit.factor.rows == 0 || summit.top.hyper == before)
+        return;
+    std::vector<double> unused = before;
+    Matrix root(before.size(), before.size());
+    for (std::size_t i = 0; i < before.size(); ++i) {
+        const double entry = summit.top.hyper[i];
+        const auto source =
+            std::ranges::find(unused, std::abs(entry), [](double old) { return std::abs(old); });
+        add_scaled(root.row(i), *source == entry ? 1 : -1,
+                   summit.factor.row(static_cast<std::size_t>(source - unused.begin())));
+        *source = std::nan("");
+    }
+    summit.factor = gram_factor(std::move(root));
 }
 
 // True if the summit is new. Only the known one that is nearest, and the one nearest in height, can be its
@@ -98,7 +109,7 @@ private:
                 lone += contends(summit) ? 3 : 1;
         // Slight maxima may be endless, so the standard eases as the climbs mount.
         const auto climbs = static_cast<double>(climbs_);
-        return lone <= effort.new_share * climbs * (1 + climbs / 200);
+        return lone <= effort.new_share * climbs * (1 + climbs / 50);
     }
 
     bool contends(const Summit& summit) const { return height_of(summit) > highest_ - contending; }

@@ -42,7 +42,8 @@ struct Landscape {
     std::function<bool(HyperPoint&, double prior_power, std::size_t& evaluations)> climb;
     // The factor at a top that `climb` reached, which it may raise.
     std::function<Matrix(HyperPoint&)> shape;
-    // Replaces a point by its mirror image nearest to the reference, if the density has symmetries.
+    // Replaces a point by its mirror image nearest to the reference, if changes of sign or order keep the
+    // density.
     std::function<void(std::span<double> point, std::span<const double> reference)> align;
     // Where each unknown's coordinates begin, then their number.
     std::vector<std::size_t> offsets;

@@ -1,7 +1,6 @@
 #include "runtime/kernels/quasi_newton.hpp"
 
 #include <cmath>
-#include <deque>
 #include <ranges>
 
 namespace bip {
@@ -16,8 +15,8 @@ struct Secant {
 };
 
 // The two-loop recursion: −H⁻¹ · gradient. With no secants, it is at most 1 long.
-Buffer direction_from(std::deque<Secant>& secants, const Buffer& gradient) {
-    Buffer direction = gradient;
+void find_direction(std::span<Secant> secants, const Buffer& gradient, Buffer& direction) {
+    direction = gradient;
     for (Secant& secant : secants | std::views::reverse) {
         secant.weight = dot(secant.step, direction) / secant.curvature;
         add_scaled(direction, -secant.weight, secant.change);
@@ -29,7 +28,6 @@ Buffer direction_from(std::deque<Secant>& secants, const Buffer& gradient) {
         entry *= -scale;
     for (const Secant& secant : secants)
         add_scaled(direction, -secant.weight - dot(secant.change, direction) / secant.curvature, secant.step);
-    return direction;
 }
 
 struct Point {
@@ -38,12 +36,13 @@ struct Point {
     double value = 0;
 };
 
-// Brackets a step that meets Wolfe's conditions. Failing that, the best that lowers the value, or the start.
-Point line_search(const Point& start, const Buffer& direction, const Objective& objective) {
+// Brackets a step that meets Wolfe's conditions. Failing that, `best` is the best that lowers the value, or
+// the start. `trial` is workspace.
+void line_search(const Point& start, const Buffer& direction, const Objective& objective, Point& best,
+                 Point& trial) {
     constexpr int most_trials = 40;
     const double slope = dot(start.gradient, direction);
-    Point best = start;
-    Point trial = start;
+    best = start;
     double too_short = 0;
     double too_long = 0;
     double length = 1;
@@ -53,7 +52,7 @@ Point line_search(const Point& start, const Buffer& direction, const Objective& 
         trial.value = objective(trial.place, trial.gradient);
         const double slope_there = dot(trial.gradient, direction);
         if (std::isfinite(trial.value + slope_there) && trial.value <= start.value + 1e-4 * length * slope) {
-            best = trial;
+            std::swap(best, trial);
             if (slope_there >= 0.9 * slope || too_long > 0)
                 break;
             too_short = length;
@@ -62,7 +61,6 @@ Point line_search(const Point& start, const Buffer& direction, const Objective& 
         }
         length = too_long > 0 ? too_short + 0.3 * (too_long - too_short) : 4 * length;
     }
-    return best;
 }
 
 } // namespace
@@ -81,22 +79,28 @@ double descend(std::span<double> point, const Objective& objective, std::size_t 
     constexpr std::size_t memory = 12;
     Point here{Buffer(std::from_range, point), Buffer(point.size())};
     here.value = objective(here.place, here.gradient);
-    std::deque<Secant> secants;
+    Point next = here;
+    Point trial = here;
+    Buffer direction;
+    std::vector<Secant> secants; // the newest last; the oldest gives it its storage
     int stalls = 0;
     for (std::size_t step = 0; step < most_steps && stalls < 2 && std::isfinite(here.value); ++step) {
-        Point next = line_search(here, direction_from(secants, here.gradient), objective);
+        find_direction(secants, here.gradient, direction);
+        line_search(here, direction, objective, next, trial);
         stalls = here.value - next.value <= least_gain ? stalls + 1 : 0;
-        Secant secant{next.place, next.gradient};
+        if (secants.size() < memory)
+            secants.emplace_back();
+        else
+            std::ranges::rotate(secants, secants.begin() + 1);
+        Secant& secant = secants.back();
+        secant.step = next.place;
+        secant.change = next.gradient;
         add_scaled(secant.step, -1, here.place);
         add_scaled(secant.change, -1, here.gradient);
         secant.curvature = dot(secant.step, secant.change);
-        if (secant.curvature > 0 && std::isfinite(dot(secant.change, secant.change)))
-            secants.push_back(std::move(secant));
-        else
+        if (!(secant.curvature > 0) || !std::isfinite(dot(secant.change, secant.change)))
             secants.clear();
-        if (secants.size() > memory)
-            secants.pop_front();
-        here = std::move(next);
+        std::swap(here, next);
     }
     std::ranges::copy(here.place, point.begin());
     return here.value;

@@ -1,5 +1,7 @@
 #include "runtime/plan/modes.hpp"
 
+#include "runtime/kernels/general/flips.hpp"
+#include "runtime/kernels/general/slices.hpp"
 #include "runtime/kernels/general/sweep_kernel.hpp"
 #include "runtime/kernels/mode_survey.hpp"
 #include "runtime/kernels/tempered/tempered.hpp"
@@ -8,10 +10,16 @@
 namespace bip {
 namespace {
 
+// Particles meet modes of all widths under one tuning. In a few dimensions slices take that in their stride,
+// where Hamiltonian paths would crawl at the pace of the narrowest.
+MoveRef particle_move(const PosteriorRef& posterior) {
+    constexpr std::size_t most_for_slices = 4;
+    return posterior->size() <= most_for_slices ? slice_move(posterior, posterior->all())
+                                                : best_sweep(posterior).move;
+}
+
 KernelRef smc_of(const PosteriorRef& posterior) {
-    return smc_kernel(
-        posterior, [](const PosteriorRef& leg) { return best_sweep(leg).move; },
-        blocks_of(*posterior).rough.empty());
+    return smc_kernel(posterior, particle_move, blocks_of(*posterior).rough.empty());
 }
 
 // Its log density is convex far out, so it prefers one large residual to two that share it.
@@ -36,6 +44,11 @@ KernelRef exploring_sweep(const PosteriorRef& posterior, MoveRef move) {
 
 KernelRef guarded(KernelRef kernel, const std::shared_ptr<const DiscreteModel>& model) {
     return with_tempering(std::move(kernel), [model] { return smc_of(posterior_of(model)); });
+}
+
+bool has_unordered_entries(const std::shared_ptr<const DiscreteModel>& model, const LinearModel& linear) {
+    return (linear.offsets_vary || linear.matrix_varies) && linear.hyper_count > 2 &&
+           linear.state_size <= most_hyperparameters && Flips(posterior_of(model)).has_exchanges();
 }
 
 bool is_better_explored(const LinearModel& model) {

@@ -21,4 +21,8 @@ KernelRef guarded(KernelRef kernel, const std::shared_ptr<const DiscreteModel>& 
 // better.
 bool is_better_explored(const LinearModel& model);
 
+// Whether a small model has entries that can be reordered, and so up to a factorial of equal modes. The
+// general samplers fold those into one.
+bool has_unordered_entries(const std::shared_ptr<const DiscreteModel>& model, const LinearModel& linear);
+
 } // namespace bip

@@ -30,7 +30,9 @@ ChoiceOrReason with_kernel(Split split, const std::function<KernelOrReason(const
     return linear_model(split).and_then([&](const LinearModelRef& linear) {
         return make(linear).transform([&](const KernelRef& kernel) {
             const bool explores = dynamic_cast<const ExploringKernel*>(kernel.get()) != nullptr;
-            return Choice{guarded(kernel, split.model), split, !explores && is_better_explored(*linear)};
+            return Choice{guarded(kernel, split.model), split,
+                          (!explores && is_better_explored(*linear)) ||
+                              has_unordered_entries(split.model, *linear)};
         });
     });
 }

@@ -146,7 +146,7 @@ private:
             model_->offsets_vary || model_->matrix_varies || model_->laws.size() <= 16 ? 4 : 1;
         const SurveyEffort effort{.least_climbs =
                                       thorough * (is_cheap() && dimension_ <= few_dimensions ? 5 : 1),
-                                  .most_evaluations = static_cast<std::size_t>(4e9 / evaluation_cost_)};
+                                  .most_evaluations = static_cast<std::size_t>(3e9 / evaluation_cost_)};
         const Summits summits = survey(posterior.landscape(), point_of(*lane.chain), effort, lane.random);
         lane.chain->carried.resize(moves_place());
         pack(summits, Packer(lane.chain->carried));

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <ranges>
 
 namespace bip {
 namespace {
@@ -13,6 +14,12 @@ using Places = std::vector<std::size_t>;
 void scale(std::span<double> position, const Places& places, double factor) {
     for (const std::size_t place : places)
         position[place] *= factor;
+}
+
+void exchange(std::span<double> position, const Posterior& posterior, const Block& block, std::size_t first,
+              std::size_t second) {
+    for (const std::size_t latent : block)
+        std::swap(position[posterior.offsets[latent] + first], position[posterior.offsets[latent] + second]);
 }
 
 // Equal but for rounding.
@@ -34,18 +41,25 @@ public:
         }
     }
 
-    // The second test leaves out what the data do not see at all.
-    bool is_symmetry(const Places& places) { return keeps_height(places, -1) && !keeps_height(places, 0.5); }
+    // What the data do not see at all has no need of symmetries.
+    bool is_seen(const Places& places) {
+        return !keeps_height([&](std::span<double> position) { scale(position, places, 0.5); });
+    }
 
-private:
-    bool keeps_height(const Places& places, double factor) {
+    bool is_symmetry(const Places& places) {
+        return keeps_height([&](std::span<double> position) { scale(position, places, -1); }) &&
+               is_seen(places);
+    }
+
+    bool keeps_height(const std::function<void(std::span<double>)>& change) {
         return std::ranges::all_of(probes_, [&](const auto& probe) {
             moved_ = probe.first;
-            scale(moved_, places, factor);
+            change(moved_);
             return is_level(probe.second, height_(moved_));
         });
     }
 
+private:
     BlockHeight height_;
     std::vector<std::pair<Buffer, Height>> probes_;
     Buffer moved_;
@@ -96,10 +110,54 @@ std::vector<Places> lone_entries(const Places& places, Probes& probes) {
     return entries;
 }
 
+// Latents of one size are tried singly, and then all that are left together.
+std::vector<Block> exchangeable_blocks(const Posterior& posterior, Probes& probes) {
+    constexpr std::size_t most_entries = 32;
+    std::vector<Block> blocks;
+    const auto keeps = [&](const Block& block, std::size_t size) {
+        for (std::size_t i = 1; i < size; ++i)
+            if (!probes.keeps_height(
+                    [&](std::span<double> position) { exchange(position, posterior, block, 0, i); }))
+                return false;
+        if (probes.is_seen(places_of(posterior, block)))
+            blocks.push_back(block);
+        return true;
+    };
+    std::map<std::size_t, Block> left;
+    for (const std::size_t latent : posterior.all())
+        if (const std::size_t size = posterior.size_of({latent});
+            size > 1 && size <= most_entries && !keeps({latent}, size))
+            left[size].push_back(latent);
+    for (const auto& [size, block] : left)
+        if (block.size() > 1)
+            keeps(block, size);
+    return blocks;
+}
+
+// Each place in turn takes the nearest of the entries that are left.
+void match(std::span<double> position, std::span<const double> reference, const Posterior& posterior,
+           const Block& block) {
+    const std::size_t size = posterior.size_of({block.front()});
+    for (std::size_t place = 0; place < size; ++place) {
+        const auto distance = [&](std::size_t entry) {
+            double sum = 0;
+            for (const std::size_t latent : block)
+                sum += std::pow(position[posterior.offsets[latent] + entry] -
+                                    reference[posterior.offsets[latent] + place],
+                                2);
+            return sum;
+        };
+        exchange(position, posterior, block, place,
+                 std::ranges::min(std::views::iota(place, size), {}, distance));
+    }
+}
+
 } // namespace
 
 Flips::Flips(const PosteriorRef& posterior) : posterior_(posterior) {
     Probes probes(posterior);
+    if (posterior->model->jump_terms.empty())
+        exchanges_ = exchangeable_blocks(*posterior, probes);
     std::vector<bool> is_flipped(posterior->size());
     const auto keep = [&](Places places, const Block& block) {
         for (const std::size_t place : places)
@@ -122,16 +180,29 @@ Flips::Flips(const PosteriorRef& posterior) : posterior_(posterior) {
     }
 }
 
-// Flips commute, so a random product of them is a symmetric proposal.
+// The image is uniform over a group, so it is a symmetric proposal.
+bool Flips::to_random_image(std::span<double> position, Random& random) const {
+    for (const Block& block : exchanges_)
+        for (std::size_t i = 1; i < posterior_->noise[block.front()]->size; ++i)
+            exchange(position, *posterior_, block, i, random.below(i + 1));
+    bool changed = !exchanges_.empty();
+    for (const Places& places : sets_)
+        if ((random.bits() & 1U) != 0) {
+            scale(position, places, -1);
+            changed = true;
+        }
+    return changed;
+}
+
+void Flips::shuffle(std::span<double> position, Random& random, BlockHeight& height) const {
+    Buffer image(std::from_range, position);
+    if (to_random_image(image, random) && is_level(height(position), height(image)))
+        std::ranges::copy(image, position.begin());
+}
+
 void Flips::write_image(Walk& walk, BlockHeight& height, std::span<double> image) const {
     std::ranges::copy(walk.position, image.begin());
-    bool flipped = false;
-    for (const Places& places : sets_)
-        if ((walk.random->bits() & 1U) != 0) {
-            scale(image, places, -1);
-            flipped = true;
-        }
-    if (!flipped)
+    if (!to_random_image(image, *walk.random))
         return;
     const Height there = height(image);
     if (is_level(walk.height, there))
@@ -146,6 +217,8 @@ void Flips::write_image(Walk& walk, BlockHeight& height, std::span<double> image
 
 void Flips::align(std::span<double> position, std::span<const double> reference, BlockHeight& height) const {
     Buffer image(std::from_range, position);
+    for (const Block& block : exchanges_)
+        match(image, reference, *posterior_, block);
     for (const Places& places : sets_) {
         const auto agreement = [&](std::size_t place) { return image[place] * reference[place]; };
         if (std::transform_reduce(places.begin(), places.end(), 0.0, std::plus<>(), agreement) < 0)
@@ -156,7 +229,10 @@ void Flips::align(std::span<double> position, std::span<const double> reference,
 }
 
 std::string Flips::description() const {
-    return "exact sign flips of " + unknowns_in(*posterior_, latents_);
+    std::string text = sets_.empty() ? "" : "exact sign flips of " + unknowns_in(*posterior_, latents_);
+    for (const Block& block : exchanges_)
+        text += (text.empty() ? "" : "; ") + ("exact reorderings of " + unknowns_in(*posterior_, block));
+    return text;
 }
 
 } // namespace bip

@@ -79,11 +79,9 @@ void Crossing::step(Walk& walk) {
         sweep_->step(walk);
     if (atlas_.is_crowded)
         return;
-    if (walk.power < 1 && terrain_.has_mirrors()) {
-        // The atlas lists one mirror image of each mode, and particles must fill them all.
-        walk.random->fill_normal(trial_);
-        terrain_.align(walk.position, trial_);
-    }
+    // The atlas lists one mirror image of each mode, and tempered particles must fill them all.
+    if (walk.power < 1)
+        terrain_.shuffle(walk.position, *walk.random);
     for (std::size_t i = 0; i < 3; ++i) {
         reflect(walk);
         if (atlas_.mixture)

@@ -173,10 +173,10 @@ public:
 private:
     // A cheap model gets many more than its evidence needs, so that they find modes that are hard to find.
     std::size_t first_ancestors() const {
-        return std::clamp(static_cast<std::size_t>(4e5 / terrain_.cost()), 48UZ, 512UZ);
+        return std::clamp(static_cast<std::size_t>(4e5 / terrain_.cost()), 48UZ, 256UZ);
     }
     std::size_t within_limits(double ancestors) const {
-        const auto fewest = static_cast<double>(std::max(first_ancestors() / 12, 12UZ));
+        const auto fewest = static_cast<double>(std::max(first_ancestors() / 8, 12UZ));
         const double most = std::clamp(0x1p20 / static_cast<double>(size_), 64.0, 4096.0);
         return static_cast<std::size_t>(std::clamp(ancestors, fewest, most));
     }

@@ -24,7 +24,7 @@ public:
     Summits survey_from(std::span<const double> position, Random& random);
 
     Height height(std::span<const double> position) { return height_(position); }
-    bool has_mirrors() const { return !flips_.empty(); }
+    void shuffle(std::span<double> position, Random& random) { flips_.shuffle(position, random, height_); }
     void align(std::span<double> position, std::span<const double> reference);
 
 private:
