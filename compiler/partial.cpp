@@ -8,7 +8,9 @@ std::optional<std::string> awaited_by(const Diagnostic& diagnostic, const Source
     if (message.starts_with(simulation))
         return message.substr(simulation.size(), message.find(" …") - simulation.size());
     const std::string name(diagnostic.span ? text_of(sources, *diagnostic.span) : "");
-    return message == "`" + name + "` is not defined" ? std::optional(name) : std::nullopt;
+    const bool awaits =
+        message == "`" + name + "` is not defined" || message == "`" + name + "` is not an unknown";
+    return awaits ? std::optional(name) : std::nullopt;
 }
 
 } // namespace bip

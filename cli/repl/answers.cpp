@@ -17,6 +17,8 @@ namespace {
 constexpr std::size_t most_listed = 8;
 
 std::string value_text(double value, int digits = 6) {
+    if (value == std::round(value) && std::abs(value) < 1e15)
+        return fmt::format("{:.0f}", value);
     return std::isnan(value) ? "NaN" : fmt::format("{:.{}g}", value, digits);
 }
 
@@ -136,6 +138,8 @@ std::string random_text(Questions& questions) {
     variable.name = is_name(questions.text(0)) ? questions.text(0) : "";
     variable.moments_proved = facts.has_variance;
     std::string text = heading + variable_table(variable, summary_of, draws.chains > 1 || questions.run());
+    if (!facts.has_variance)
+        text += "  Read the median: the check does not prove a variance.\n";
     if (const auto undefined = std::ranges::count_if(values, [](double value) { return std::isnan(value); }))
         text += fmt::format("  {:.3g}% of the values are NaN\n",
                             100.0 * static_cast<double>(undefined) / static_cast<double>(values.size()));

@@ -24,7 +24,7 @@ struct Prompt::Command {
     void (Prompt::*obey)(std::string_view arguments);
 
     std::string usage() const { return fmt::format(":{} {}", name, arguments); }
-    std::string row() const { return fmt::format("  {:<25} {}\n", usage(), purpose); }
+    std::string row() const { return fmt::format("  {:<27} {}\n", usage(), purpose); }
 };
 
 namespace {
@@ -39,7 +39,7 @@ std::pair<std::string_view, std::string_view> parts_of(std::string_view line) {
 std::string flags_text(const CommandDescription& run) {
     std::string text;
     for (const OptionDescription& option : run.options)
-        text += fmt::format("    {:<23} {}\n",
+        text += fmt::format("    {:<25} {}\n",
                             fmt::format("{} {}", fmt::join(option.names, ", "),
                                         option.choices.empty() ? option.value : "NAME"),
                             option.purpose);
@@ -64,6 +64,16 @@ Completion among(const std::vector<std::string>& words, std::string_view line, s
     for (const std::string& word : words)
         if (word.starts_with(line.substr(begin)))
             completion.candidates.push_back({word, Candidate::Kind::keyword});
+    return completion;
+}
+
+// At the start of an argument, the list of all built-ins would bury the arguments' names.
+Completion without_clutter(Completion completion, std::string_view line) {
+    using enum Candidate::Kind;
+    if (completion.begin == line.size() &&
+        std::ranges::contains(completion.candidates, argument, &Candidate::kind))
+        std::erase_if(completion.candidates,
+                      [](const Candidate& one) { return one.kind == builtin || one.kind == constant; });
     return completion;
 }
 
@@ -165,7 +175,8 @@ void Prompt::help(std::string_view topic) {
 Completion Prompt::completions(std::string_view before_cursor) const {
     using enum Command::Takes;
     if (!trimmed(before_cursor).starts_with(':'))
-        return complete(before_cursor, problem_of(session_), Lines::statements_or_expressions);
+        return without_clutter(
+            complete(before_cursor, problem_of(session_), Lines::statements_or_expressions), before_cursor);
     const auto [word, rest] = parts_of(before_cursor);
     const std::size_t arguments = before_cursor.size() - rest.size();
     const std::size_t last_word = before_cursor.rfind(' ') + 1;
@@ -190,7 +201,7 @@ Completion Prompt::completions(std::string_view before_cursor) const {
         Completion completion =
             complete(before_cursor.substr(start), problem_of(session_), Lines::expressions);
         completion.begin += start;
-        return completion;
+        return without_clutter(std::move(completion), before_cursor);
     }
     case file:
         return paths_from(before_cursor, arguments);

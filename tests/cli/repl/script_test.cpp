@@ -1,5 +1,5 @@
 // What lines do to a session, through piped scripts.
-#include "tests/cli/repl/drivers.hpp"
+#include "tests/cli/repl/terminal.hpp"
 
 #include <catch2/catch.hpp>
 
@@ -14,8 +14,8 @@ using Catch::EndsWith;
 // The posterior is normal, with mean 1/2 and variance 1/2.
 const std::string normal_mean = "prior u ~ normal(0, 1)\nobserve 1 ~ normal(u, 1)\n";
 
-Transcript script(std::string_view lines) {
-    return piped(ScratchFolder(), lines);
+Outcome script(std::string_view lines) {
+    return Shell().command("bip", lines);
 }
 
 // Each printed probability is within 4 of its printed errors of the next true one.
@@ -37,7 +37,8 @@ TEST_CASE("a definition replaces the earlier one, and what depends on it follows
           "waiting for `a`\na number: 2\na number: 10\ntook back `let a = 5`\na number: 2\n");
     CHECK(script("let y = [1, 2]\nobserve y[1] ~ normal()\nobserve y[ 1 ] ~ cauchy()\n:show\n").out ==
           "let y = [1, 2]\nobserve y[ 1 ] ~ cauchy()\n");
-    const std::string field = "let s = 1.5\nprior u ~ matern(sine(interval()), s, 0.2, 8)\nlet s = 2.5\nlet t = 1\n";
+    const std::string field =
+        "let s = 1.5\nprior u ~ matern(sine(interval()), s, 0.2, 8)\nlet s = 2.5\nlet t = 1\n";
     CHECK_THAT(script(field).out, Catch::Matches("u lies in C.* s < 1.5.*\nu lies in C.* s < 2.5.*\n"));
 }
 
@@ -66,25 +67,26 @@ TEST_CASE("a faulty line changes nothing, and the script goes on to exit with 1"
         {":load absent.bip", "absent.bip"},
         {"let n = \"\xFF\"", "UTF-8"},
     }));
-    const Transcript transcript = script(model + line + "\n:show\n");
+    const Outcome outcome = script(model + line + "\n:show\n");
     INFO(line);
-    CHECK(transcript.code == 1);
-    CHECK_THAT(transcript.errors, Contains(message) && Contains("line 4 of the script"));
-    CHECK_THAT(transcript.out, EndsWith(model));
+    CHECK(outcome.code == 1);
+    CHECK_THAT(outcome.errors, Contains(message) && Contains("line 4 of the script"));
+    CHECK_THAT(outcome.out, EndsWith(model));
 }
 
 TEST_CASE("a verdict is no failure, but a refused run is") {
-    const std::string rough = "prior u in L2 ~ series(sine(interval()), 1, normal(), 8)\nobserve 1 ~ normal(integral(u))\n";
+    const std::string rough =
+        "prior u in L2 ~ series(sine(interval()), 1, normal(), 8)\nobserve 1 ~ normal(integral(u))\n";
     CHECK(script(rough + ":check\n").code == 0);
     CHECK(script(rough + ":run\n").code == 1);
     CHECK_THAT(script(rough + ":run --force --quiet\nintegral(u)\n").out, Contains("FORCED"));
-    CHECK(piped(ScratchFolder(), "1\n", "bip repl absent.bip").code == 1);
+    CHECK(Shell().command("bip repl absent.bip", "1\n").code == 1);
 }
 
 TEST_CASE("an undefined name fails only the lines that use it") {
-    const Transcript transcript = script("let a = x\nlet b = y\nlet noise = 3\nnoise * 2\na\n");
-    CHECK_THAT(transcript.out, EndsWith("a number: 6\n"));
-    CHECK_THAT(transcript.errors, Contains("`x` is not defined") && !Contains("`y`"));
+    const Outcome outcome = script("let a = x\nlet b = y\nlet noise = 3\nnoise * 2\na\n");
+    CHECK_THAT(outcome.out, EndsWith("a number: 6\n"));
+    CHECK_THAT(outcome.errors, Contains("`x` is not defined") && !Contains("`y`"));
 }
 
 TEST_CASE("each model in models/ can be typed line by line") {
@@ -92,39 +94,41 @@ TEST_CASE("each model in models/ can be typed line by line") {
         const std::string text = entry.path().extension() == ".bip" ? text_of_file(entry.path()) : "read(";
         if (text.contains("read("))
             continue;
-        const Transcript transcript = script(text);
-        INFO(entry.path() << '\n' << transcript.errors);
-        CHECK(transcript.code == 0);
-        CHECK_THAT(transcript.out, Contains("well-posed"));
+        const Outcome outcome = script(text);
+        INFO(entry.path() << '\n' << outcome.errors);
+        CHECK(outcome.code == 0);
+        CHECK_THAT(outcome.out, Contains("well-posed"));
     }
 }
 
 TEST_CASE("questions are answered under the run, also after edits, and else under the prior") {
     const std::string seed = GENERATE(as<std::string>(), "1", "2", "3");
-    const Transcript transcript = script(":seed " + seed + "\n" + normal_mean +
-                                         "u > 0\n:run --ess 3000 --quiet --threads 1\nlet v = 2 * u\nv > 0\n"
-                                         "prior z ~ normal(u, 1)\nz > 0\nprior u ~ normal(50, 1)\nv > 0\n:forget\nu > 51\n");
+    const Outcome outcome =
+        script(":seed " + seed + "\n" + normal_mean +
+               "u > 0\n:run --ess 3000 --quiet --threads 1\nlet v = 2 * u\nv > 0\n"
+               "prior z ~ normal(u, 1)\nz > 0\nprior u ~ normal(50, 1)\nv > 0\n:forget\nu > 51\n");
     // Φ(1/√2), Φ(1/√6) and 1 − Φ(1).
-    check_probabilities(transcript.out, {0.5, 0.76025, 0.65846, 0.76025, 0.15866});
-    CHECK_THAT(transcript.out, Contains("with `z` from its prior; stale"));
+    check_probabilities(outcome.out, {0.5, 0.76025, 0.65846, 0.76025, 0.15866});
+    CHECK_THAT(outcome.out, Contains("with `z` from its prior; stale"));
 }
 
 TEST_CASE("a run is stale only while the posterior differs from its own") {
-    const ScratchFolder folder;
+    const Shell folder;
     const std::string run = normal_mean + ":run --quiet --threads 1 -o out\n";
-    CHECK_THAT(piped(folder, run + "report r = u^2\nobserve 1 ~ normal(u, 2)\n:undo\nr\n").out,
+    CHECK_THAT(folder.command("bip", run + "report r = u^2\nobserve 1 ~ normal(u, 2)\n:undo\nr\n").out,
                Contains("under the last run") && !Contains("stale"));
-    const Transcript replaced = piped(folder, run + ":run --quiet --seed 9 -o out\n:undo\nu\n");
+    const Outcome replaced = folder.command("bip", run + ":run --quiet --seed 9 -o out\n:undo\nu\n");
     CHECK_THAT(replaced.errors, Contains("out no longer holds the last run"));
 }
 
 TEST_CASE("a mean is shown only where the check proves a variance") {
-    CHECK_THAT(script("cauchy(0, 1)\n").out, Contains("-   -\n") && Contains("a scalar law, under the prior"));
-    CHECK_THAT(script("prior u ~ cauchy(0, 1)\natan(u)\n").out, !Contains("-   -\n"));
+    CHECK_THAT(script("cauchy(0, 1)\n").out,
+               Contains("Read the median") && Contains("a scalar law, under the prior"));
+    CHECK_THAT(script("prior u ~ cauchy(0, 1)\natan(u)\n").out, !Contains("Read the median"));
 }
 
 TEST_CASE("a changed data file is noticed") {
-    const ScratchFolder folder;
+    const Shell folder;
     folder.write("y.txt", "1\n2\n");
     Terminal terminal(folder);
     terminal.enter("data y = read(\"y.txt\")");
@@ -141,25 +145,25 @@ TEST_CASE("a changed data file is noticed") {
 }
 
 TEST_CASE("a saved model keeps its comments, finds its data and is valid") {
-    const ScratchFolder folder;
+    const Shell folder;
     std::filesystem::create_directories(folder.path / "a/b");
     folder.write("a/y.txt", "1\n2\n");
     folder.write("a/m.bip", "# The data.\nlet file = \"y.txt\"\ndata y = read(file)\nlet s = 1  # a guess\n"
                             "prior u ~ normal(0,  # centred\n  s)\nobserve y ~ normal(u)\n# The end.");
-    const Transcript transcript = piped(
-        folder, "# Wider.\nlet s = 2\ndata z = read(\"y.txt\")\nlet p = (q +\n 1)\nlet r = p\n:set s = 3\n:save a/b/n.bip\n",
-        "bip repl a/m.bip");
-    CHECK(transcript.code == 0);
-    CHECK_THAT(transcript.out, Contains("wait for other statements: p, r") && Contains("not saved: s"));
+    const Outcome outcome =
+        folder.command("bip repl a/m.bip", "# Wider.\nlet s = 2\ndata z = read(\"y.txt\")\nlet p = (q +\n "
+                                           "1)\nlet r = p\n:set s = 3\n:save a/b/n.bip\n");
+    CHECK(outcome.code == 0);
+    CHECK_THAT(outcome.out, Contains("wait for other statements: p, r") && Contains("not saved: s"));
     CHECK(text_of_file(folder.path / "a/b/n.bip") ==
           "# The data.\nlet file = \"../y.txt\"\ndata y = read(file)\n# Wider.\nlet s = 2  # a guess\n"
           "prior u ~ normal(0,  # centred\n  s)\nobserve y ~ normal(u)\n# The end.\n"
           "data z = read(\"../y.txt\")\n# let p = (q +\n#  1)\n# let r = p\n");
-    CHECK(piped(folder, "", "bip check a/b/n.bip").code == 0);
+    CHECK(folder.bip("check a/b/n.bip").code == 0);
 }
 
 TEST_CASE("saving replaces only what the prompt has read or written") {
-    const ScratchFolder folder;
+    const Shell folder;
     folder.write("other.bip", "let kept = 1\n");
     folder.write("own.bip", "let a = 1\n");
     Terminal terminal(folder);
@@ -177,13 +181,14 @@ TEST_CASE("saving replaces only what the prompt has read or written") {
 }
 
 TEST_CASE("users' text cannot steer the terminal") {
-    const ScratchFolder folder;
+    const Shell folder;
     folder.write("d.csv", "\"\x1b[2Ja\",b\n1,2\n3,4\n");
-    const Transcript transcript =
-        piped(folder, "# \x1b[2J\ndata d = read(\"d.csv\")\nlet s = \"\x1b[2J\"\nlet f = x -> \"\x1b[2J\"\nd\ns\nf\n:show\n:undo\n"
-                      ":plot d[\"\x1b[2Ja\"], d.b\n:\x1b[2J\n:help \x1b[2J\n:run \x1b[2J\n:save \x1b[2J.bip\n");
-    CHECK_THAT(transcript.out, Contains("[2J") && !Contains("\x1b"));
-    CHECK_THAT(transcript.errors, Contains("[2J") && !Contains("\x1b"));
+    const Outcome outcome = folder.command(
+        "bip", "# \x1b[2J\ndata d = read(\"d.csv\")\nlet s = \"\x1b[2J\"\nlet f = x -> "
+               "\"\x1b[2J\"\nd\ns\nf\n:show\n:undo\n"
+               ":plot d[\"\x1b[2Ja\"], d.b\n:\x1b[2J\n:help \x1b[2J\n:run \x1b[2J\n:save \x1b[2J.bip\n");
+    CHECK_THAT(outcome.out, Contains("[2J") && !Contains("\x1b"));
+    CHECK_THAT(outcome.errors, Contains("[2J") && !Contains("\x1b"));
 }
 
 } // namespace bip::testing

@@ -1,5 +1,5 @@
 // The prompt on a terminal: one whole session, which is also run as a script, and the keys.
-#include "tests/cli/repl/drivers.hpp"
+#include "tests/cli/repl/terminal.hpp"
 
 #include <catch2/catch.hpp>
 
@@ -31,7 +31,8 @@ const std::vector<Exchange> whole_session{
     {":check", {"refuted", "ill-posed"}},
     {":explain", {"refuted", "· rule", "ill-posed"}},
     {":help matern", {"matern(basis, smoothness, length"}},
-    {"prior u in C ~ matern(cosine(I), 1.5, 0.5, 16, sd = 5)", {"u lies in C, and in H(s) for s < 1.5", "well-posed"}},
+    {"prior u in C ~ matern(cosine(I), 1.5, 0.5, 16, sd = 5)",
+     {"u lies in C, and in H(s) for s < 1.5", "well-posed"}},
     {":plot u > u.svg", {"under the prior", "wrote u.svg"}},
     {":plot G", {"data", "under the prior"}},
     {":set u = field(I, x -> 5 + 2 * x)", {}},
@@ -60,16 +61,16 @@ std::string after_each(std::string text, const Exchange& exchange) {
     return text;
 }
 
-void check_files(const ScratchFolder& folder) {
+void check_files(const Shell& folder) {
     CHECK_THAT(text_of_file(folder.path / "u.svg"), Contains("<svg") && Contains("</svg>"));
     CHECK_THAT(text_of_file(folder.path / "fit.svg"), Contains("d.y"));
-    CHECK(piped(folder, "", "bip check kept.bip").code == 0);
+    CHECK(folder.bip("check kept.bip").code == 0);
 }
 
 } // namespace
 
 TEST_CASE("a whole session, typed into a terminal") {
-    const ScratchFolder folder;
+    const Shell folder;
     folder.write("d.csv", data);
     Terminal terminal(folder);
     for (const Exchange& exchange : whole_session) {
@@ -84,22 +85,22 @@ TEST_CASE("a whole session, typed into a terminal") {
 }
 
 TEST_CASE("the same session, as a script") {
-    const ScratchFolder folder;
+    const Shell folder;
     folder.write("d.csv", data);
     std::string script;
     for (const Exchange& exchange : whole_session)
         script += exchange.typed + "\n";
-    Transcript transcript = piped(folder, script + ":quit\n1 + )\n", "bip repl");
-    INFO(transcript.errors);
-    CHECK(transcript.code == 0);
-    CHECK_THAT(transcript.out, !Contains("bip> ") && !Contains("\x1b"));
+    Outcome outcome = folder.command("bip repl", script + ":quit\n1 + )\n");
+    INFO(outcome.errors);
+    CHECK(outcome.code == 0);
+    CHECK_THAT(outcome.out, !Contains("bip> ") && !Contains("\x1b"));
     for (const Exchange& exchange : whole_session)
-        transcript.out = after_each(transcript.out, exchange);
+        outcome.out = after_each(outcome.out, exchange);
     check_files(folder);
 }
 
 TEST_CASE("Tab completes names, arguments, columns, commands, flags and paths") {
-    const ScratchFolder folder;
+    const Shell folder;
     folder.write("readings.csv", data);
     folder.write("stored.bip", "let stored = 12\n");
     Terminal terminal(folder);
@@ -118,11 +119,14 @@ TEST_CASE("Tab completes names, arguments, columns, commands, flags and paths") 
 }
 
 TEST_CASE("lines are edited, continued, cancelled and recalled, also in a later session") {
-    const ScratchFolder folder;
+    const Shell folder;
     {
         Terminal terminal(folder);
         // Left, Backspace over a letter of two bytes, and Ctrl-A.
-        CHECK_THAT(terminal.enter("2γ5\x1b[D\x7f" "\x01" "1"), Contains("a number: 125\n"));
+        CHECK_THAT(terminal.enter("2γ5\x1b[D\x7f"
+                                  "\x01"
+                                  "1"),
+                   Contains("a number: 125\n"));
         terminal.type("let a = 99\x03");
         terminal.wait_for("^C\nbip> ");
         terminal.enter("let a = (1 +", "...> ");
@@ -139,7 +143,7 @@ TEST_CASE("lines are edited, continued, cancelled and recalled, also in a later 
 }
 
 TEST_CASE("Ctrl-C stops a run and keeps its draws, and the next run is whole") {
-    const ScratchFolder folder;
+    const Shell folder;
     Terminal terminal(folder);
     terminal.enter("prior u ~ normal()");
     // Slow enough that this run would take many minutes.

@@ -1,5 +1,5 @@
 // The transcripts in the manual: their commands succeed, and print what is shown but for the numbers.
-#include "tests/cli/repl/drivers.hpp"
+#include "tests/cli/shell.hpp"
 
 #include <catch2/catch.hpp>
 
@@ -45,12 +45,12 @@ TEST_CASE("the manual's transcripts run") {
     const std::string page = GENERATE(as<std::string>(), "docs/tutorial.md", "docs/prompt.md");
     const std::vector<Step> steps = steps_of(page);
     REQUIRE(!steps.empty());
-    const ScratchFolder folder;
+    const Shell folder;
     for (const Step& step : steps) {
-        const Transcript transcript = piped(folder, step.input, step.command);
-        INFO(page << ": " << step.command << '\n' << transcript.out << transcript.errors);
-        REQUIRE(transcript.code == 0);
-        const std::string printed = letters_of(transcript.out);
+        const Outcome outcome = folder.command(step.command, step.input);
+        INFO(page << ": " << step.command << '\n' << outcome.out << outcome.errors);
+        REQUIRE(outcome.code == 0);
+        const std::string printed = letters_of(outcome.out);
         std::size_t next = 0;
         for (const std::string& line : step.shown) {
             INFO("shown: " << line);

@@ -1,7 +1,7 @@
-// Two ways to drive the prompt: a pipe, and a pseudo-terminal.
+// The prompt in a pseudo-terminal.
 #pragma once
 
-#include "tests/support/scratch_folder.hpp"
+#include "tests/cli/shell.hpp"
 
 #include <fmt/core.h>
 #include <poll.h>
@@ -14,26 +14,6 @@
 #include <utility>
 
 namespace bip::testing {
-
-struct Transcript {
-    int code = 0;
-    std::string out;
-    std::string errors;
-};
-
-inline int exit_code(int status) {
-    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
-}
-
-// A shell command in the folder, where `bip` is the program under test.
-inline Transcript piped(const ScratchFolder& folder, std::string_view input, std::string_view command = "bip") {
-    const ScratchFolder streams;
-    const std::string line = fmt::format("cd '{}' && bip() {{ '{}' \"$@\"; }} && {{ {}\n}} <'{}' >'{}' 2>'{}'",
-                                         folder.path.string(), BIP_PROGRAM, command, streams.write("in", input).string(),
-                                         (streams.path / "out").string(), (streams.path / "errors").string());
-    const int status = std::system(line.c_str()); // NOLINT(concurrency-mt-unsafe, bugprone-command-processor)
-    return {exit_code(status), text_of_file(streams.path / "out"), text_of_file(streams.path / "errors")};
-}
 
 // Bare `bip`, with the folder as its home. It starts at the first prompt.
 class Terminal {
@@ -93,7 +73,7 @@ public:
         }
         int status = 0;
         waitpid(std::exchange(child_, 0), &status, 0);
-        return exit_code(status);
+        return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
     }
 
 private:
