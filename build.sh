@@ -10,7 +10,8 @@ usage="usage: ./build.sh [demo | test | lint]
   lint       run clang-format and clang-tidy"
 
 packages=(ninja-build ccache pkg-config tao-pegtl-dev libeigen3-dev libboost-dev libboost-math-dev libpcg-cpp-dev
-    libfmt-dev libcli11-dev nlohmann-json3-dev libfftw3-dev libxxhash-dev libnetcdf-dev libhdf5-dev libedit-dev)
+    libfmt-dev libcli11-dev nlohmann-json3-dev libfftw3-dev libxxhash-dev libnetcdf-dev libhdf5-dev libedit-dev
+    libmatio-dev libpng-dev libtiff-dev libzip-dev zlib1g-dev)
 test_packages=(catch2 librapidcheck-dev)
 lint_packages=(clang-format-22 clang-tidy-22)
 

@@ -16,4 +16,12 @@ endif()
 pkg_check_modules(netcdf REQUIRED IMPORTED_TARGET netcdf)
 pkg_search_module(hdf5 REQUIRED IMPORTED_TARGET hdf5-serial hdf5)
 target_link_libraries(bip_runtime PRIVATE PkgConfig::netcdf PkgConfig::hdf5)
+
+find_package(PNG REQUIRED)
+find_package(TIFF 4.5 REQUIRED)
+find_package(ZLIB REQUIRED)
+pkg_check_modules(archives REQUIRED matio libzip)
+target_include_directories(bip_runtime SYSTEM PRIVATE ${archives_matio_INCLUDEDIR} ${archives_libzip_INCLUDEDIR})
+target_link_libraries(bip_runtime PRIVATE PNG::PNG TIFF::TIFF ZLIB::ZLIB ${archives_LINK_LIBRARIES})
+
 set_source_files_properties(run/version.cpp PROPERTIES COMPILE_DEFINITIONS BIP_VERSION="${PROJECT_VERSION}")

@@ -2,6 +2,7 @@
 
 #include "cli/assist/help.hpp"
 #include "cli/assist/outline.hpp"
+#include "compiler/ir/sparse.hpp"
 #include "grammar/characters.hpp"
 #include "grammar/tokens.hpp"
 #include "runtime/problem.hpp"
@@ -134,7 +135,9 @@ private:
         for (std::size_t i = 1; i < cursor_->table.size() && table != nullptr; ++i) {
             const auto entry =
                 std::ranges::find(table->entries, cursor_->table[i], &std::pair<std::string, DataRef>::first);
-            table = entry == table->entries.end() ? nullptr : std::get_if<Table>(&entry->second->content);
+            table = entry == table->entries.end() || sparse_shape(*entry->second)
+                        ? nullptr
+                        : std::get_if<Table>(&entry->second->content);
         }
         return table;
     }
@@ -187,6 +190,8 @@ std::vector<Candidate> path_candidates(std::string_view typed, const std::filesy
 std::string describe(const Data& data) {
     if (const auto* numbers = std::get_if<Numbers>(&data.content))
         return describe(Type::array(numbers->array.shape));
+    if (const std::optional<Shape> shape = sparse_shape(data))
+        return describe(Type::array(*shape)) + ", sparse";
     return std::holds_alternative<Table>(data.content) ? "a table" : "not numbers";
 }
 

@@ -1,4 +1,6 @@
 #include "compiler/builtins/call.hpp"
+#include "compiler/builtins/sparse.hpp"
+#include "compiler/ir/sparse.hpp"
 #include "compiler/limits.hpp"
 
 #include <fmt/core.h>
@@ -50,6 +52,8 @@ NodeRef Builder::read(const std::string& path, Span span) {
 NodeRef Builder::data_node(const DataRef& data, std::string origin, Span span) {
     if (const auto* unreadable = std::get_if<Unreadable>(&data->content))
         fail(span, unreadable->reason);
+    if (sparse_shape(*data))
+        return sparse_node(*data, origin, span);
     const auto* numbers = std::get_if<Numbers>(&data->content);
     if (numbers && numbers->array.values.empty())
         fail(span, "this entry of the file holds no numbers");

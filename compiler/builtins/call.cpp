@@ -1,5 +1,6 @@
 #include "compiler/builtins/call.hpp"
 
+#include "compiler/builtins/sparse.hpp"
 #include "compiler/limits.hpp"
 
 #include <fmt/core.h>
@@ -114,6 +115,8 @@ NodeRef Call::finish() {
     if (builtin.rewrite)
         if (NodeRef rewritten = builtin.rewrite(*this))
             return rewritten;
+    if (NodeRef sparse = kept_sparse(*this))
+        return sparse;
     const Type type = builtin.type(*this);
     if (type.shape.size() > limits::entries)
         fail(span, fmt::format("this is {}, past the limit of {} entries", describe(type), limits::entries));

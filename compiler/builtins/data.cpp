@@ -1,5 +1,6 @@
 // Where data come from.
 #include "compiler/builtins/families.hpp"
+#include "compiler/builtins/sparse.hpp"
 
 namespace bip {
 
@@ -20,6 +21,7 @@ Family data_builtins() {
              fail(call.span, "`simulate` must be the whole value of a `data` statement",
                   "write `data y = simulate(…)`, with `observe y …` on another line");
          }},
+        sparse_builtin(),
     };
 }
 

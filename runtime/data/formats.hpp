@@ -4,6 +4,8 @@
 #include "compiler/ir/data.hpp"
 #include "grammar/diagnostic.hpp"
 
+#include <filesystem>
+
 namespace bip::formats {
 
 // CSV, TSV and whitespace text.
@@ -11,6 +13,15 @@ Result<Data> read_text(std::string_view bytes, const std::string& name);
 
 // Stan's JSON.
 Result<Data> read_json(std::string_view bytes, const std::string& name);
+
+Result<Data> read_npy(std::string_view bytes, const std::string& name);
+Result<Data> read_npz(std::string_view bytes, const std::string& name);
+Result<Data> read_matrix_market(std::string_view bytes, const std::string& name);
+Result<Data> read_png(std::string_view bytes, const std::string& name);
+
+// The libraries behind these two open the file themselves.
+Result<Data> read_matlab(const std::filesystem::path& path, std::string_view bytes, const std::string& name);
+Result<Data> read_tiff(const std::filesystem::path& path, std::string_view bytes, const std::string& name);
 
 inline std::unexpected<Diagnostic> refusal(std::string message, std::string help = {}) {
     return std::unexpected(Diagnostic{.message = std::move(message), .help = std::move(help)});

@@ -19,19 +19,26 @@ using formats::refusal;
 
 struct Format {
     std::string_view extension;
-    Result<Data> (*read)(std::string_view bytes, const std::string& name) = nullptr; // none: refused
+    // None: refused.
+    Result<Data> (*read)(const std::filesystem::path& path, std::string_view bytes,
+                         const std::string& name) = nullptr;
 };
+
+template <auto read>
+Result<Data> from_bytes(const std::filesystem::path&, std::string_view bytes, const std::string& name) {
+    return read(bytes, name);
+}
 
 // A file with any other extension is text.
 constexpr auto known_formats = std::to_array<Format>({
-    {".json", formats::read_json},
-    {".npy"},
-    {".npz"},
-    {".mat"},
-    {".mtx"},
-    {".png"},
-    {".tif"},
-    {".tiff"},
+    {".json", from_bytes<formats::read_json>},
+    {".npy", from_bytes<formats::read_npy>},
+    {".npz", from_bytes<formats::read_npz>},
+    {".mat", formats::read_matlab},
+    {".mtx", from_bytes<formats::read_matrix_market>},
+    {".png", from_bytes<formats::read_png>},
+    {".tif", formats::read_tiff},
+    {".tiff", formats::read_tiff},
     {".xls"},
     {".xlsx"},
     {".ods"},
@@ -40,7 +47,7 @@ constexpr auto known_formats = std::to_array<Format>({
 Format format_of(const std::filesystem::path& path) {
     const auto* known =
         std::ranges::find(known_formats, formats::lower_case(path.extension().string()), &Format::extension);
-    return known == known_formats.end() ? Format{"", formats::read_text} : *known;
+    return known == known_formats.end() ? Format{"", from_bytes<formats::read_text>} : *known;
 }
 
 Result<std::string> bytes_of(const std::filesystem::path& path, const std::string& name) {
@@ -77,6 +84,9 @@ Result<std::string> read_bytes(const std::filesystem::path& path) {
 }
 
 Result<DataFile> read_data(const std::filesystem::path& path, const std::string& name) {
+    // A device's bytes may never end.
+    if (std::error_code ignored; std::filesystem::is_character_file(path, ignored))
+        return refusal(fmt::format("cannot read {}: it is a device, not a file", name));
     const Result<std::string> bytes = bytes_of(path, name);
     if (!bytes) {
         Diagnostic failure = bytes.error();
@@ -88,7 +98,7 @@ Result<DataFile> read_data(const std::filesystem::path& path, const std::string&
     if (format.read == nullptr)
         return refusal(fmt::format("{}: bip cannot read this format ({})", name, format.extension),
                        "save the data as CSV or JSON");
-    Result<Data> data = format.read(*bytes, name);
+    Result<Data> data = format.read(path, *bytes, name);
     if (!data)
         return std::unexpected(std::move(data.error()));
     if (const auto* unreadable = std::get_if<Unreadable>(&data->content))

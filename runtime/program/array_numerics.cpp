@@ -1,6 +1,7 @@
 // The numerics of the built-ins on vectors and matrices.
 #include "compiler/builtins/call.hpp"
 #include "runtime/program/discretiser.hpp"
+#include "runtime/program/sparse_numerics.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -108,8 +109,11 @@ std::vector<Numerics> array_numerics() {
          [](Discretiser& discretiser, const Node& node) {
              return total(multiply(first(discretiser, node), discretiser.value(node.inputs[1])));
          }},
+        {"sparse", written_out_sparse},
         {"@",
          [](Discretiser& discretiser, const Node& node) {
+             if (Value product = sparse_product(discretiser, node))
+                 return product;
              return matrix_product(first(discretiser, node), discretiser.value(node.inputs[1]),
                                    node.inputs[1]->type.shape.rows);
          }},

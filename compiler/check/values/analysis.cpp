@@ -12,6 +12,7 @@
 namespace bip::checking {
 namespace {
 
+constexpr std::size_t most_written_out = 1U << 20U; // entries of a sparse matrix
 constexpr std::size_t own_bits = 62;
 constexpr Unknowns shared_bit = Unknowns{1} << own_bits;
 
@@ -107,6 +108,8 @@ const Array* Analysis::array(const NodeRef& node) {
         return nullptr;
     if (node->kind == Node::Kind::data)
         return &std::get<Numbers>(node->data->content).array;
+    if (node->calls("sparse") && node->type.shape.size() > most_written_out)
+        return nullptr;
     const auto [place, fresh] = constants_->arrays.try_emplace(node->hash);
     if (fresh)
         if (auto result = host_->value(node))

@@ -145,8 +145,21 @@ struct Pairing {
     std::size_t right(std::size_t entry, std::size_t term) const { return term * columns + entry % columns; }
 };
 
+// Whether each row (axis 0) or column (axis 1) of a sparse matrix has an entry that is not 0.
+bool fills_each_line(Analysis& analysis, const Node& matrix, std::size_t axis) {
+    const Array* lines = analysis.array(matrix.inputs[axis]);
+    const Array* values = analysis.array(matrix.argument("values"));
+    std::vector<bool> filled(axis == 0 ? matrix.type.shape.rows : matrix.type.shape.columns);
+    for (std::size_t i = 0; values != nullptr && i < values->values.size(); ++i)
+        if (values->values[i] != 0)
+            filled[static_cast<std::size_t>(lines->values[i])] = true;
+    return !std::ranges::contains(filled, false);
+}
+
 // Whether a known side gives each entry of the product a term that is not 0.
 bool reaches_each_entry(Step& step, std::size_t side) {
+    if (step.node->calls("@") && step.node->inputs[side]->calls("sparse"))
+        return fills_each_line(step.analysis, *step.node->inputs[side], side);
     const Array* known = step.analysis.array(step.node->inputs[side]);
     const Pairing pairing(*step.node);
     for (std::size_t entry = 0; known && entry < size_of(step.node); ++entry) {
@@ -279,6 +292,8 @@ std::vector<Transfer> array_transfers() {
                     std::size_t entry) { return partial_sum(forms, node.inputs[0], entry + 1, 1); }},
         {.name = "dot", .value = inner_products, .form = inner_product_form},
         {.name = "@", .value = inner_products, .form = inner_product_form},
+        {.name = "sparse",
+         .value = [](Step& step) { return Value::of(hull(step["values"].range(), Range::point(0))); }},
         {.name = "least", .value = extreme<false>, .averages = true},
         {.name = "greatest", .value = extreme<true>, .averages = true},
         {.name = "linspace", .value = linspace},

@@ -183,7 +183,7 @@ TEST_CASE("the extension chooses the format") {
     };
     CHECK(shown(*read("a.JSON", "[1, 2]").value().data) == "[1 2]");
     CHECK(read("a.dat", "1 2").value().checksum == hexadecimal(hash_of("1 2")));
-    CHECK(read("a.NPY", "1 2").error().message == "a.NPY: bip cannot read this format (.npy)");
+    CHECK(read("a.XLS", "1 2").error().message == "a.XLS: bip cannot read this format (.xls)");
     CHECK(read("a.csv", "1,2\n3,x").error().message == "a.csv, line 2, column 2: \"x\" is not a number");
     CHECK(read_data(folder / "b.csv", "b.csv").error().message ==
           "cannot read b.csv: No such file or directory");
