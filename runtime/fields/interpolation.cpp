@@ -3,6 +3,8 @@
 
 #include <array>
 #include <cmath>
+#include <numbers>
+#include <numeric>
 
 namespace bip {
 namespace {
@@ -16,12 +18,30 @@ public:
 
     // Pieces are closed on the left, and the last on both sides.
     std::size_t find(double point) {
-        const double beyond = point + tolerance_;
-        if (beyond < breaks_[piece_] || beyond >= breaks_[piece_ + 1]) {
+        if (!(point >= lower_ && point < upper_)) {
+            constexpr double infinity = std::numeric_limits<double>::infinity();
             const auto inner = breaks_.subspan(1, breaks_.size() - 2);
-            piece_ = static_cast<std::size_t>(std::ranges::upper_bound(inner, beyond) - inner.begin());
+            piece_ =
+                static_cast<std::size_t>(std::ranges::upper_bound(inner, point + tolerance_) - inner.begin());
+            lower_ = piece_ == 0 ? -infinity : breaks_[piece_] - tolerance_;
+            upper_ = piece_ == inner.size() ? infinity : breaks_[piece_ + 1] - tolerance_;
         }
         return piece_;
+    }
+
+    // For pieces of degree 0 or 1: the values at the first points, as far as they share a piece. Says how
+    // many.
+    std::size_t write_line(std::span<const double> values, std::span<const double> points,
+                           std::span<double> out) {
+        const std::span<const double> own = values.subspan(find(points.front()) * count_, count_);
+        const double middle = std::midpoint(breaks_[piece_], breaks_[piece_ + 1]);
+        const double level = (own.front() + own.back()) / 2;
+        const double slope = count_ == 1 ? 0 : (own.back() - own.front()) * std::numbers::sqrt3 / width();
+        std::size_t done = 0;
+        for (const double lower = lower_, upper = upper_;
+             done == 0 || (done < points.size() && points[done] >= lower && points[done] < upper); ++done)
+            out[done] = level + slope * (points[done] - middle);
+        return done;
     }
 
     // Empty pieces give many equal points.
@@ -63,6 +83,8 @@ private:
     std::size_t count_;
     double tolerance_;
     std::size_t piece_ = 0;
+    double lower_ = 0; // of the points that count as in it
+    double upper_ = 0;
     double point_ = std::numeric_limits<double>::quiet_NaN();
     double fraction_ = 0;
     std::array<double, highest_degree + 1> basis_{};
@@ -82,13 +104,12 @@ public:
 
     void forward(StepInputs inputs, std::span<double> out) const override {
         Cursor cursor(inputs[breaks], count_);
-        for (std::size_t i = 0; i < out.size(); ++i) {
-            const double point = inputs[points][i];
-            if (count_ == 1) {
-                out[i] = std::isnan(point) ? point : inputs[values][cursor.find(point)];
+        for (std::size_t i = 0; i < out.size();) {
+            if (count_ <= 2) {
+                i += cursor.write_line(inputs[values], inputs[points].subspan(i), out.subspan(i));
             } else {
-                cursor.go_to(point);
-                out[i] = cursor.value_of(inputs[values]);
+                cursor.go_to(inputs[points][i]);
+                out[i++] = cursor.value_of(inputs[values]);
             }
         }
     }

@@ -1,7 +1,6 @@
 // Integrals of a step function whose breaks move. With F a weight's antiderivative, each is a sum over the
 // breaks of jump · F(break), so F is tabulated once, as a polynomial on each of the weight's segments.
-#include "runtime/fields/functionals.hpp"
-#include "runtime/fields/moving.hpp"
+#include "runtime/fields/shared_integrals.hpp"
 
 #include <cmath>
 
@@ -223,9 +222,17 @@ Value integrals_of_steps(const RowSegments& rows, const Value& weights, const Mo
             layout->widths.push_back(segment.to - segment.from);
         }
     }
-    return stepped(std::make_shared<StepIntegrals>(layout),
-                   {mapped(std::make_shared<Tabulation>(layout), weights), steps.mesh.breaks, steps.values},
-                   rows.starts.size() - 1);
+    const auto integrals = [step = std::make_shared<StepIntegrals>(layout), count = rows.starts.size() - 1,
+                            table = mapped(std::make_shared<Tabulation>(layout), weights)](
+                               const Value& breaks, const Value& levels) {
+        return stepped(step, {table, breaks, levels}, count);
+    };
+    const auto up_to = [&, &ends = steps.mesh.fixed.breaks](double point) {
+        return integrals(constant(Buffer{ends.front(), point, ends.back()}), constant(Buffer{1, 0}))->entries;
+    };
+    const bool is_smooth = weights->is_constant && weights->size > rows.segments.size();
+    const Value shared = is_smooth ? integrals_on_shared_mesh(rows, up_to, steps) : nullptr;
+    return shared ? shared : integrals(steps.mesh.breaks, steps.values);
 }
 
 } // namespace bip

@@ -11,19 +11,56 @@
 namespace bip {
 namespace {
 
-// Of the noise, for all the observations that have a noise form; null if none has.
-Value residuals_of(const Posterior& posterior) {
-    std::vector<Value> residuals;
-    for (const Observation& observation : posterior.model->observations)
-        if (const auto& [data, location, scale] = observation.independent; observation.has_noise_form())
-            residuals.push_back(divide(subtract(location, data), scale));
+// The misfit of the data in units of their noise, in a form that smooth latents may be affine in.
+struct Residuals {
+    std::vector<Value> values;
+    std::vector<Value> affine_parts; // the values are about affine in what these are affine in
+};
+
+// The arguments of the exponentials through which jumps reach the prediction.
+std::vector<Value> exponents_in(const Value& prediction, const DiscreteModel& model) {
+    std::vector<Value> exponents;
+    for (const Value& vertex : vertices_below({&prediction, 1})) {
+        if (vertex->step != scalar_function("exp"))
+            continue;
+        const Block below = latents_below(model.latents, {vertex});
+        if (std::ranges::any_of(model.jump_terms, [&](const JumpTermRef& term) {
+                return std::ranges::contains(below, term->counts);
+            }))
+            exponents.push_back(vertex->inputs.front());
+    }
+    return exponents;
+}
+
+// A count is taken as its law's first parameter, give or take its root. An exponential is undone by a
+// logarithm.
+Residuals residuals_of(const Posterior& posterior) {
+    Residuals residuals;
     Replacements from_noise = posterior.from_noise;
-    return residuals.empty() ? nullptr : with_replaced(concatenate(residuals), from_noise);
+    for (const Observation& observation : posterior.model->observations) {
+        if (observation.variable.has_potential)
+            continue;
+        auto [data, prediction, scale] = observation.independent;
+        if (!observation.has_noise_form()) {
+            data = add(entrywise("abs", {data}), filled(0.5));
+            prediction = observation.laws.parameters.front();
+            scale = power(data, 0.5);
+        }
+        std::vector<Value> parts = exponents_in(prediction, *posterior.model);
+        const Value misfit =
+            parts.empty() ? subtract(prediction, data) : multiply(data, entrywise("log", {prediction}));
+        const Value value = divide(misfit, scale);
+        parts.push_back(parts.empty() ? value : scale);
+        residuals.values.push_back(with_replaced(value, from_noise));
+        for (const Value& part : parts)
+            residuals.affine_parts.push_back(with_replaced(part, from_noise));
+    }
+    return residuals;
 }
 
 // The normal latents that the residuals are jointly affine in, the longest first, as far as their matrix fits
 // in the cache.
-Block absorbing_latents(const Posterior& posterior, const Value& residuals) {
+Block absorbing_latents(const Posterior& posterior, const Value& affine, std::size_t data) {
     constexpr std::size_t most_entries = std::size_t{1} << 20U;
     const DiscreteModel& model = *posterior.model;
     Block candidates = posterior.all();
@@ -37,10 +74,10 @@ Block absorbing_latents(const Posterior& posterior, const Value& residuals) {
     InputSet inputs;
     for (const std::size_t latent : candidates) {
         const Vertex* noise = posterior.noise[latent].get();
-        if ((posterior.size_of(chosen) + noise->size) * residuals->size > most_entries)
+        if ((posterior.size_of(chosen) + noise->size) * data > most_entries)
             continue;
         inputs.insert(noise);
-        if (const AffineForm form = affine_form(residuals, inputs);
+        if (const AffineForm form = affine_form(affine, inputs);
             form.kind != AffineForm::Kind::nonlinear && form.terms.contains(noise))
             chosen.push_back(latent);
         else
@@ -64,8 +101,10 @@ std::span<const double> counts_in(const DiscreteModel& model, const JumpTerm& te
 JumpMoves jump_moves(const PosteriorRef& posterior) {
     constexpr std::size_t few_parameters = 8;
     const DiscreteModel& model = *posterior->model;
-    const Value residuals = residuals_of(*posterior);
-    const Block absorbing = residuals ? absorbing_latents(*posterior, residuals) : Block();
+    const auto [misfits, affine_parts] = residuals_of(*posterior);
+    const Value residuals = misfits.empty() ? nullptr : concatenate(misfits);
+    const Block absorbing =
+        residuals ? absorbing_latents(*posterior, concatenate(affine_parts), residuals->size) : Block();
     JumpMoves result;
     for (const JumpTermRef& term : model.jump_terms) {
         const Latent& counts = model.latents[term->counts];

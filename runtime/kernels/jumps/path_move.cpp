@@ -24,7 +24,7 @@ public:
     // The number of proposals must not depend on the present count.
     void step(Walk& walk) override {
         state_.begin(walk);
-        for (auto left = static_cast<std::size_t>(16 + 8 * *usual_count_); left > 0; --left)
+        for (auto left = static_cast<std::size_t>(32 + 16 * *usual_count_); left > 0; --left)
             propose();
         if (is_tuning_)
             *usual_count_ = std::lerp(*usual_count_, static_cast<double>(state_.count()), 0.1);
@@ -90,21 +90,22 @@ private:
                              spread);
     }
 
+    // A slice takes several evaluations, so changes of the count are proposed more often.
     void propose() {
         const bool has_lever = !state_.columns.marks().empty();
-        const std::size_t choice = state_.random().below(has_lever ? 16 : 6);
-        if (choice < 4)
-            birth_or_death(has_lever ? static_cast<Takers>(choice) : Takers::none,
+        const std::size_t choice = state_.random().below(has_lever ? 32 : 16);
+        if (choice < 13)
+            birth_or_death(has_lever ? static_cast<Takers>(choice % 4) : Takers::none,
                            has_lever && state_.coin() ? state_.any_scale(-8, 0) : 0);
-        else if (choice >= 13)
-            choice == 13 ? bump_birth_or_death() : split_or_merge();
+        else if (choice >= 22)
+            choice < 25 ? bump_birth_or_death() : split_or_merge();
         else if (state_.count() == 0)
             return;
-        else if (choice < 7)
+        else if (choice < 16)
             slide_place(any_jump());
-        else if (choice < 10)
-            change_size(any_jump(), choice > 7);
-        else if (choice < 12)
+        else if (choice < 19)
+            change_size(any_jump(), choice > 16);
+        else if (choice < 21)
             slide_keeping_area(any_jump());
         else
             redraw_marks(any_jump());
@@ -203,8 +204,11 @@ private:
     // Either all the levels to its right change, or only the one next to it.
     void change_size(std::size_t slot, bool one_level) {
         const Slot next = one_level ? neighbour(slot, true) : Slot();
-        const double window =
-            state_.random().below(8) == 0 ? state_.any_scale(2, 10) : state_.any_scale(-4, 2);
+        // Now and then the window reaches into the law's tails, however heavy they are.
+        const double reach = state_.random().below(8) == 0 ? 4 * state_.random().uniform() : 0;
+        const double window = reach > 0
+                                  ? lever().law(0).from_normal(reach) - lever().law(0).from_normal(-reach)
+                                  : state_.any_scale(-4, 2);
         state_.slice(window * std::abs(lever().scale(0)),
                      [&](double offset) { return grow(slot, offset) + (next ? grow(*next, -offset) : 0); });
     }
