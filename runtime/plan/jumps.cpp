@@ -1,6 +1,7 @@
 #include "runtime/plan/jumps.hpp"
 
 #include "runtime/kernels/jumps/jump_moves.hpp"
+#include "runtime/kernels/jumps/rescale_move.hpp"
 #include "runtime/plan/affine.hpp"
 
 #include <fmt/core.h>
@@ -10,6 +11,8 @@
 
 namespace bip {
 namespace {
+
+constexpr std::size_t few_parameters = 8;
 
 // The misfit of the data in units of their noise, in a form that smooth latents may be affine in.
 struct Residuals {
@@ -87,6 +90,31 @@ Block absorbing_latents(const Posterior& posterior, const Value& affine, std::si
     return chosen;
 }
 
+// Null unless a few unknowns scale some of these latents in a saved quantity.
+MoveRef move_of_scales(const PosteriorRef& posterior, const Block& normal) {
+    Replacements from_noise = posterior->from_noise;
+    std::vector<ScaledLatent> terms;
+    std::vector<Value> factors;
+    for (const std::size_t latent : normal) {
+        const Vertex* noise = posterior->noise[latent].get();
+        for (const Quantity& saved : posterior->model->saved) {
+            const AffineForm form = affine_form(with_replaced(saved.value, from_noise), {noise});
+            if (form.kind != AffineForm::Kind::fixed_maps || !form.depends() || form.terms.at(noise).factors.empty())
+                continue;
+            factors.push_back(std::ranges::fold_left(form.terms.at(noise).factors, filled(1), multiply));
+            terms.push_back({latent, factors.back()});
+            break;
+        }
+    }
+    const std::vector<Value> below = vertices_below(factors);
+    Block scales = posterior->all();
+    std::erase_if(scales, [&](std::size_t latent) { return !std::ranges::contains(below, posterior->noise[latent]); });
+    if (scales.empty() || posterior->size_of(scales) > few_parameters ||
+        std::ranges::find_first_of(scales, normal) != scales.end())
+        return nullptr;
+    return rescale_move(posterior, std::move(scales), std::move(terms));
+}
+
 std::span<const double> counts_in(const DiscreteModel& model, const JumpTerm& term,
                                   std::span<const double> state) {
     for (const Latent& earlier : std::span(model.latents).first(term.counts))
@@ -99,7 +127,6 @@ std::span<const double> counts_in(const DiscreteModel& model, const JumpTerm& te
 // The first slot of a sum, and what the jumps' sizes depend on, are left to the moves of smooth latents as
 // well.
 JumpMoves jump_moves(const PosteriorRef& posterior) {
-    constexpr std::size_t few_parameters = 8;
     const DiscreteModel& model = *posterior->model;
     const auto [misfits, affine_parts] = residuals_of(*posterior);
     const Value residuals = misfits.empty() ? nullptr : concatenate(misfits);
@@ -124,6 +151,8 @@ JumpMoves jump_moves(const PosteriorRef& posterior) {
         if (posterior->size_of(parameters) <= few_parameters)
             result.moved.append_range(latents_below(model.latents, counts.laws.parameters));
     }
+    if (MoveRef scales = move_of_scales(posterior, absorbing))
+        result.moves.push_back(std::move(scales));
     return result;
 }
 

@@ -1,5 +1,7 @@
 #include "runtime/kernels/jumps/columns.hpp"
 
+#include "runtime/laws/normal_map.hpp"
+
 namespace bip {
 namespace {
 
@@ -34,6 +36,14 @@ Evaluator settings_from_noise(const Posterior& posterior, const JumpTerm& term, 
 
 } // namespace
 
+double Column::from_normal(std::size_t entry, double noise) const {
+    if (!table)
+        return law(entry).from_normal(noise);
+    double value = 0;
+    table->from_normals({&noise, 1}, {&value, 1});
+    return value;
+}
+
 Block latents_of(const JumpTerm& term) {
     Block latents{term.counts};
     if (term.places)
@@ -56,6 +66,8 @@ Columns::Columns(const Posterior& posterior, const JumpTerm& term)
         families_.push_back(&posterior.model->latents[part.latents.front()].laws);
         all_.push_back({size_, posterior.offsets[part.latents.front()], part.width, size / part.width,
                         part.stability, families_.back()->fixed});
+        if (const std::vector<LawRef>& laws = all_.back().laws; laws.size() == 1 && MapTable::serves(*laws.front()))
+            all_.back().table = std::make_shared<const MapTable>(laws.front());
         size_ += size;
     }
 }

@@ -8,6 +8,8 @@
 
 namespace bip {
 
+class MapTable;
+
 // The counts, the places, or one part of the marks: `slots` rows of `width` entries.
 struct Column {
     std::size_t first = 0;    // among the term's entries
@@ -16,10 +18,12 @@ struct Column {
     std::size_t slots = 1;
     std::optional<double> stability; // as in Marks
     std::vector<LawRef> laws;
+    std::shared_ptr<const MapTable> table; // of a fixed law whose own map is slow
     std::vector<double> locations;
     std::vector<double> scales;
 
     const StandardLaw& law(std::size_t entry) const { return *law_of_entry(laws, entry); }
+    double from_normal(std::size_t entry, double noise) const;
     double location(std::size_t entry) const { return locations[locations.size() == 1 ? 0 : entry]; }
     double scale(std::size_t entry) const { return scales[scales.size() == 1 ? 0 : entry]; }
     // The entry at which a jump has no size.

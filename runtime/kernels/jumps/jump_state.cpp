@@ -1,5 +1,6 @@
 #include "runtime/kernels/jumps/jump_state.hpp"
 
+#include "runtime/kernels/jumps/line_slice.hpp"
 #include "runtime/laws/special.hpp"
 #include "runtime/laws/standard.hpp"
 
@@ -109,7 +110,7 @@ void JumpState::end() {
     for_each_active([&](const Column& column, std::size_t entry, std::size_t place) {
         if (const std::size_t index = column.first + place; std::isnan(noise_[index])) {
             noise_[index] = noise_for(column, entry, entries_[index]);
-            entries_[index] = column.law(entry).from_normal(noise_[index]);
+            entries_[index] = column.from_normal(entry, noise_[index]);
         }
     });
     std::ranges::copy(kept_companions_, companions().begin());
@@ -145,7 +146,7 @@ void JumpState::assign(std::size_t index, double entry, double noise) {
 }
 
 void JumpState::assign_from_noise(const Column& column, std::size_t slot, std::size_t entry, double noise) {
-    assign(column.first + slot * column.width + entry, column.law(entry).from_normal(noise), noise);
+    assign(column.first + slot * column.width + entry, column.from_normal(entry, noise), noise);
 }
 
 void JumpState::undo_to(std::size_t changes) {
@@ -244,16 +245,8 @@ bool JumpState::settle(double log_ratio) {
 }
 
 void JumpState::slice(double window, const std::function<double(double)>& go_to) {
-    constexpr int most_tries = 50;
     const double level = score_ - random().exponential();
-    double lower = -window * random().uniform();
-    double upper = lower + window;
-    for (int tries = 0; tries < most_tries; ++tries) {
-        const double offset = std::lerp(lower, upper, random().uniform());
-        if (keeps_if_above(level - go_to(offset)))
-            return;
-        (offset < 0 ? lower : upper) = offset;
-    }
+    slice_line(window, random(), [&](double offset) { return keeps_if_above(level - go_to(offset)); });
 }
 
 } // namespace bip

@@ -207,7 +207,7 @@ private:
         // Now and then the window reaches into the law's tails, however heavy they are.
         const double reach = state_.random().below(8) == 0 ? 4 * state_.random().uniform() : 0;
         const double window = reach > 0
-                                  ? lever().law(0).from_normal(reach) - lever().law(0).from_normal(-reach)
+                                  ? lever().from_normal(0, reach) - lever().from_normal(0, -reach)
                                   : state_.any_scale(-4, 2);
         state_.slice(window * std::abs(lever().scale(0)),
                      [&](double offset) { return grow(slot, offset) + (next ? grow(*next, -offset) : 0); });
