@@ -21,7 +21,9 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
 find_program(CCACHE ccache)
 if(CCACHE)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+  # Checkouts share one cache. PCG's headers name __TIME__, in a seed that bip does not use.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=time_macros,pch_defines,include_file_mtime,include_file_ctime
+    CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
 endif()
 
 find_package(Boost 1.74 REQUIRED CONFIG)
@@ -39,12 +41,17 @@ target_compile_options(bip_settings INTERFACE
   $<$<BOOL:${BIP_NATIVE}>:-march=native>)
 target_link_libraries(bip_settings INTERFACE fmt::fmt)
 
+set(common_headers algorithm array cmath expected filesystem functional map memory mutex numbers numeric optional ranges
+  span string unordered_map vector fmt/format.h)
+list(TRANSFORM common_headers REPLACE ".+" "<\\0>")
+
 # Each source folder is one library, made of every .cpp file below it.
 function(bip_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC bip_settings)
+  target_precompile_headers(${name} PRIVATE ${common_headers})
 endfunction()
 
 add_subdirectory(grammar)

@@ -2,6 +2,7 @@ find_package(CLI11 REQUIRED CONFIG)
 pkg_check_modules(LIBEDIT REQUIRED IMPORTED_TARGET libedit)
 
 bip_library(bip_cli)
+target_compile_options(bip_cli PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(bip_cli PUBLIC bip_runtime PRIVATE nlohmann_json::nlohmann_json PkgConfig::LIBEDIT)
 
 add_executable(bip main.cpp)
