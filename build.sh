@@ -13,7 +13,7 @@ packages=(ninja-build ccache pkg-config tao-pegtl-dev libeigen3-dev libboost-dev
     libfmt-dev libcli11-dev nlohmann-json3-dev libfftw3-dev libxxhash-dev libnetcdf-dev libhdf5-dev libedit-dev
     libmatio-dev libpng-dev libtiff-dev libzip-dev zlib1g-dev)
 test_packages=(catch2 librapidcheck-dev)
-lint_packages=(clang-format-22 clang-tidy-22)
+lint_packages=(clang-22 clang-format-22 clang-tidy-22)
 
 fail() {
     printf 'build.sh: %s\n' "$*" >&2

@@ -99,7 +99,8 @@ MoveRef move_of_scales(const PosteriorRef& posterior, const Block& normal) {
         const Vertex* noise = posterior->noise[latent].get();
         for (const Quantity& saved : posterior->model->saved) {
             const AffineForm form = affine_form(with_replaced(saved.value, from_noise), {noise});
-            if (form.kind != AffineForm::Kind::fixed_maps || !form.depends() || form.terms.at(noise).factors.empty())
+            if (form.kind != AffineForm::Kind::fixed_maps || !form.depends() ||
+                form.terms.at(noise).factors.empty())
                 continue;
             factors.push_back(std::ranges::fold_left(form.terms.at(noise).factors, filled(1), multiply));
             terms.push_back({latent, factors.back()});
@@ -108,7 +109,8 @@ MoveRef move_of_scales(const PosteriorRef& posterior, const Block& normal) {
     }
     const std::vector<Value> below = vertices_below(factors);
     Block scales = posterior->all();
-    std::erase_if(scales, [&](std::size_t latent) { return !std::ranges::contains(below, posterior->noise[latent]); });
+    std::erase_if(
+        scales, [&](std::size_t latent) { return !std::ranges::contains(below, posterior->noise[latent]); });
     if (scales.empty() || posterior->size_of(scales) > few_parameters ||
         std::ranges::find_first_of(scales, normal) != scales.end())
         return nullptr;

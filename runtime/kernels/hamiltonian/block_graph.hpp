@@ -16,7 +16,8 @@ struct Part {
     // They are 0 and 1 unless one varies.
     Value location = filled(0);
     Value scale = filled(1);
-    // A square matrix that varies, such as a covariance's factor, and multiplies normal entries first; or null.
+    // A square matrix that varies, such as a covariance's factor, and multiplies normal entries first; or
+    // null.
     Value factor;
 
     std::size_t size() const { return input->size; }

@@ -64,8 +64,8 @@ private:
     const Part* part_;
 };
 
-// q = Rᵀ x − R⁻¹ Fᵀ (scale ∘ pull), with R Rᵀ = I + Fᵀ diag(precision ∘ scale²) F. A part with no factor F has a
-// diagonal R, of which only the diagonal is kept.
+// q = Rᵀ x − R⁻¹ Fᵀ (scale ∘ pull), with R Rᵀ = I + Fᵀ diag(precision ∘ scale²) F. A part with no factor F
+// has a diagonal R, of which only the diagonal is kept.
 class Centring {
 public:
     Centring(const Value& factor, const Value& scale, const Value& precision, const Value& pull)
@@ -77,14 +77,17 @@ public:
             return;
         }
         const Value turned = transposed(factor);
-        const Value weighted = multiply(turned, rearranged(weights, [](std::size_t, std::size_t j) { return j; }));
-        const Value unit = rearranged(filled(1), [](std::size_t i, std::size_t j) { return i == j ? 0UZ : 1UZ; });
+        const Value weighted =
+            multiply(turned, rearranged(weights, [](std::size_t, std::size_t j) { return j; }));
+        const Value unit =
+            rearranged(filled(1), [](std::size_t i, std::size_t j) { return i == j ? 0UZ : 1UZ; });
         root_ = cholesky_factor(add(unit, matrix_product(weighted, factor, size_)), size_);
         offset_ = solved_lower(root_, matrix_product(turned, spread(multiply(scale, pull), size_), size_));
     }
 
     Value coordinates_of(const Value& entries) const {
-        return subtract(is_diagonal_ ? multiply(entries, root_) : matrix_product(transposed(root_), entries, size_),
+        return subtract(is_diagonal_ ? multiply(entries, root_)
+                                     : matrix_product(transposed(root_), entries, size_),
                         offset_);
     }
 
@@ -103,8 +106,10 @@ public:
     }
 
 private:
-    static Value picked(const Value& value, std::size_t count, const std::function<std::size_t(std::size_t)>& pick) {
-        return gathered(value, std::vector(std::from_range, std::views::iota(0UZ, count) | std::views::transform(pick)));
+    static Value picked(const Value& value, std::size_t count,
+                        const std::function<std::size_t(std::size_t)>& pick) {
+        return gathered(
+            value, std::vector(std::from_range, std::views::iota(0UZ, count) | std::views::transform(pick)));
     }
     static Value reversed(const Value& value) {
         return picked(value, value->size, [&](std::size_t i) { return value->size - 1 - i; });
@@ -133,7 +138,8 @@ public:
         const auto of_own = [&](const Value& own) {
             const Centring map = centring(entries);
             const Value values = map.entries_of(own);
-            log_prior = add(log_prior, total(add(log_densities(own_.laws(entries), values), map.log_slopes())));
+            log_prior =
+                add(log_prior, total(add(log_densities(own_.laws(entries), values), map.log_slopes())));
             return values;
         };
         return joined(coordinates, of_own,

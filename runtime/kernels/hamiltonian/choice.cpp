@@ -84,7 +84,8 @@ bool choose_coordinates(const BlockGraph& graph, std::span<const double> sums, b
     for (const Part& part : graph.parts | std::views::filter(&Part::has_choices)) {
         std::vector<Findings> findings;
         for (std::size_t i = 0; i < part.size(); ++i)
-            findings.emplace_back(sums.subspan((part.offset + i) * sum_count, sum_count), part.factor != nullptr);
+            findings.emplace_back(sums.subspan((part.offset + i) * sum_count, sum_count),
+                                  part.factor != nullptr);
         const std::vector<bool> is_own =
             wanted_own(part, findings, is_slow, choices.is_own.subspan(part.offset, part.size()));
         for (std::size_t i = 0; i < part.size(); ++i) {

@@ -13,7 +13,8 @@ Metric::Metric(Ellipsoid ellipsoid) : ellipsoid_(std::move(ellipsoid)), shares_(
         multiply_out();
 }
 
-// Data reach few of a series' many modes. Without the rest, the precision in any direction is off by 1% at most.
+// Data reach few of a series' many modes. Without the rest, the precision in any direction is off by 1% at
+// most.
 void Metric::leave_out_untouched() {
     Matrix& directions = ellipsoid_.directions;
     Buffer weights(directions.columns);

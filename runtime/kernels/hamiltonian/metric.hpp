@@ -29,7 +29,7 @@ private:
     void stretch(std::span<double> vector);
 
     Ellipsoid ellipsoid_;
-    Matrix dense_; // L, where that is quicker than its factors
+    Matrix dense_;                     // L, where that is quicker than its factors
     std::vector<std::size_t> touched_; // the entries that the directions keep; empty if they keep all
     Buffer gathered_;
     Buffer shares_;

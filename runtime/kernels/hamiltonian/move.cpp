@@ -146,7 +146,8 @@ private:
         Integrator::launch(here, *walk.random);
         const double step = jittered(step_, *walk.random);
         const Dials& dials = *tuning_.dials;
-        const bool is_longer = stage_.watches_mixing && dials.trial_duration > 0 && walk.random->below(2) == 0;
+        const bool is_longer =
+            stage_.watches_mixing && dials.trial_duration > 0 && walk.random->below(2) == 0;
         const Path path =
             paths.until_turning(here, step, is_longer ? dials.trial_duration : dials.least_duration,
                                 stage_.most_doublings, *walk.random);

@@ -29,7 +29,8 @@ double gap_of(const StandardLaw& law, double value) {
 ProgramRef setting_program(const BlockGraph& graph) {
     Schedule schedule{.varying = graph.inputs(), .held = graph.held};
     for (const Part& part : graph.parts) {
-        schedule.wanted.insert(schedule.wanted.end(), {part.location, part.scale, part.factor ? part.factor : filled(1)});
+        schedule.wanted.insert(schedule.wanted.end(),
+                               {part.location, part.scale, part.factor ? part.factor : filled(1)});
         schedule.wanted.append_range(part.laws.parameters);
     }
     return std::make_shared<const Program>(schedule);
@@ -39,8 +40,8 @@ Survey::Survey(const BlockGraph& graph, ProgramRef setting, std::span<double> su
     : graph_(&graph), setting_(std::move(setting)), sums_(sums), noise_(graph.size), first_(graph.size),
       last_(graph.size) {}
 
-// θ is then location + scale ∘ (factor · x), and each row's length joins its scale. Unless the factor is lower
-// triangular, nothing is learnt.
+// θ is then location + scale ∘ (factor · x), and each row's length joins its scale. Unless the factor is
+// lower triangular, nothing is learnt.
 void Survey::look_through(std::span<const double> factor, std::span<const double> entries,
                           std::span<Sight> sights) {
     const Matrix lower(MatrixView::of(factor, sights.size(), sights.size()));

@@ -11,25 +11,26 @@ ProgramRef setting_program(const BlockGraph& graph);
 // Each thread has its own.
 class Survey {
 public:
-// For each entry of the block. They are over paths, with g the height's gradient in θ, and Δ the change along a path.
-enum Sum : std::size_t {
-    paths,
-    strides,
-    places,         // θ
-    gradients,      // g
-    step_squares,   // Δθ²
-    products,       // −Δθ Δg
-    change_squares, // Δg²
-    log_scales,
-    log_slopes,
-    gaps,  // in θ
-    bends, // paths on which the map from noise changed the gradient more than the whole density should
-    log_curvatures, // that this map adds
-    place_squares,
-    noises,
-    noise_squares,
-    sum_count
-};
+    // For each entry of the block. They are over paths, with g the height's gradient in θ, and Δ the change
+    // along a path.
+    enum Sum : std::size_t {
+        paths,
+        strides,
+        places,         // θ
+        gradients,      // g
+        step_squares,   // Δθ²
+        products,       // −Δθ Δg
+        change_squares, // Δg²
+        log_scales,
+        log_slopes,
+        gaps,  // in θ
+        bends, // paths on which the map from noise changed the gradient more than the whole density should
+        log_curvatures, // that this map adds
+        place_squares,
+        noises,
+        noise_squares,
+        sum_count
+    };
 
     Survey(const BlockGraph& graph, ProgramRef setting, std::span<double> sums);
 
@@ -49,7 +50,8 @@ private:
         double gap = 0;    // from x to where its density ends or has a pole; 0 if its law has an atom
     };
 
-    static void look_through(std::span<const double> factor, std::span<const double> entries, std::span<Sight> sights);
+    static void look_through(std::span<const double> factor, std::span<const double> entries,
+                             std::span<Sight> sights);
     void look(const Density& density, std::span<const double> position, std::vector<Sight>& sights);
 
     const BlockGraph* graph_;
@@ -60,8 +62,8 @@ private:
     std::vector<Sight> last_;
 };
 
-// choice.cpp: from all the chains' sums, added up. It changes the scale of each entry whose coordinate it changes, and
-// says whether there is one. `is_slow`: paths have been long.
+// choice.cpp: from all the chains' sums, added up. It changes the scale of each entry whose coordinate it
+// changes, and says whether there is one. `is_slow`: paths have been long.
 bool choose_coordinates(const BlockGraph& graph, std::span<const double> sums, bool is_slow,
                         const Choices& choices, std::span<double> scales);
 

@@ -145,7 +145,8 @@ bool is_fit_due(const Tuning& common, const Stage& stage, std::size_t round) {
 } // namespace
 
 // Warm-up makes more paths where they are short and many entries must be learnt, and where the density is
-// hard, unless the round has been lengthened anyway. An easy density whose metric is found rests in short rounds.
+// hard, unless the round has been lengthened anyway. An easy density whose metric is found rests in short
+// rounds.
 Stage::Stage(const BlockGraph& graph, const Dials& dials, const Round& round)
     : is_fresh(dials.age < fresh_rounds),
       surveys(graph.has_choices() && std::ranges::contains(surveyed_rounds, round.number)),
@@ -184,7 +185,17 @@ void pool_tunings(const BlockGraph& graph, std::span<const Tuning> tunings, cons
             if (is_fit_due(common, stage, finished.number))
                 fit_metric(tunings);
             ++dials.age;
-        if (std::getenv("BIP_DEBUG")) { double own = 0; for (double o : common.choices.is_own) own += o; std::fprintf(stderr, "round %zu paths %g steps %.1f step %.3g dur %.2f div %g walls %g dirs %g own %g age %g least %.1f trial %.1f\n", finished.number, tally.paths, tally.steps / tally.paths, dials.step, dials.duration, tally.divergences, tally.walls, dials.directions, own, dials.age, dials.least_duration, dials.trial_duration); } // DEBUG
+            if (std::getenv("BIP_DEBUG")) {
+                double own = 0;
+                for (double o : common.choices.is_own)
+                    own += o;
+                std::fprintf(stderr,
+                             "round %zu paths %g steps %.1f step %.3g dur %.2f div %g walls %g dirs %g own "
+                             "%g age %g least %.1f trial %.1f\n",
+                             finished.number, tally.paths, tally.steps / tally.paths, dials.step,
+                             dials.duration, tally.divergences, tally.walls, dials.directions, own, dials.age,
+                             dials.least_duration, dials.trial_duration);
+            } // DEBUG
         }
     }
     for (const Tuning& tuning : tunings.subspan(1))

@@ -66,7 +66,8 @@ Columns::Columns(const Posterior& posterior, const JumpTerm& term)
         families_.push_back(&posterior.model->latents[part.latents.front()].laws);
         all_.push_back({size_, posterior.offsets[part.latents.front()], part.width, size / part.width,
                         part.stability, families_.back()->fixed});
-        if (const std::vector<LawRef>& laws = all_.back().laws; laws.size() == 1 && MapTable::serves(*laws.front()))
+        if (const std::vector<LawRef>& laws = all_.back().laws;
+            laws.size() == 1 && MapTable::serves(*laws.front()))
             all_.back().table = std::make_shared<const MapTable>(laws.front());
         size_ += size;
     }

@@ -206,9 +206,8 @@ private:
         const Slot next = one_level ? neighbour(slot, true) : Slot();
         // Now and then the window reaches into the law's tails, however heavy they are.
         const double reach = state_.random().below(8) == 0 ? 4 * state_.random().uniform() : 0;
-        const double window = reach > 0
-                                  ? lever().from_normal(0, reach) - lever().from_normal(0, -reach)
-                                  : state_.any_scale(-4, 2);
+        const double window = reach > 0 ? lever().from_normal(0, reach) - lever().from_normal(0, -reach)
+                                        : state_.any_scale(-4, 2);
         state_.slice(window * std::abs(lever().scale(0)),
                      [&](double offset) { return grow(slot, offset) + (next ? grow(*next, -offset) : 0); });
     }

@@ -23,8 +23,8 @@ struct Rescaling {
 class RescaleMover final : public BlockMover {
 public:
     RescaleMover(const Rescaling& rescaling, BlockHeight height)
-        : BlockMover(*rescaling.posterior, rescaling.block, std::move(height)),
-          before_(rescaling.factors), after_(rescaling.factors) {
+        : BlockMover(*rescaling.posterior, rescaling.block, std::move(height)), before_(rescaling.factors),
+          after_(rescaling.factors) {
         for (const std::size_t latent : rescaling.scales)
             for (std::size_t i = 0; i < rescaling.posterior->noise[latent]->size; ++i)
                 scales_.push_back(rescaling.start_of(latent) + i);
@@ -38,7 +38,8 @@ private:
         for (const std::size_t scale : scales_) {
             for (const double share : {1.0, walk.random->uniform()}) {
                 find_factors(before_, part);
-                const double level = walk.height.at(walk.power) - dot(part, part) / 2 - walk.random->exponential();
+                const double level =
+                    walk.height.at(walk.power) - dot(part, part) / 2 - walk.random->exponential();
                 slice_line(2, *walk.random, [&](double offset) {
                     const double log_jacobian = propose(scale, offset, share);
                     const double least = level + dot(trial, trial) / 2 - log_jacobian;
@@ -89,7 +90,8 @@ public:
         return std::make_unique<RescaleMover>(rescaling_, height_);
     }
     std::string description() const override {
-        return "slices of " + unknowns_in(*rescaling_.posterior, rescaling_.scales) + " given the normal terms";
+        return "slices of " + unknowns_in(*rescaling_.posterior, rescaling_.scales) +
+               " given the normal terms";
     }
 
 private:
@@ -110,7 +112,8 @@ MoveRef rescale_move(PosteriorRef posterior, Block scales, std::vector<ScaledLat
     }
     std::ranges::sort(block);
     return std::make_shared<RescaleMove>(Rescaling{std::move(posterior), std::move(scales), std::move(terms),
-                                                   std::move(block), std::make_shared<const Program>(schedule)});
+                                                   std::move(block),
+                                                   std::make_shared<const Program>(schedule)});
 }
 
 } // namespace bip

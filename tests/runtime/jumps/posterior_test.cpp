@@ -163,7 +163,8 @@ TEST_CASE("a path that the data do not see keeps its prior") {
         1500);
 }
 
-// The prior alone calls for 12 slots, and the data for about 16 jumps. Their bounds are too far out to matter.
+// The prior alone calls for 12 slots, and the data for about 16 jumps. Their bounds are too far out to
+// matter.
 TEST_CASE("slots grow when the data call for more jumps, and a draw that fills them stops the run") {
     check_means("prior x ~ compound_poisson(1, truncated(normal(1, 0.5), -9, 11))\n"
                 "observe 25 ~ normal(x, 0.5)\nreport q = x",

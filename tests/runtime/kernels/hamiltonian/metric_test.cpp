@@ -26,7 +26,8 @@ Matrix times_precision(const Matrix& rows, const Matrix& data) {
 }
 
 // How far Lᵀ · precision · L moves a random vector. The data reach later entries less, by `decay`.
-double misfit_after_fitting(std::size_t size, std::size_t data_count, std::size_t secants, double decay, Random& random) {
+double misfit_after_fitting(std::size_t size, std::size_t data_count, std::size_t secants, double decay,
+                            Random& random) {
     Matrix data = normals(data_count, size, random);
     for (std::size_t i = 0; i < data.values.size(); ++i)
         data.values[i] *= std::pow(1 + static_cast<double>(i % size) / 10, -decay);
