@@ -3,17 +3,20 @@
 set -euo pipefail
 cd "$(dirname "$(readlink -f "$0")")"
 
-usage="usage: ./build.sh [demo | test | lint]
+usage="usage: ./build.sh [demo | test | lint | sanitize]
   (nothing)  build build/bip
   demo       also check and sample models/deblur.bip
   test       build everything and run the tests
-  lint       run clang-format and clang-tidy"
+  lint       run clang-format and clang-tidy
+  sanitize   run the quick tests under the address and undefined-behaviour sanitizers"
 
 packages=(ninja-build ccache pkg-config tao-pegtl-dev libeigen3-dev libboost-dev libboost-math-dev libpcg-cpp-dev
     libfmt-dev libcli11-dev nlohmann-json3-dev libfftw3-dev libxxhash-dev libnetcdf-dev libhdf5-dev libedit-dev
     libmatio-dev libpng-dev libtiff-dev libzip-dev zlib1g-dev)
 test_packages=(catch2 librapidcheck-dev)
 lint_packages=(clang-22 clang-format-22 clang-tidy-22)
+folder=build
+type=Release
 
 fail() {
     printf 'build.sh: %s\n' "$*" >&2
@@ -66,7 +69,7 @@ install_missing() {
 prepare() {
     find_tools
     install_missing "${packages[@]}" "${@:2}"
-    CXX=$compiler cmake -S . -B build -G Ninja -D BIP_TESTS="$1" --log-level=WARNING
+    CXX=$compiler cmake -S . -B "$folder" -G Ninja -D CMAKE_BUILD_TYPE="$type" -D BIP_TESTS="$1" --log-level=WARNING
 }
 
 # One job a core, and no more than one for each GB of free memory.
@@ -75,7 +78,7 @@ build() {
     jobs=$(nproc)
     gigabytes=$(awk '/^MemAvailable/ { print int($2 / 2^20) }' /proc/meminfo)
     ((jobs <= gigabytes)) || jobs=$((gigabytes > 0 ? gigabytes : 1))
-    cmake --build build --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$jobs}" "$@"
+    cmake --build "$folder" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$jobs}" "$@"
 }
 
 case "$*" in
@@ -97,6 +100,14 @@ test)
 lint)
     prepare ON "${test_packages[@]}" "${lint_packages[@]}"
     bash .ci/lint
+    ;;
+sanitize)
+    folder=build/sanitize type=Sanitize
+    quick=(grammar compiler/lower compiler/check runtime/data runtime/operators runtime/program runtime/run fuzz)
+    prepare ON "${test_packages[@]}"
+    targets=("${quick[@]/%/_tests}")
+    build --target "${targets[@]//\//_}"
+    ctest --test-dir "$folder" --output-on-failure --parallel "$(nproc)" -R "^($(IFS='|' && echo "${quick[*]}"))\$"
     ;;
 -h | --help)
     echo "$usage"

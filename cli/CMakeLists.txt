@@ -7,5 +7,5 @@ target_link_libraries(bip_cli PUBLIC bip_runtime PRIVATE nlohmann_json::nlohmann
 
 add_executable(bip main.cpp)
 target_link_libraries(bip PRIVATE bip_cli CLI11::CLI11)
-target_compile_options(bip PRIVATE -O1)
+target_compile_options(bip PRIVATE $<$<CONFIG:Release>:-O1>)
 set_target_properties(bip PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

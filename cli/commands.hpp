@@ -22,6 +22,7 @@ struct CheckArguments {
 struct RunArguments {
     RunOptions options;
     SamplingChoices choices;
+    std::vector<std::string> given; // the flags that were typed, by their long names
     bool force = false;
     bool quiet = false;
     bool at_prompt = false; // advice then names its commands, and a second Ctrl-C does not end the process
@@ -29,7 +30,7 @@ struct RunArguments {
 
 Exit check_command(const ModelArguments& model, const CheckArguments& arguments);
 Exit eval_command(const ModelArguments& model, const std::string& expression);
-Exit run_command(const ModelArguments& model, const RunArguments& arguments);
+Exit run_command(ModelArguments model, RunArguments arguments);
 
 // The compiled model, or nothing once its faults have been reported.
 std::optional<Problem> open_model(const ModelArguments& model, std::span<const std::string> questions = {});

@@ -11,6 +11,7 @@
 #include <CLI/CLI.hpp>
 
 #include <charconv>
+#include <csignal>
 #include <random>
 #include <ranges>
 #include <thread>
@@ -106,9 +107,16 @@ void add_run_options(CLI::App& command, RunArguments& arguments) {
                     "Start the chains with an unknown at this value; repeatable")
         ->type_name("NAME=EXPR")
         ->allow_extra_args(false);
+    command.add_flag("--resume", options.resume,
+                     "Go on with a run that was stopped, or extend one to a higher --ess or --draws");
     command.add_flag("--force", arguments.force,
                      "Sample though the check does not admit the model, and mark the outputs");
     command.add_flag("--quiet", arguments.quiet, "Print only errors and warnings");
+    command.final_callback([&command, &arguments] {
+        for (const CLI::Option* option : command.get_options())
+            if (!option->empty())
+                arguments.given.push_back(option->get_name());
+    });
 }
 
 // The commands for writing models. Each runs once its words are parsed, and leaves its code in `exit`.
@@ -280,6 +288,7 @@ Exit dispatch(int count, char** words) {
 } // namespace bip
 
 int main(int count, char** words) {
+    std::signal(SIGXFSZ, SIG_IGN); // a quota then fails a write, as a full disk does
     try {
         const bip::Exit exit = bip::dispatch(count, words);
         if (std::fflush(stdout) == 0)

@@ -3,9 +3,11 @@
 #include "cli/interrupt.hpp"
 #include "cli/report/commands.hpp"
 #include "cli/report/page.hpp"
+#include "cli/resume.hpp"
 #include "cli/run_text.hpp"
 #include "cli/terminal.hpp"
 #include "grammar/characters.hpp"
+#include "runtime/run/schedule.hpp"
 
 #include <fmt/core.h>
 
@@ -64,11 +66,12 @@ Result<RunOutcome> sample(const PlannedRun& planned, const RunArguments& argumen
 }
 
 void print_plan(const Problem& problem, const Certificate& certificate, const PlannedRun& planned,
-                bool prior_only) {
+                const RunArguments& arguments) {
+    constexpr double large_bytes = 1e8;
     std::string_view verdict = certificate.verdict() == Verdict::well_posed
                                    ? "well-posed"
                                    : "the posterior exists, but not all is proved: see `bip check`";
-    if (prior_only)
+    if (arguments.choices.prior_only)
         verdict = "the prior is proved to exist; it is sampled without the data";
     if (planned.subject.forced)
         verdict = "FORCED: the check does not admit this model";
@@ -80,12 +83,20 @@ void print_plan(const Problem& problem, const Certificate& certificate, const Pl
                        likelihood.data->type.shape.size());
     fmt::print("sampler: {}, because {}\n         {}\n", planned.target.sampler,
                printable(planned.target.reason), planned.target.kernel->description());
+    if (const RunSize size = least_size(planned.target, arguments.options); size.bytes >= large_bytes)
+        fmt::print("size:    {}\n", size.text);
     std::fflush(stdout);
 }
 
 } // namespace
 
-Exit run_command(const ModelArguments& model, const RunArguments& arguments) {
+Exit run_command(ModelArguments model, RunArguments arguments) {
+    if (const Result<void> found =
+            arguments.options.resume ? adopt_earlier_run(model, arguments) : Result<void>();
+        !found) {
+        report(found.error());
+        return Exit::fault;
+    }
     std::optional<Problem> problem = open_model(model);
     return problem ? run_problem(*problem, arguments).exit : Exit::fault;
 }
@@ -96,7 +107,7 @@ RunEnd run_problem(Problem& problem, const RunArguments& arguments) {
         report(diagnostic, sources);
         return RunEnd{};
     };
-    if (const Result<void> writable = check_destination(arguments.options, problem.path); !writable)
+    if (const Result<void> writable = check_destination(arguments.options); !writable)
         return refuse(writable.error());
 
     const auto found = certify(problem);
@@ -119,7 +130,7 @@ RunEnd run_problem(Problem& problem, const RunArguments& arguments) {
     if (!planned)
         return refuse(planned.error());
     if (!arguments.quiet)
-        print_plan(problem, certificate, *planned, arguments.choices.prior_only);
+        print_plan(problem, certificate, *planned, arguments);
     const Result<RunOutcome> outcome = sample(*planned, arguments);
     if (!outcome)
         return refuse(outcome.error());

@@ -29,6 +29,7 @@ std::string details_of(const Model& model, const Plan& plan, const SamplingChoic
     nlohmann::ordered_json details;
     details["model_hash"] = model_hash(model);
     details["prior_only"] = choices.prior_only;
+    details["sampler_asked"] = choices.sampler.value_or("");
     details["init"] = choices.starts;
     std::size_t dropped = 0;
     for (const Likelihood& likelihood : model.likelihoods)

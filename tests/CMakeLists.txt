@@ -5,7 +5,7 @@ add_library(bip_test_support STATIC)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 target_sources(bip_test_support PRIVATE ${support_sources})
 target_link_libraries(bip_test_support PUBLIC bip_settings Catch2::Catch2 rapidcheck nlohmann_json::nlohmann_json)
-target_compile_options(bip_test_support PUBLIC -O1)
+target_compile_options(bip_test_support PUBLIC $<$<CONFIG:Release>:-O1>)
 target_precompile_headers(bip_test_support PRIVATE ${common_headers} <catch2/catch.hpp>)
 set_source_files_properties(support/main.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
 

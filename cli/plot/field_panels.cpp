@@ -65,7 +65,7 @@ Fit sorted_by_place(Fit fit) {
     std::vector<std::size_t> order(fit.data.size());
     std::ranges::iota(order, 0);
     std::ranges::stable_sort(order, [&](std::size_t a, std::size_t b) {
-        return std::strong_order(fit.places.x[a], fit.places.x[b]) < 0;
+        return std::is_lt(std::strong_order(fit.places.x[a], fit.places.x[b]));
     });
     const auto rearrange = [&](Values& values) {
         if (!values.empty())

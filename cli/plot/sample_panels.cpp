@@ -130,7 +130,7 @@ std::size_t chains_shown(const Sample& sample) {
 
 Panel histogram_panel(std::span<const Sample> samples) {
     std::vector<Values> sorted;
-    Range range{INFINITY, -INFINITY};
+    Range range{HUGE_VAL, -HUGE_VAL};
     bool whole = true;
     for (const Sample& sample : samples) {
         sorted.push_back(finite_sorted(sample.values));

@@ -126,7 +126,7 @@ Figure without_clutter(Figure figure, std::size_t width, bool colour) {
         if (std::ranges::contains(panel.marks, Mark::Kind::band, &Mark::kind))
             std::erase_if(panel.marks, [&](const Mark& mark) {
                 return mark.kind == Mark::Kind::line && mark.weight == Mark::Weight::faint &&
-                       ++faint_lines > (colour ? 2 : 0);
+                       ++faint_lines > (colour ? 2UZ : 0UZ);
             });
         for (Mark& mark : panel.marks) {
             if (!mark.is_trace || mark.x.size() <= width)

@@ -39,6 +39,7 @@ std::string listed(std::size_t count, std::string_view between,
                    const std::function<std::string(std::size_t)>& item) {
     constexpr std::size_t leading = 4;
     std::vector<std::string> items;
+    items.reserve(most_listed);
     for (std::size_t i = 0; i < (count <= most_listed ? count : leading); ++i)
         items.push_back(item(i));
     if (count > most_listed)
@@ -48,8 +49,7 @@ std::string listed(std::size_t count, std::string_view between,
 
 std::string range_text(std::vector<double> values, std::string_view gaps) {
     const std::size_t absent = std::erase_if(values, [](double value) { return std::isnan(value); });
-    const std::string lacking =
-        absent == 0 ? "" : fmt::format("{}{} {}", values.empty() ? "" : "; ", absent, gaps);
+    std::string lacking = absent == 0 ? "" : fmt::format("{}{} {}", values.empty() ? "" : "; ", absent, gaps);
     if (values.empty())
         return lacking;
     std::ranges::sort(values);
@@ -137,7 +137,8 @@ std::string random_text(Questions& questions) {
     Variable variable = draws.quantities.front().variable;
     variable.name = is_name(questions.text(0)) ? questions.text(0) : "";
     variable.moments_proved = facts.has_variance;
-    std::string text = heading + variable_table(variable, summary_of, draws.chains > 1 || questions.run());
+    std::string text =
+        heading + variable_table(variable, summary_of, draws.chains > 1 || questions.run() != nullptr);
     if (!facts.has_variance)
         text += "  Read the median: the check does not prove a variance.\n";
     if (const auto undefined = std::ranges::count_if(values, [](double value) { return std::isnan(value); }))

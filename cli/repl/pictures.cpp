@@ -254,8 +254,7 @@ private:
 // `u > a.svg` would also be a comparison, so the file is told by its extension.
 std::optional<std::filesystem::path> take_file(std::string_view& arguments) {
     const std::size_t arrow = arguments.rfind('>');
-    const std::filesystem::path file =
-        arrow == std::string_view::npos ? "" : path_in(arguments.substr(arrow + 1));
+    std::filesystem::path file = arrow == std::string_view::npos ? "" : path_in(arguments.substr(arrow + 1));
     const std::string extension = file.extension().string();
     if (std::ranges::contains(std::array{".png", ".pdf", ".eps", ".jpg"}, extension))
         fail("a picture is written as SVG", "end the file's name in .svg");

@@ -3,6 +3,7 @@
 
 #include "cli/repl/questions.hpp"
 #include "cli/repl/words.hpp"
+#include "cli/resume.hpp"
 #include "cli/terminal.hpp"
 #include "compiler/fault.hpp"
 #include "grammar/characters.hpp"
@@ -88,7 +89,7 @@ void Prompt::interpret() {
     } else if (is_statement(entry_, session_)) {
         define();
     } else if (std::ranges::contains(std::array{"help", "quit", "exit"}, entry_) &&
-               !Outline(session_.text).find(entry_)) {
+               Outline(session_.text).find(entry_) == nullptr) {
         fail(fmt::format("`{}` is not defined", entry_), "commands start with a colon: `:help`, `:quit`");
     } else {
         fmt::print("{}", answer_text(session_, without_comments(entry_)));
@@ -117,7 +118,7 @@ void Prompt::define() {
     // A new left side, such as log(y) for y, may have been meant to replace the old.
     const auto other =
         std::ranges::find(before.statements(), syntax::Keyword::observe, &syntax::Statement::keyword);
-    if (statement.observed && !before.find(key) && other != before.statements().end())
+    if (statement.observed && before.find(key) == nullptr && other != before.statements().end())
         fmt::print("`{0}` stays too; `:drop {0}` removes it\n", excerpt(before.key_of(*other)));
 }
 
@@ -144,7 +145,7 @@ void Prompt::undo(std::string_view) {
 }
 
 void Prompt::drop(std::string_view key) {
-    if (!Outline(session_.text).find(key))
+    if (Outline(session_.text).find(key) == nullptr)
         fail(fmt::format("the model has no statement `{}`", excerpt(key)),
              "give its name, or `observe` and its left side");
     adopt(without_statement(session_, key));
@@ -205,6 +206,9 @@ void Prompt::run(std::string_view flags) {
     RunArguments arguments = or_refuse(run_flags_.parse(std::string(flags), session_.seed));
     arguments.at_prompt = true;
     Problem problem = whole_problem();
+    if (ModelArguments model{problem.path}; arguments.options.resume)
+        if (const Result<void> found = adopt_earlier_run(model, arguments); !found)
+            throw Fault(found.error());
     const RunEnd end = run_problem(problem, arguments);
     if (!end.outcome)
         throw Refusal({}, {});

@@ -28,11 +28,10 @@ std::string array_caption(const SavedRun& run, std::size_t variable) {
     if (is_indicator(run, variable))
         return fmt::format("The probability that {} is 1.", name);
     const bool is_field = !run.sketch.spreads[variable].draws.empty();
+    const char* entries =
+        run.variables[variable].axes.size() == 2 ? "of each entry, row by row" : "of each entry";
     return fmt::format("The {} of {}: the median {}, and the intervals that hold 50% and 90% of the draws.",
-                       run.prior_only ? "prior" : "posterior", name,
-                       is_field                                   ? "at each place"
-                       : run.variables[variable].axes.size() == 2 ? "of each entry, row by row"
-                                                                  : "of each entry");
+                       run.prior_only ? "prior" : "posterior", name, is_field ? "at each place" : entries);
 }
 
 // Each number, then the entries of short vectors.
@@ -115,11 +114,14 @@ std::string answer_section(const SavedRun& run) {
 
     const Selection numbers{.numbers = all.numbers};
     const bool pairs_fit = all.numbers.size() > 2 && all.numbers.size() <= 4;
-    for (const RunFigure& drawn : figures_of(run, numbers, pairs_fit ? PlotKind::pairs : PlotKind::histogram))
-        html += figure_html(drawn.figure, pairs_fit ? "The draws of each number, and of each pair."
-                                          : drawn.figure.panels.size() < all.numbers.size()
-                                              ? "The draws of the first few numbers."
-                                              : "The draws of each number.");
+    for (const RunFigure& drawn :
+         figures_of(run, numbers, pairs_fit ? PlotKind::pairs : PlotKind::histogram)) {
+        const char* caption = drawn.figure.panels.size() < all.numbers.size()
+                                  ? "The draws of the first few numbers."
+                                  : "The draws of each number.";
+        html +=
+            figure_html(drawn.figure, pairs_fit ? "The draws of each number, and of each pair." : caption);
+    }
     return section(run.prior_only ? "The prior" : "The answer", html);
 }
 

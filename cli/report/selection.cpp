@@ -74,6 +74,7 @@ std::size_t entry_indexed(const Variable& variable, std::span<const syntax::Expr
 
 [[noreturn]] void refuse_name(const SavedRun& run, std::string_view name) {
     std::vector<std::string> known;
+    known.reserve(run.variables.size() + run.sketch.fits.size());
     for (const Variable& variable : run.variables)
         known.push_back(excerpt(variable.name));
     for (const Fit& fit : run.sketch.fits)

@@ -24,8 +24,10 @@ Type mvnormal(Call& call) {
 
 // The law that this one scales, shifts or cuts.
 const Node& core_of(const Node& law) {
-    const bool wraps = law.calls("law_scaled") || law.calls("law_shifted") || law.calls("truncated");
-    return wraps ? core_of(*law.argument("law")) : law;
+    const Node* core = &law;
+    while (core->calls("law_scaled") || core->calls("law_shifted") || core->calls("truncated"))
+        core = core->argument("law").get();
+    return *core;
 }
 
 // The probability between the bounds cannot be computed, so it must not vary.

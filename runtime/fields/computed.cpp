@@ -65,6 +65,7 @@ private:
     // Its jumps and kinks are at breaks, so few pieces are enough to start from.
     MovingPieces make_moving() const {
         std::vector<std::size_t> degrees;
+        degrees.reserve(recipe_.operands.size());
         for (const Field& operand : recipe_.operands)
             degrees.push_back(common_mesh({&operand, 1}).fixed.degree);
         MovingMesh mesh = recipe_.operands.empty() ? MovingMesh::of(Mesh::uniform(domain, 1), recipe_.places)

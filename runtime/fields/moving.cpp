@@ -112,6 +112,7 @@ Pieces projected(const MovingPieces& pieces) {
     const MovingMesh parts = pieces.mesh.with(target);
     const Value points = parts.points(rule.nodes);
     std::vector<std::array<double, 2>> weights;
+    weights.reserve(rule.weights.size());
     for (const double weight : rule.weights)
         weights.push_back({-weight, weight});
     const Value masses =

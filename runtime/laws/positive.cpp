@@ -33,7 +33,11 @@ public:
 
     double draw(Random& random) const override { return positive_exp(random.log_gamma(shape_)); }
     double log_density(double value) const override {
-        const double inside = log_constant_ + log_power(std::log(std::abs(value)), shape_ - 1) - value;
+        const double mode = shape_ - 1;
+        double inside = log_constant_ + log_power(std::log(std::abs(value)), mode) - value;
+        // Near the mode of a large shape, those terms cancel.
+        if (const double excess = (value - mode) / mode; mode > 1000 && std::abs(excess) < 0.5)
+            inside = (log_constant_ + mode * std::log(mode) - mode) + mode * (std::log1p(excess) - excess);
         return value < 0 || value == infinity ? -infinity : inside;
     }
     double slope(double value) const override { return log_power_slope(value, shape_ - 1) - 1; }

@@ -44,15 +44,19 @@ void append(const std::filesystem::path& path, Kind kind, const Fields& fields,
     file.close();
 }
 
-// It starts on the opening record.
 class Reader {
 public:
-    explicit Reader(const std::filesystem::path& path) : file_(path, File::Mode::read), size_(file_.size()) {
+    explicit Reader(const std::filesystem::path& path, std::uint64_t offset = 0)
+        : file_(path, File::Mode::read), size_(file_.size()), offset_(std::min(offset, size_)) {}
+
+    // Reads the first record. False if it is not that of a log.
+    bool open(const std::filesystem::path& path) {
         if (!next() || header.kind != Kind::opening)
-            throw std::runtime_error(fmt::format("{} is not a log of bip's", path.string()));
+            return false;
         if (header.fields[0] > folder_format)
             throw std::runtime_error(fmt::format("{} has format {}, which needs a later version of bip",
                                                  path.string(), header.fields[0]));
+        return true;
     }
 
     // False at the end, and at a record that is cut short or damaged.
@@ -71,7 +75,7 @@ public:
         return true;
     }
     std::uint64_t offset() const { return offset_; }
-    std::uint64_t size() const { return size_; }
+    LoggedStates states() const { return {header.fields[0], header.fields[1], header.fields[2], payload}; }
 
     Header header;
     std::vector<double> payload;
@@ -79,7 +83,7 @@ public:
 private:
     File file_;
     std::uint64_t size_;
-    std::uint64_t offset_ = 0;
+    std::uint64_t offset_;
 };
 
 } // namespace
@@ -89,6 +93,7 @@ std::filesystem::path log_name(std::size_t chain) {
 }
 
 void begin_log(const std::filesystem::path& path, std::uint64_t seed, std::size_t chain) {
+    std::filesystem::remove(path);
     append(path, Kind::opening, {folder_format, seed, chain}, {});
 }
 
@@ -104,28 +109,46 @@ void append_to_log(const std::filesystem::path& path, const Checkpoint& checkpoi
            chain.carried);
 }
 
-LogEnd find_log_end(const std::filesystem::path& path) {
+std::vector<LoggedRound> whole_rounds(const std::filesystem::path& path, std::uint64_t seed,
+                                      std::size_t chain) {
+    std::vector<LoggedRound> rounds;
+    if (!std::filesystem::exists(path))
+        return rounds;
     Reader reader(path);
     const Fields& fields = reader.header.fields;
-    LogEnd end{.seed = fields[1], .chain = fields[2], .whole_bytes = reader.offset()};
-    while (reader.next()) {
+    if (!reader.open(path) || fields[1] != seed || fields[2] != chain)
+        return rounds;
+    for (std::uint64_t start = reader.offset(); reader.next();) {
         if (reader.header.kind != Kind::checkpoint)
             continue;
-        end.checkpoint = Checkpoint{
-            fields[0], fields[1], fields[2], {reader.payload, fields[3], fields[4], fields[5], fields[6]}};
-        end.whole_bytes = reader.offset();
+        if (fields[0] != rounds.size())
+            break;
+        rounds.push_back({fields[1], fields[2], start, reader.offset()});
+        start = reader.offset();
     }
-    end.torn = end.whole_bytes < reader.size();
-    return end;
+    return rounds;
+}
+
+Chain read_round(const std::filesystem::path& path, const LoggedRound& round,
+                 const std::function<void(const LoggedStates&)>& visit) {
+    for (Reader reader(path, round.start); reader.next();) {
+        const Fields& fields = reader.header.fields;
+        if (reader.header.kind == Kind::checkpoint)
+            return {std::move(reader.payload), fields[3], fields[4], fields[5], fields[6]};
+        if (reader.header.kind == Kind::states)
+            visit(reader.states());
+    }
+    throw std::runtime_error(path.string() + " changed while it was read");
 }
 
 void replay_log(const std::filesystem::path& path, std::size_t thinning, std::size_t iterations,
                 const std::function<void(std::span<const double>)>& visit) {
     Reader reader(path);
+    if (!reader.open(path))
+        throw std::runtime_error(fmt::format("{} is not a log of bip's", path.string()));
     std::size_t wanted = thinning;
     while (wanted <= iterations && reader.next()) {
-        const Fields& fields = reader.header.fields;
-        const LoggedStates states{fields[0], fields[1], fields[2], reader.payload};
+        const LoggedStates states = reader.states();
         if (reader.header.kind != Kind::states || states.thinning == 0 || states.count == 0)
             continue;
         const std::size_t size = states.values.size() / states.count;

@@ -26,13 +26,11 @@ struct LoggedStates {
     std::span<const double> values;
 };
 
-// What an interrupted run left, up to its last whole round.
-struct LogEnd {
-    std::uint64_t seed = 0;
-    std::size_t chain = 0;
-    std::optional<Checkpoint> checkpoint;
-    std::uint64_t whole_bytes = 0;
-    bool torn = false; // something follows those bytes
+struct LoggedRound {
+    std::size_t iterations = 0;
+    std::size_t thinning = 0;
+    std::uint64_t start = 0; // in bytes
+    std::uint64_t end = 0;
 };
 
 // The path of a chain's log within its run's folder.
@@ -43,7 +41,14 @@ void begin_log(const std::filesystem::path& path, std::uint64_t seed, std::size_
 void append_to_log(const std::filesystem::path& path, const LoggedStates& states);
 void append_to_log(const std::filesystem::path& path, const Checkpoint& checkpoint);
 
-LogEnd find_log_end(const std::filesystem::path& path);
+// The rounds before the first record that is cut short, damaged or out of order. A log that is missing, or
+// was not begun for this chain, has none.
+std::vector<LoggedRound> whole_rounds(const std::filesystem::path& path, std::uint64_t seed,
+                                      std::size_t chain);
+
+// Visits the round's states, and returns the chain as the round left it.
+Chain read_round(const std::filesystem::path& path, const LoggedRound& round,
+                 const std::function<void(const LoggedStates&)>& visit);
 
 // Visits the states after iterations thinning, 2 · thinning, ... up to `iterations`. Throws if one is missing
 // or damaged.

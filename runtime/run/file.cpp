@@ -87,6 +87,8 @@ void File::fail(std::string_view action) const {
 void write_text(const std::filesystem::path& path, std::string_view text) {
     const std::filesystem::path draft = path.string() + ".draft";
     File file(draft, File::Mode::write);
+    if (file.size() > 0)
+        file.truncate(0);
     file.write(0, std::as_bytes(std::span(text)));
     file.close();
     std::filesystem::rename(draft, path);

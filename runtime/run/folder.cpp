@@ -64,10 +64,15 @@ void move_into_place(const fs::path& folder) {
     fs::rename(staging / record_name, folder / record_name);
 }
 
-// Making a folder succeeds for one process only, so runs that start together get different names.
-fs::path make_free_folder(const fs::path& model_path) {
+std::string stem_of(const fs::path& model_path) {
     std::string stem = model_path.has_stem() ? model_path.stem().string() : "model";
     std::ranges::replace(stem, '\\', '_');
+    return stem;
+}
+
+// Making a folder succeeds for one process only, so runs that start together get different names.
+fs::path make_free_folder(const fs::path& model_path) {
+    const std::string stem = stem_of(model_path);
     for (std::size_t number = 1;; ++number) {
         fs::path folder = number == 1 ? stem + ".out" : fmt::format("{}-{}.out", stem, number);
         if (!is_present(folder) && fs::create_directory(folder))
@@ -102,6 +107,26 @@ void inspect_folder(const std::optional<fs::path>& named) {
         refuse_as_busy(folder);
 }
 
+std::optional<fs::path> latest_request(const fs::path& folder) {
+    for (const fs::path& place : {folder / staging_name, folder})
+        if (fs::is_regular_file(place / request_name))
+            return place / request_name;
+    return std::nullopt;
+}
+
+std::vector<fs::path> default_folders(const fs::path& model_path) {
+    const std::string stem = stem_of(model_path);
+    std::vector<fs::path> folders;
+    for (const fs::directory_entry& entry : fs::directory_iterator(".")) {
+        const std::string name = entry.path().stem();
+        const bool is_numbered = name.starts_with(stem + '-') && name.size() > stem.size() + 1 &&
+                                 name.find_first_not_of("0123456789", stem.size() + 1) == std::string::npos;
+        if (entry.path().extension() == ".out" && (name == stem || is_numbered))
+            folders.push_back(entry.path().filename());
+    }
+    return folders;
+}
+
 RunFolder::RunFolder(const std::optional<fs::path>& named, const fs::path& model_path) {
     inspect_folder(named);
     try {
@@ -128,8 +153,35 @@ void RunFolder::claim() {
         refuse_as_busy(path_);
     }
     move_into_place(path_);
+}
+
+// The request marks staging as a run to resume, so it goes first and comes last.
+void RunFolder::stage_afresh() {
+    is_staged_ = true;
+    fs::remove(staging() / request_name);
     fs::remove_all(staging());
     fs::create_directories(staging() / "log");
+}
+
+void RunFolder::stage_latest_logs() {
+    if (fs::exists(staging() / request_name)) {
+        is_staged_ = keeps_logs_ = true;
+        clear_outputs();
+        return;
+    }
+    const auto files = files_of_run(path_);
+    stage_afresh();
+    for (const std::string& name : files.value_or(std::vector<std::string>{}))
+        if (fs::path(name).parent_path() == "log" && name != request_name && fs::exists(path_ / name))
+            fs::copy_file(path_ / name, staging() / name);
+}
+
+void RunFolder::clear_outputs() const {
+    std::error_code ignored;
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(staging(), ignored))
+        if (entry.path().extension() == ".draft" ||
+            (entry.path().parent_path() == staging() && entry.is_regular_file(ignored)))
+            fs::remove(entry, ignored);
 }
 
 fs::path RunFolder::staging() const {
@@ -143,6 +195,14 @@ std::vector<std::string> RunFolder::staged_files() const {
             names.push_back(entry.path().lexically_relative(staging()).string());
     std::ranges::sort(names);
     return names;
+}
+
+std::uint64_t RunFolder::staged_bytes() const {
+    std::uint64_t bytes = 0;
+    if (fs::exists(staging()))
+        for (const std::string& name : staged_files())
+            bytes += fs::file_size(staging() / name);
+    return bytes;
 }
 
 // All that can fail for want of space comes before the earlier run is touched.
@@ -179,8 +239,14 @@ void RunFolder::publish(std::string_view run_json) {
 void RunFolder::release() noexcept {
     std::error_code ignored;
     if (lock_) {
-        if (!fs::exists(staging() / record_name, ignored))
+        const bool holds_a_run =
+            fs::exists(staging() / request_name, ignored) && (keeps_logs_ || !is_staged_);
+        if (fs::exists(staging() / record_name, ignored))
+            created_.clear();
+        else if (!holds_a_run)
             fs::remove_all(staging(), ignored);
+        else if (is_staged_)
+            clear_outputs();
         fs::remove(path_ / lock_name, ignored);
         lock_.reset();
     }

@@ -1,5 +1,7 @@
 #include "runtime/run/run.hpp"
 
+#include "compiler/fault.hpp"
+#include "runtime/run/earlier_run.hpp"
 #include "runtime/run/folder.hpp"
 #include "runtime/run/outputs.hpp"
 
@@ -15,6 +17,8 @@ std::unexpected<Diagnostic> current_failure() {
     std::string message;
     try {
         throw;
+    } catch (const Fault& fault) {
+        return std::unexpected(fault.diagnostic);
     } catch (const std::filesystem::filesystem_error& error) {
         message = fmt::format("cannot use {}: {}", error.path1().string(), error.code().message());
     } catch (const std::bad_alloc&) {
@@ -27,30 +31,40 @@ std::unexpected<Diagnostic> current_failure() {
     return std::unexpected(Diagnostic{.message = std::move(message)});
 }
 
-} // namespace
-
-Result<void> check_destination(const RunOptions& options, const std::filesystem::path& /*model_path*/) try {
-    inspect_folder(options.folder);
-    return {};
-} catch (...) {
-    return current_failure();
+// Unfinished logs count as free space: they are cleared, or are part of this run's size.
+Limits stage(RunFolder& folder, const RunRequest& request) {
+    const std::optional<std::filesystem::path> earlier =
+        request.options.resume ? latest_request(folder.path()) : std::nullopt;
+    if (earlier)
+        require_same_run(folder.path(), *earlier, request_json(request));
+    else if (request.options.resume && std::filesystem::exists(folder.path() / "run.json"))
+        fail(fmt::format("cannot resume the run in {}: its log folder is missing", folder.path().string()));
+    const Result<Limits> limits =
+        limits_for(request.target, request.options,
+                   std::filesystem::space(folder.path()).available + folder.staged_bytes());
+    if (!limits)
+        throw Fault(limits.error());
+    earlier ? folder.stage_latest_logs() : folder.stage_afresh();
+    return *limits;
 }
 
-Result<RunOutcome> run(const Target& target, const RunOptions& options, const RunSubject& subject,
-                       const std::function<void(const Progress&)>& progress,
-                       const std::stop_token& stop) try {
+RunOutcome sample_into(RunFolder& folder, const RunRequest& request,
+                       const std::function<void(const Progress&)>& progress, const std::stop_token& stop) {
     const auto start = std::chrono::steady_clock::now();
-    const RunRequest request{target, options, subject};
-    RunFolder folder(options.folder, subject.model_path);
+    const auto& [target, options, subject] = request;
+    const Limits limits = stage(folder, request);
     const std::filesystem::path staging = folder.staging();
-    const Result<Limits> limits = limits_for(target, options, std::filesystem::space(staging).available);
-    if (!limits)
-        return std::unexpected(limits.error());
-    write_text(staging / "log/request.json", request_json(request));
-
     Workers workers(std::min(options.threads, most_threads));
-    Sampling sampling(target, options, *limits, staging, workers);
-    RunOutcome outcome = sampling.run(progress, stop);
+    Sampling sampling(target, options, limits, staging, workers);
+    write_text(staging / request_name, request_json(request));
+
+    const auto between_rounds = [&](const Progress& now) {
+        if (now.fraction > 0)
+            folder.keep_logs();
+        if (progress)
+            progress(now);
+    };
+    RunOutcome outcome = sampling.run(between_rounds, stop);
     outcome.estimates = target.kernel->estimates(sampling.tally().chains);
 
     write_pictures(staging, request, sampling, outcome);
@@ -61,8 +75,30 @@ Result<RunOutcome> run(const Target& target, const RunOptions& options, const Ru
     outcome.folder = folder.path();
     folder.publish(run_json(request, sampling, outcome, folder.staged_files()));
     return outcome;
+}
+
+} // namespace
+
+Result<void> check_destination(const RunOptions& options) try {
+    inspect_folder(options.folder);
+    return {};
 } catch (...) {
     return current_failure();
+}
+
+Result<RunOutcome> run(const Target& target, const RunOptions& options, const RunSubject& subject,
+                       const std::function<void(const Progress&)>& progress, const std::stop_token& stop) {
+    std::optional<RunFolder> folder;
+    try {
+        return sample_into(folder.emplace(options.folder, subject.model_path), {target, options, subject},
+                           progress, stop);
+    } catch (...) {
+        std::unexpected<Diagnostic> failure = current_failure();
+        if (folder && folder->keeps_logs())
+            failure.error().notes.push_back(
+                fmt::format("the rounds so far are kept in {}, for `--resume`", folder->path().string()));
+        return failure;
+    }
 }
 
 } // namespace bip

@@ -22,6 +22,7 @@ struct RunOptions {
     std::optional<std::size_t> draws; // for each chain
     std::optional<std::size_t> warm_up;
     std::optional<std::filesystem::path> folder; // -o; by default the next free name from the model's
+    bool resume = false;                         // go on with the run in `folder`, if it holds one
     std::string (*report_page)(const SavedRun&) = nullptr; // makes report.html
 };
 
@@ -62,10 +63,10 @@ struct RunOutcome {
 };
 
 // Refuses at once a folder that the run could not write, or that is not bip's own.
-Result<void> check_destination(const RunOptions& options, const std::filesystem::path& model_path);
+Result<void> check_destination(const RunOptions& options);
 
 // `progress` is called on this thread, between rounds. A stop request ends the run after the current round,
-// and what has been drawn is written.
+// and what has been drawn is written. A run that fails keeps its rounds for `resume`.
 Result<RunOutcome> run(const Target& target, const RunOptions& options, const RunSubject& subject,
                        const std::function<void(const Progress&)>& progress,
                        const std::stop_token& stop = {});

@@ -1,6 +1,6 @@
 #include "runtime/run/sampling.hpp"
 
-#include "runtime/run/chain_log.hpp"
+#include "compiler/fault.hpp"
 
 #include <fmt/core.h>
 
@@ -8,17 +8,27 @@
 #include <numeric>
 
 namespace bip {
+namespace {
+
+std::size_t length_after(std::size_t done, std::optional<std::size_t> draws) {
+    return draws ? std::min(round_length(done), *draws - done) : round_length(done);
+}
+
+} // namespace
 
 Sampling::Sampling(const Target& target, const RunOptions& options, const Limits& limits,
-                   std::filesystem::path folder, Workers& workers)
-    : target_(target), options_(options), limits_(limits), folder_(std::move(folder)), workers_(workers),
+                   const std::filesystem::path& folder, Workers& workers)
+    : target_(target), options_(options), limits_(limits),
+      log_(folder, options.seed, options.chains, target.state_size), workers_(workers),
       rounds_(rounds_on_threads(target, options.seed, workers, meter_)),
-      store_(folder_ / "draws", options.chains, entry_count(target.saved)),
+      store_(folder / "draws", options.chains, entry_count(target.saved)),
       convergence_(target, options.ess, store_, workers), savers_(workers.size()),
       tally_{.chains = std::vector<Chain>(options.chains)}, next_check_(limits.fewest_iterations),
       expected_iterations_(options.draws
                                ? static_cast<double>(*options.draws)
-                               : std::max(1000.0, 4 * options.ess / static_cast<double>(options.chains))) {}
+                               : std::max(1000.0, 4 * options.ess / static_cast<double>(options.chains))) {
+    adopt_log(target.kernel->warm_up_rounds(options.warm_up).size());
+}
 
 RunOutcome Sampling::run(const std::function<void(const Progress&)>& progress, const std::stop_token& stop) {
     const std::vector<std::size_t> lengths = target_.kernel->warm_up_rounds(options_.warm_up);
@@ -27,11 +37,10 @@ RunOutcome Sampling::run(const std::function<void(const Progress&)>& progress, c
         if (progress)
             progress(estimate(planned_warm_up));
     };
-    for (std::size_t chain = 0; chain < options_.chains; ++chain)
-        begin_log(folder_ / log_name(chain), options_.seed, chain);
-    rounds_->start(tally_.chains);
+    if (!is_logged())
+        rounds_->start(tally_.chains);
 
-    phase_start_ = std::chrono::steady_clock::now();
+    restart_clock();
     for (const std::size_t length : lengths) {
         report();
         if (stop.stop_requested())
@@ -39,15 +48,16 @@ RunOutcome Sampling::run(const std::function<void(const Progress&)>& progress, c
         warm_up_round(length);
     }
 
-    phase_start_ = std::chrono::steady_clock::now();
+    restart_clock();
     std::optional<std::string> reason;
-    while (!reason) {
+    while (!reason || tally_.iterations < earlier_iterations_) {
         sampling_round();
         reason = reason_to_end();
         report();
         if (!reason && stop.stop_requested())
             reason = "it was stopped on request";
     }
+    log_.record_seconds(cpu_seconds());
     RunOutcome outcome = convergence_.conclude(*reason);
     for (const Chain& chain : tally_.chains) {
         outcome.divergences += chain.divergences;
@@ -57,20 +67,48 @@ RunOutcome Sampling::run(const std::function<void(const Progress&)>& progress, c
     return outcome;
 }
 
+// The last round of a run with --draws may be short. If the run is to go on, that round is drawn again in
+// full.
+void Sampling::adopt_log(std::size_t warm_up_rounds) {
+    const std::span<const LoggedRound> earlier = log_.earlier_rounds();
+    if (!earlier.empty()) {
+        earlier_iterations_ = earlier.back().iterations;
+        earlier_seconds_ = log_.recorded_seconds();
+    }
+    if (options_.draws && !earlier.empty() && earlier.back().thinning > 1)
+        fail("the run's draws are thinned, so it cannot go on to a number of unthinned ones",
+             "extend it with a higher --ess");
+    if (options_.draws && earlier_iterations_ > *options_.draws)
+        fail(fmt::format("the run has {} draws a chain already, more than the {} asked for",
+                         earlier_iterations_, *options_.draws));
+
+    std::size_t kept = 0;
+    for (LoggedRound before{.thinning = 1}; kept < earlier.size(); ++kept) {
+        const LoggedRound& round = earlier[kept];
+        if (kept < warm_up_rounds) {
+            if (round.thinning != 0)
+                break;
+            continue;
+        }
+        const std::size_t length = length_after(before.iterations, options_.draws);
+        if (length == 0 || round.iterations != before.iterations + length ||
+            (round.thinning != before.thinning && round.thinning != 2 * before.thinning) ||
+            length % round.thinning != 0)
+            break;
+        before = round;
+    }
+    log_.keep_rounds(kept);
+}
+
 void Sampling::warm_up_round(std::size_t length) {
     const Round round{.number = tally_.rounds, .draws = length, .warm_up = true};
-    rounds_->advance(tally_.chains, round, {});
-    meter_.measure([&] { target_.kernel->pool(tally_.chains, round); });
-    for (Chain& chain : tally_.chains)
-        chain.proposals = chain.accepted = chain.divergences = 0;
     tally_.warm_up += length;
-    write_checkpoints(0);
+    is_logged() ? replay(round) : draw(round);
     ++tally_.rounds;
 }
 
 std::size_t Sampling::next_length() const {
-    const std::size_t length = round_length(tally_.iterations);
-    return options_.draws ? std::min(length, *options_.draws - tally_.iterations) : length;
+    return length_after(tally_.iterations, options_.draws);
 }
 
 bool Sampling::is_full() const {
@@ -78,26 +116,49 @@ bool Sampling::is_full() const {
 }
 
 void Sampling::sampling_round() {
-    if (is_full()) {
+    if (is_logged() ? log_.earlier_rounds()[tally_.rounds].thinning > tally_.thinning : is_full()) {
         workers_.each(options_.chains, [&](std::size_t chain, std::size_t) { store_.halve(chain); });
         tally_.thinning *= 2;
     }
     const std::size_t length = next_length();
     const Round round{
         .number = tally_.rounds, .draws = length / tally_.thinning, .thinning = tally_.thinning};
-    rounds_->advance(tally_.chains, round,
-                     [&](const Delivery& delivery, std::size_t worker) { save(delivery, savers_[worker]); });
     tally_.iterations += length;
-    write_checkpoints(tally_.thinning);
+    is_logged() ? replay(round) : draw(round);
     ++tally_.rounds;
     convergence_.forget();
 }
 
-void Sampling::save(const Delivery& delivery, Saver& saver) {
-    const std::size_t first = tally_.iterations + (delivery.first + 1) * tally_.thinning;
-    append_to_log(folder_ / log_name(delivery.chain),
-                  {first, tally_.thinning, delivery.count, delivery.states});
+// The tally counts this round's iterations already.
+void Sampling::draw(const Round& round) {
+    rounds_->advance(tally_.chains, round, [&](const Delivery& delivery, std::size_t worker) {
+        const std::size_t first = tally_.iterations - (round.draws - delivery.first - 1) * round.thinning;
+        log_.append(delivery.chain, LoggedStates{first, round.thinning, delivery.count, delivery.states});
+        save(delivery, savers_[worker]);
+    });
+    if (round.warm_up) {
+        meter_.measure([&] { target_.kernel->pool(tally_.chains, round); });
+        for (Chain& chain : tally_.chains)
+            chain.proposals = chain.accepted = chain.divergences = 0;
+    }
+    for (std::size_t chain = 0; chain < options_.chains; ++chain)
+        log_.append(chain, Checkpoint{round.number, tally_.iterations, round.warm_up ? 0 : round.thinning,
+                                      tally_.chains[chain]});
+    if (meter_.seconds() > recorded_seconds_ + 1) {
+        recorded_seconds_ = meter_.seconds();
+        log_.record_seconds(cpu_seconds());
+    }
+}
 
+void Sampling::replay(const Round& round) {
+    workers_.each(options_.chains, [&](std::size_t chain, std::size_t worker) {
+        tally_.chains[chain] =
+            log_.replay(chain, round, [&](const Delivery& delivery) { save(delivery, savers_[worker]); });
+    });
+    restart_clock();
+}
+
+void Sampling::save(const Delivery& delivery, Saver& saver) {
     const std::size_t batch = batch_length(store_.entries());
     for (std::size_t done = 0; done < delivery.count; done += batch) {
         const std::size_t count = std::min(batch, delivery.count - done);
@@ -112,10 +173,9 @@ void Sampling::save(const Delivery& delivery, Saver& saver) {
     }
 }
 
-void Sampling::write_checkpoints(std::size_t thinning) const {
-    for (std::size_t chain = 0; chain < options_.chains; ++chain)
-        append_to_log(folder_ / log_name(chain),
-                      Checkpoint{tally_.rounds, tally_.iterations, thinning, tally_.chains[chain]});
+void Sampling::restart_clock() {
+    clock_start_ = std::chrono::steady_clock::now();
+    done_at_clock_start_ = tally_.warm_up + tally_.iterations;
 }
 
 // The rule is always tried before the draws are halved, when they are most.
@@ -158,9 +218,9 @@ Progress Sampling::estimate(std::size_t planned_warm_up) const {
                       .draws = store_.draws(),
                       .fraction = done / total,
                       .min_ess = min_ess_};
-    const double timed = progress.warming_up ? done : iterations;
+    const double timed = done - static_cast<double>(done_at_clock_start_);
     if (timed > 0 && (options_.draws || min_ess_)) {
-        const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - phase_start_;
+        const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - clock_start_;
         progress.seconds_left = elapsed.count() / timed * (total - done);
     }
     return progress;

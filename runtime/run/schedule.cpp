@@ -10,6 +10,7 @@ namespace bip {
 namespace {
 
 constexpr std::size_t most_chains = 4096;
+constexpr std::size_t fewest_iterations = 128;
 constexpr double most_in_all = most_draws;
 constexpr double comfortable_values = 0x1p25; // 268 MB of draws
 constexpr std::size_t values_in_a_batch = 1U << 16U;
@@ -33,6 +34,18 @@ std::size_t round_length(std::size_t done) {
     return std::max({std::clamp(power, 16UZ, 64UZ), std::min(power / 8, 512UZ), power / 32});
 }
 
+// A draw takes its state in the log, and its saved entries and lp in posterior.nc.
+RunSize least_size(const Target& target, const RunOptions& options) {
+    const auto chains = static_cast<double>(options.chains);
+    const std::size_t entries = entry_count(target.saved);
+    const double draws = options.draws ? static_cast<double>(*options.draws)
+                                       : std::max<double>(fewest_iterations, std::ceil(options.ess / chains));
+    const double bytes =
+        chains * draws * static_cast<double>((entries + target.state_size + 1) * sizeof(double));
+    return {bytes, fmt::format("{} chains of {}{:.10g} draws of {} entries need {} of disk", options.chains,
+                               options.draws ? "" : "at least ", draws, entries, size_text(bytes))};
+}
+
 Result<Limits> limits_for(const Target& target, const RunOptions& options, std::uint64_t free_bytes) {
     if (options.chains < 1 || options.chains > most_chains)
         return refusal(fmt::format("a run takes 1 to {} chains, not {}", most_chains, options.chains));
@@ -47,16 +60,8 @@ Result<Limits> limits_for(const Target& target, const RunOptions& options, std::
     const double ess_each = options.ess / chains;
     const double room =
         options.draws ? static_cast<double>(*options.draws) : std::max({4 * ess_each, 4096 / chains, 1024.0});
-    const double fewest = options.draws ? room : 128;
 
-    // A draw takes its state in the log, and its saved entries and lp in posterior.nc.
-    const auto entries = static_cast<double>(entry_count(target.saved));
-    const auto state = static_cast<double>(target.state_size);
-    const double needed = options.draws ? room : std::max(fewest, ess_each);
-    const double bytes = chains * needed * (entries + state + 1) * sizeof(double);
-    const std::string request =
-        fmt::format("{} chains of {}{:.10g} draws of {:.0f} entries need {} of disk", options.chains,
-                    options.draws ? "" : "at least ", needed, entries, size_text(bytes));
+    const auto [bytes, request] = least_size(target, options);
     if (chains * room > most_in_all)
         return refusal(fmt::format("{}, and a run keeps at most {:.0f} draws in all", request, most_in_all),
                        options.draws
@@ -70,8 +75,9 @@ Result<Limits> limits_for(const Target& target, const RunOptions& options, std::
 
     // Thinning wastes little while the kept draws are many times the ESS.
     const double ample = std::min(8 * std::max(options.ess, 1000.0), most_in_all) / chains;
-    const double affordable = comfortable_values / (chains * std::max({entries, state, 1.0}));
-    return Limits{.fewest_iterations = static_cast<std::size_t>(fewest),
+    const auto values = static_cast<double>(std::max({entry_count(target.saved), target.state_size, 1UZ}));
+    const double affordable = comfortable_values / (chains * values);
+    return Limits{.fewest_iterations = fewest_iterations,
                   .most_iterations = static_cast<std::size_t>(10'000 * std::max(ess_each, 100.0)),
                   .most_kept = static_cast<std::size_t>(std::max(room, std::min(ample, affordable)))};
 }

@@ -19,6 +19,12 @@ struct Limits {
     std::size_t most_kept = 0;
 };
 
+struct RunSize {
+    double bytes = 0;
+    std::string text; // a clause for the user
+};
+RunSize least_size(const Target& target, const RunOptions& options);
+
 // Refuses a request past the stated limits, or one whose files would not fit in `free_bytes`.
 Result<Limits> limits_for(const Target& target, const RunOptions& options, std::uint64_t free_bytes);
 

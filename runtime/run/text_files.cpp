@@ -35,24 +35,28 @@ std::string text_of(const Json& record) {
 
 Json request_record(const RunRequest& request) {
     const auto& [target, options, subject] = request;
-    return {{"program", "bip"},
-            {"format", folder_format},
-            {"version", version()},
-            {"model_path", subject.model_path.string()},
-            {"model", subject.model_text},
-            {"set", subject.assignments},
-            {"checksums", subject.checksums},
-            {"forced", subject.forced},
-            {"seed", options.seed},
-            {"chains", options.chains},
-            {"asked",
-             {{"ess", options.ess},
-              {"draws", count_or_null(options.draws)},
-              {"warmup", count_or_null(options.warm_up)}}},
-            {"sampler", target.sampler},
-            {"sampler_reason", target.reason},
-            {"sampler_description", target.kernel->description()},
-            {"state_size", target.state_size}};
+    Json record{{"program", "bip"},
+                {"format", folder_format},
+                {"version", version()},
+                {"model_path", subject.model_path.string()},
+                {"model", subject.model_text},
+                {"set", subject.assignments},
+                {"checksums", subject.checksums},
+                {"forced", subject.forced},
+                {"seed", options.seed},
+                {"chains", options.chains},
+                {"asked",
+                 {{"ess", options.ess},
+                  {"draws", count_or_null(options.draws)},
+                  {"warmup", count_or_null(options.warm_up)}}},
+                {"sampler", target.sampler},
+                {"sampler_reason", target.reason},
+                {"sampler_description", target.kernel->description()},
+                {"state_size", target.state_size}};
+    const Json details = parsed(subject.details_json);
+    for (const auto& [key, value] : details.items())
+        record.emplace(key, Json(value));
+    return record;
 }
 
 // Each chain's share of accepted proposals; null if the kernel makes none.
@@ -117,9 +121,6 @@ std::string run_json(const RunRequest& request, const Sampling& sampling, const 
                    {"check", parsed(request.subject.check_json)}});
     for (const KernelEstimate& estimate : outcome.estimates)
         record.update({{estimate.name, estimate.value}, {estimate.name + "_se", estimate.standard_error}});
-    const Json details = parsed(request.subject.details_json);
-    for (const auto& [key, value] : details.items())
-        record.emplace(key, Json(value));
     return text_of(record);
 }
 

@@ -21,8 +21,6 @@ public:
     }
 
 protected:
-    virtual void move_part(Walk& walk) = 0;
-
     // Moves to the trial if the logarithm of the height there is above the level. A height that is NaN or +∞
     // is counted, and never is.
     bool moves_if_above(double level, Walk& walk) {
@@ -41,6 +39,8 @@ protected:
     Buffer trial;
 
 private:
+    virtual void move_part(Walk& walk) = 0;
+
     const Posterior* posterior_;
     const Block* block_;
     BlockHeight height_;

@@ -97,7 +97,9 @@ TEST_CASE("each model in models/ can be typed line by line") {
         const Outcome outcome = script(text);
         INFO(entry.path() << '\n' << outcome.errors);
         CHECK(outcome.code == 0);
-        CHECK_THAT(outcome.out, Contains("well-posed"));
+        CHECK_THAT(
+            outcome.out,
+            Contains(entry.path().stem().string().ends_with("_ill_posed") ? "ill-posed" : "well-posed"));
     }
 }
 

@@ -107,7 +107,7 @@ TEST_CASE("Tab completes names, arguments, columns, commands, flags and paths") 
     terminal.enter("let σ_noise = 0.25");
     CHECK_THAT(terminal.enter("4 * σ\t"), Contains("a number: 1\n"));
     CHECK_THAT(terminal.enter("length(linsp\t(0, 1, 3))"), Contains("a number: 3\n"));
-    CHECK_THAT(terminal.enter("circle(leng\t2)"), Contains("circle(2)"));
+    CHECK_THAT(terminal.enter("uniform(0, upp\t7)"), Contains("(0, 7)"));
     CHECK(terminal.enter("data d = read(\"rea\t\")").empty());
     terminal.type("d.\t");
     terminal.wait_for("t  y\n");

@@ -1,6 +1,7 @@
 // Binary formats, images and sparse matrices, on files that each format's own library writes.
 #include "runtime/data/read.hpp"
 #include "tests/support/model_text.hpp"
+#include "tests/support/npy_bytes.hpp"
 #include "tests/support/scratch_folder.hpp"
 
 #include <catch2/catch.hpp>
@@ -45,12 +46,6 @@ struct Files : ScratchFolder {
                        Catch::StartsWith("error") || Catch::Equals(whole));
     }
 };
-
-std::string npy(std::string_view type, std::string_view shape, std::string_view bytes, bool fortran = false) {
-    const std::string header = fmt::format("{{'descr': {}, 'fortran_order': {}, 'shape': ({}), }}\n", type,
-                                           fortran ? "True" : "False", shape);
-    return fmt::format("\x93NUMPY\1{}{}{}{}{}", '\0', static_cast<char>(header.size()), '\0', header, bytes);
-}
 
 TEST_CASE("NumPy arrays of each type, byte order and layout") {
     const Files files;

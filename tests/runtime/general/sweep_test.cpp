@@ -22,7 +22,9 @@ std::uint64_t not_finite_in(const Kernel& kernel) {
     std::size_t number = 0;
     for (const std::size_t length : kernel.warm_up_rounds(std::nullopt)) {
         Lane lane{&chain, Random(1, 0, number + 1)};
-        kernel.advance({&lane, 1}, {.number = number++, .draws = length, .warm_up = true});
+        const Round round{.number = number++, .draws = length, .warm_up = true};
+        kernel.advance({&lane, 1}, round);
+        kernel.pool({&chain, 1}, round);
     }
     return chain.not_finite;
 }

@@ -77,9 +77,8 @@ TEST_CASE("-o takes a missing or empty folder, of any name") {
     std::string names;
     for (const auto& [path, hash] : snapshot(name))
         names += path + ' ';
-    CHECK(
-        names ==
-        "log log/chain-0.log log/chain-1.log log/request.json plots.json posterior.nc run.json summary.csv ");
+    CHECK(names == "log log/chain-0.log log/chain-1.log log/request.json log/seconds.txt plots.json "
+                   "posterior.nc run.json summary.csv ");
 }
 
 TEST_CASE("what is not bip's own is never touched") {
@@ -88,7 +87,7 @@ TEST_CASE("what is not bip's own is never touched") {
     write_text("theirs/run.json", GENERATE(R"({"format": 1, "files": []})", "[1", "3"));
     const auto before = snapshot();
     for (const char* name : {"theirs", "missing/../theirs", "."}) {
-        CHECK_THAT(message_of(check_destination({.folder = name}, "")), Contains("no run of bip's"));
+        CHECK_THAT(message_of(check_destination({.folder = name})), Contains("no run of bip's"));
         CHECK_THAT(message_of(run_in(name)), Contains("no run of bip's"));
     }
     CHECK_THAT(message_of(run_in("back\\slash")), Contains("backslash"));
@@ -111,7 +110,7 @@ TEST_CASE("a new run replaces an earlier one, and keeps the user's files") {
     CHECK(snapshot("out").size() == snapshot("fresh").size() + 3);
 }
 
-TEST_CASE("a failure is one message, and leaves all as it was") {
+TEST_CASE("a failure is one message, and leaves all as it was but for the rounds to resume from") {
     const mock::Scratch scratch;
     REQUIRE(run_in("earlier"));
     const auto before = snapshot();
@@ -144,17 +143,20 @@ TEST_CASE("a failure is one message, and leaves all as it was") {
         options.chains = 0;
         CHECK_THAT(failure(mock::target_of({})), Contains("1 to 4096 chains"));
     }
-    CHECK(snapshot() == before);
+    const auto after = snapshot();
+    CHECK(std::ranges::includes(after, before));
+    for (const auto& [path, hash] : after)
+        CHECK((before.contains(path) || fs::is_directory(path) || path.contains("bip-unfinished/log/")));
 }
 
 TEST_CASE("two runs cannot write one folder") {
     const mock::Scratch scratch;
     const auto intrude = [](const Progress&) {
-        CHECK_THAT(message_of(check_destination({.folder = "out"}, "")), Contains("another run"));
+        CHECK_THAT(message_of(check_destination({.folder = "out"})), Contains("another run"));
         CHECK_THAT(message_of(run_in("out")), Contains("another run"));
     };
     CHECK(run_in("out", 2, intrude));
-    CHECK(check_destination({.folder = "out"}, ""));
+    CHECK(check_destination({.folder = "out"}));
 }
 
 TEST_CASE("a killed run neither harms the earlier one nor blocks the next") {
@@ -176,7 +178,7 @@ TEST_CASE("a killed run neither harms the earlier one nor blocks the next") {
     CHECK(fs::exists("out/bip-unfinished/log/chain-2.log"));
     CHECK(std::ranges::includes(snapshot(), before));
     REQUIRE(run_in("out"));
-    CHECK(snapshot("out").size() == 7);
+    CHECK(snapshot("out").size() == 9);
 }
 
 TEST_CASE("a whole run that was killed while moving into place is finished by the next") {

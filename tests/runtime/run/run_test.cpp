@@ -96,7 +96,8 @@ TEST_CASE("a slow chain is thinned, and the log, posterior.nc and the summary ho
     CHECK(outcome.draws <= 2000);
     CHECK(record["thinning"] >= 16);
     CHECK(record["iterations"] == outcome.draws * record["thinning"].get<std::size_t>());
-    CHECK(find_log_end(outcome.folder / log_name(3)).checkpoint->iterations == record["iterations"]);
+    CHECK(whole_rounds(outcome.folder / log_name(3), record["seed"], 3).back().iterations ==
+          record["iterations"]);
 
     const Values draws = stored(outcome, "posterior", "u").values;
     CHECK((draws == logged_states(outcome)));

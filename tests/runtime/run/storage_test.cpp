@@ -43,27 +43,31 @@ TEST_CASE("a log replays its states, whatever their lengths, at its last thinnin
     CHECK(replayed(1, 3) == Values{1, -1, 2, -2, 3, -3});
     CHECK_THROWS_WITH(replayed(1, 8), Catch::Contains("after iteration 5"));
 
-    const LogEnd end = find_log_end("log");
-    CHECK_FALSE(end.torn);
-    CHECK(end.seed == 7);
-    CHECK(end.chain == 3);
-    CHECK(end.checkpoint->iterations == 8);
-    CHECK(end.checkpoint->chain.carried == Values{0.25, 9});
-    CHECK(end.checkpoint->chain.accepted == 5);
+    const std::vector<LoggedRound> rounds = whole_rounds("log", 7, 3);
+    REQUIRE(rounds.size() == 2);
+    CHECK(rounds[1].iterations == 8);
+    Values firsts;
+    const Chain chain =
+        read_round("log", rounds[1], [&](const LoggedStates& states) { firsts.push_back(states.values[0]); });
+    CHECK(firsts == Values{6, 8});
+    CHECK(chain.carried == Values{0.25, 9});
+    CHECK(chain.accepted == 5);
+    CHECK(whole_rounds("log", 7, 2).empty());
+    CHECK(whole_rounds("log", 8, 3).empty());
 }
 
 TEST_CASE("a log has the documented layout") {
     const mock::Scratch scratch;
     write_two_rounds();
-    std::vector<std::uint64_t> words(32);
+    std::vector<std::uint64_t> words(38);
     File("log", File::Mode::read).read(0, std::as_writable_bytes(std::span(words)));
     CHECK(mock::text_of_file("log").starts_with("bip log\n"));
     const auto starts = [&](std::size_t first, const std::vector<std::uint64_t>& expected) {
         return std::ranges::equal(std::span(words).subspan(first, expected.size()), expected);
     };
     CHECK(starts(1, {0, 1, 7, 3, 0, 0}));
-    CHECK(starts(8, {1, 8, 1, 1, 4, 0, 0}));
-    CHECK(starts(24, {2, 1, 0, 4, 1, 4, 3}));
+    CHECK(starts(10, {1, 8, 1, 1, 4, 0, 0}));
+    CHECK(starts(28, {2, 1, 0, 4, 1, 4, 3}));
 }
 
 TEST_CASE("a log that is cut or damaged at any byte of a round ends at the round before") {
@@ -75,12 +79,12 @@ TEST_CASE("a log that is cut or damaged at any byte of a round ends at the round
         ++damaged[place];
         for (const std::string& text : {bytes.substr(0, place), damaged}) {
             write_text("log", text);
-            const LogEnd end = find_log_end("log");
-            REQUIRE((end.torn && end.whole_bytes == whole && end.checkpoint->iterations == 4));
+            const std::vector<LoggedRound> rounds = whole_rounds("log", 7, 3);
+            REQUIRE((rounds.size() == 1 && rounds[0].end == whole && rounds[0].iterations == 4));
         }
     }
     write_text("log", "something else");
-    CHECK_THROWS_WITH(find_log_end("log"), Catch::Contains("not a log"));
+    CHECK_THROWS_WITH(replayed(1, 1), Catch::Contains("not a log"));
 }
 
 TEST_CASE("the store of draws behaves as a list for each chain") {
