@@ -3,7 +3,7 @@ target_compile_options(bip_runtime PRIVATE $<$<CONFIG:Release>:-O3>)
 # Code that runs once for a model builds in half the time at -O1.
 file(GLOB once CONFIGURE_DEPENDS problem.cpp plan/*.cpp program/*_numerics.cpp program/discret*.cpp program/host.cpp
   run/folder.cpp run/netcdf_*.cpp run/posterior_file.cpp run/text_files.cpp)
-set_source_files_properties(${once} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+set_source_files_properties(${once} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1> SKIP_PRECOMPILE_HEADERS ON)
 target_link_libraries(bip_runtime
   PUBLIC bip_compiler Threads::Threads
   PRIVATE Boost::headers Eigen3::Eigen nlohmann_json::nlohmann_json)
