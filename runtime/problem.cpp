@@ -10,21 +10,6 @@
 namespace bip {
 namespace {
 
-// Of what is sampled and saved, data included. Comments, spacing and the names of other definitions leave it
-// alone.
-std::string model_hash(const Model& model) {
-    std::string parts;
-    const auto add = [&](const NodeRef& node) { parts += hexadecimal(node ? node->hash : Hash{}); };
-    for (const Prior& prior : model.priors)
-        add(prior.unknown);
-    for (const Likelihood& likelihood : model.likelihoods)
-        for (const NodeRef& node : {likelihood.data, likelihood.location, likelihood.scale, likelihood.law})
-            add(node);
-    for (const Named& report : model.reports)
-        add(report.value);
-    return hexadecimal(hash_of(parts));
-}
-
 std::string details_of(const Model& model, const Plan& plan, const SamplingChoices& choices) {
     nlohmann::ordered_json details;
     details["model_hash"] = model_hash(model);
@@ -76,6 +61,19 @@ Result<std::vector<GivenStart>> starts_of(Problem& problem, std::span<const std:
 }
 
 } // namespace
+
+std::string model_hash(const Model& model) {
+    std::string parts;
+    const auto add = [&](const NodeRef& node) { parts += hexadecimal(node ? node->hash : Hash{}); };
+    for (const Prior& prior : model.priors)
+        add(prior.unknown);
+    for (const Likelihood& likelihood : model.likelihoods)
+        for (const NodeRef& node : {likelihood.data, likelihood.location, likelihood.scale, likelihood.law})
+            add(node);
+    for (const Named& report : model.reports)
+        add(report.value);
+    return hexadecimal(hash_of(parts));
+}
 
 Problem compile_problem(const std::filesystem::path& path, std::string text,
                         std::span<const std::string> assignments, std::span<const std::string> questions) {

@@ -22,6 +22,10 @@ Problem compile_problem(const std::filesystem::path& path, std::string text,
                         std::span<const std::string> assignments = {},
                         std::span<const std::string> questions = {});
 
+// Of what is sampled and saved, data included. Comments, spacing and the names of other definitions leave it
+// alone.
+std::string model_hash(const Model& model);
+
 // The check of a whole problem, or the faults that it finds: no unknowns, or a slip such as a count of −6.
 std::expected<Certificate, Diagnostics> certify(Problem& problem);
 

@@ -16,6 +16,8 @@ public:
     explicit RuntimeHost(std::filesystem::path folder = {});
 
     Result<DataFile> read(const std::string& path) override;
+    // `read(path)` then gives this, and opens no file.
+    void provide(const std::string& path, DataFile file) { files_.insert_or_assign(path, std::move(file)); }
     // A field gives its values on the grid where it would be saved.
     Result<Array> value(const NodeRef& node) override;
 

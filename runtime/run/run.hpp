@@ -12,6 +12,7 @@
 
 namespace bip {
 
+class RoundsMaker;
 struct SavedRun;
 
 struct RunOptions {
@@ -24,6 +25,7 @@ struct RunOptions {
     std::optional<std::filesystem::path> folder; // -o; by default the next free name from the model's
     bool resume = false;                         // go on with the run in `folder`, if it holds one
     std::string (*report_page)(const SavedRun&) = nullptr; // makes report.html
+    RoundsMaker* rounds = nullptr; // if not null, it advances the chains, in place of this process's threads
 };
 
 // What the folder records beside the draws.

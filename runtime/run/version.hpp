@@ -7,4 +7,7 @@ namespace bip {
 
 std::string version();
 
+// Lines that name the compiler, the instructions and the libraries.
+std::string built_with();
+
 } // namespace bip

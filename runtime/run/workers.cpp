@@ -1,5 +1,7 @@
 #include "runtime/run/workers.hpp"
 
+#include <sched.h>
+
 #include <algorithm>
 #include <ctime>
 #include <utility>
@@ -68,6 +70,13 @@ void CpuMeter::measure(const std::function<void()>& call) {
     const double before = seconds_on(CLOCK_THREAD_CPUTIME_ID);
     call();
     seconds_ += seconds_on(CLOCK_THREAD_CPUTIME_ID) - before;
+}
+
+std::size_t usable_cores() {
+    cpu_set_t cores;
+    if (sched_getaffinity(0, sizeof cores, &cores) != 0)
+        return std::max(std::thread::hardware_concurrency(), 1U);
+    return static_cast<std::size_t>(CPU_COUNT(&cores));
 }
 
 double process_cpu_seconds() {

@@ -46,6 +46,7 @@ private:
 class CpuMeter {
 public:
     void measure(const std::function<void()>& call);
+    void add(double seconds) { seconds_ += seconds; }
     double seconds() const { return seconds_; }
 
 private:
@@ -53,5 +54,8 @@ private:
 };
 
 double process_cpu_seconds();
+
+// Those that this process may run on, as a batch system or `taskset` has left them.
+std::size_t usable_cores();
 
 } // namespace bip
