@@ -5,7 +5,8 @@ if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "GNU" OR CMAKE_CXX_COMPILER_VERSION VERSIO
   message(FATAL_ERROR "bip needs GCC 16 or later, not ${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 endif()
 
-option(BIP_NATIVE "Use every instruction of this processor" ON)
+option(BIP_PORTABLE "Build for any x86-64 machine, not for this processor and these GCC libraries" OFF)
+option(BIP_MPI "Build bip-mpi too, if MPI is found" ${PROJECT_IS_TOP_LEVEL})
 option(BIP_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(BIP_KISSFFT "Use KISS FFT (BSD) in place of FFTW (GPL)" OFF)
 
@@ -17,8 +18,10 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-if(NOT CMAKE_BUILD_TYPE)
+if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+elseif(NOT CMAKE_BUILD_TYPE)
+  string(APPEND CMAKE_CXX_FLAGS " -O2 -DNDEBUG")
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_CXX_FLAGS_SANITIZE
@@ -43,8 +46,19 @@ add_library(bip_settings INTERFACE)
 target_include_directories(bip_settings INTERFACE ${PROJECT_SOURCE_DIR})
 target_compile_options(bip_settings INTERFACE
   -Wall -Wextra -Wno-missing-field-initializers -fno-math-errno -fno-trapping-math -fopenmp-simd
-  $<$<BOOL:${BIP_NATIVE}>:-march=native>)
+  $<$<NOT:$<BOOL:${BIP_PORTABLE}>>:-march=native>)
+target_link_options(bip_settings INTERFACE LINKER:--as-needed)
 target_link_libraries(bip_settings INTERFACE fmt::fmt)
+
+# What the code is linked with, gathered from each folder.
+add_library(bip_dependencies INTERFACE)
+target_link_libraries(bip_dependencies INTERFACE fmt::fmt Threads::Threads)
+
+# A portable build compiles the runtime again for each of these.
+set(bip_levels)
+if(BIP_PORTABLE AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  set(bip_levels x86-64-v3 x86-64-v4)
+endif()
 
 set(common_headers algorithm array cmath expected filesystem functional map memory mutex numbers numeric optional ranges
   span string unordered_map vector fmt/format.h)
@@ -63,6 +77,10 @@ add_subdirectory(grammar)
 add_subdirectory(compiler)
 add_subdirectory(runtime)
 add_subdirectory(cli)
+add_subdirectory(library)
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/install.cmake)
+endif()
 
 if(BIP_TESTS)
   enable_testing()

@@ -3,20 +3,23 @@
 set -euo pipefail
 cd "$(dirname "$(readlink -f "$0")")"
 
-usage="usage: ./build.sh [demo | test | lint | sanitize]
-  (nothing)  build build/bip
+usage="usage: ./build.sh [demo | test | lint | sanitize | package]
+  (nothing)  build build/bip, build/bip-mpi and the library
   demo       also check and sample models/deblur.bip
   test       build everything and run the tests
   lint       run clang-format and clang-tidy
-  sanitize   run the quick tests under the address and undefined-behaviour sanitizers"
+  sanitize   run the quick tests under the address and undefined-behaviour sanitizers
+  package    make a .deb and a tarball for any x86-64 machine, in build/package"
 
 packages=(ninja-build ccache pkg-config tao-pegtl-dev libeigen3-dev libboost-dev libboost-math-dev libpcg-cpp-dev
     libfmt-dev libcli11-dev nlohmann-json3-dev libfftw3-dev libxxhash-dev libnetcdf-dev libhdf5-dev libedit-dev
-    libmatio-dev libpng-dev libtiff-dev libzip-dev zlib1g-dev)
+    libmatio-dev libpng-dev libtiff-dev libzip-dev zlib1g-dev
+    libopenmpi-dev openmpi-bin)
 test_packages=(catch2 librapidcheck-dev)
 lint_packages=(clang-22 clang-format-22 clang-tidy-22)
 folder=build
 type=Release
+portable=OFF
 
 fail() {
     printf 'build.sh: %s\n' "$*" >&2
@@ -69,7 +72,8 @@ install_missing() {
 prepare() {
     find_tools
     install_missing "${packages[@]}" "${@:2}"
-    CXX=$compiler cmake -S . -B "$folder" -G Ninja -D CMAKE_BUILD_TYPE="$type" -D BIP_TESTS="$1" --log-level=WARNING
+    CXX=$compiler cmake -S . -B "$folder" -G Ninja -D CMAKE_BUILD_TYPE="$type" -D BIP_PORTABLE="$portable" \
+        -D BIP_TESTS="$1" --log-level=WARNING
 }
 
 # One job a core, and no more than one for each GB of free memory.
@@ -84,7 +88,7 @@ build() {
 case "$*" in
 "" | demo)
     prepare OFF
-    build --target bip
+    build
     echo "Built $PWD/build/bip"
     if [[ $* == demo ]]; then
         build/bip check models/deblur.bip
@@ -108,6 +112,12 @@ sanitize)
     targets=("${quick[@]/%/_tests}")
     build --target "${targets[@]//\//_}"
     ctest --test-dir "$folder" --output-on-failure --parallel "$(nproc)" -R "^($(IFS='|' && echo "${quick[*]}"))\$"
+    ;;
+package)
+    folder=build/package portable=ON
+    prepare OFF dpkg-dev file
+    build
+    (cd "$folder" && cpack)
     ;;
 -h | --help)
     echo "$usage"

@@ -5,6 +5,8 @@
 
 namespace bip {
 
+class Cluster;
+
 enum class Exit { done = 0, fault = 1, usage = 2, unproved = 3, ill_posed = 4, not_converged = 5 };
 
 struct ModelArguments {
@@ -23,6 +25,7 @@ struct RunArguments {
     RunOptions options;
     SamplingChoices choices;
     std::vector<std::string> given; // the flags that were typed, by their long names
+    Cluster* cluster = nullptr;     // under bip-mpi
     bool force = false;
     bool quiet = false;
     bool at_prompt = false; // advice then names its commands, and a second Ctrl-C does not end the process

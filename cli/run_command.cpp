@@ -7,6 +7,7 @@
 #include "cli/run_text.hpp"
 #include "cli/terminal.hpp"
 #include "grammar/characters.hpp"
+#include "runtime/cluster/cluster.hpp"
 #include "runtime/run/schedule.hpp"
 
 #include <fmt/core.h>
@@ -62,6 +63,7 @@ Result<RunOutcome> sample(const PlannedRun& planned, const RunArguments& argumen
                                                         : SecondInterrupt::ends_process);
     RunOptions options = arguments.options;
     options.report_page = report_page;
+    options.rounds = arguments.cluster;
     return run(planned.target, options, planned.subject, between_rounds, stop.get_token());
 }
 
@@ -126,6 +128,8 @@ RunEnd run_problem(Problem& problem, const RunArguments& arguments) {
         return {exit_of(certificate.verdict())};
     }
 
+    if (arguments.cluster != nullptr)
+        arguments.cluster->brief(problem, arguments.choices, arguments.options.threads);
     const Result<PlannedRun> planned = plan_run(problem, certificate, arguments.choices);
     if (!planned)
         return refuse(planned.error());

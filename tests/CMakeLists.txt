@@ -1,6 +1,9 @@
 find_package(Catch2 2.13 REQUIRED CONFIG)
 find_package(rapidcheck REQUIRED CONFIG)
 
+# The programs share the support library's precompiled header, so they need its flags.
+set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
+
 add_library(bip_test_support STATIC)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 target_sources(bip_test_support PRIVATE ${support_sources})
@@ -11,6 +14,9 @@ set_source_files_properties(support/main.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP
 
 # One test program for each folder of tests: runtime/laws gives runtime_laws_tests.
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
+if(NOT TARGET bip-mpi)
+  list(FILTER test_sources EXCLUDE REGEX "^cli/cluster/")
+endif()
 foreach(source IN LISTS test_sources)
   cmake_path(GET source PARENT_PATH folder)
   string(REPLACE "/" "_" target "${folder}_tests")
@@ -19,6 +25,8 @@ foreach(source IN LISTS test_sources)
     target_precompile_headers(${target} REUSE_FROM bip_test_support)
     if(folder STREQUAL "grammar")
       target_link_libraries(${target} PRIVATE bip_test_support bip_grammar)
+    elseif(folder STREQUAL "library")
+      target_link_libraries(${target} PRIVATE bip_test_support)
     else()
       target_link_libraries(${target} PRIVATE bip_test_support bip_runtime Boost::headers)
     endif()
@@ -32,3 +40,16 @@ foreach(source IN LISTS test_sources)
   endif()
   target_sources(${target} PRIVATE ${source})
 endforeach()
+
+if(TARGET bip-mpi)
+  add_dependencies(cli_cluster_tests bip-mpi)
+  target_compile_definitions(cli_cluster_tests PRIVATE BIP_MPIEXEC="${MPIEXEC_EXECUTABLE}")
+  set_property(TEST cli/cluster APPEND PROPERTY ENVIRONMENT
+    OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+    OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader)
+endif()
+
+# The library is tested as users meet it: through bip.hpp alone, and installed.
+target_link_libraries(library_tests PRIVATE bip::bip)
+add_subdirectory(../library/example example)
+add_test(NAME install COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/install ${PROJECT_BINARY_DIR} ${CMAKE_CXX_COMPILER})

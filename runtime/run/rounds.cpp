@@ -9,13 +9,14 @@ constexpr std::size_t most_values_in_a_part = 1U << 21U; // 16 MB for each chain
 
 class ThreadRounds final : public Rounds {
 public:
-    ThreadRounds(const Target& target, std::uint64_t seed, Workers& workers, CpuMeter& meter)
-        : kernel_(target.kernel), state_size_(target.state_size), seed_(seed), workers_(workers),
-          meter_(meter), states_(workers.size()) {}
+    ThreadRounds(const Target& target, std::uint64_t seed, Workers& workers, CpuMeter& meter,
+                 std::size_t first_chain)
+        : kernel_(target.kernel), state_size_(target.state_size), seed_(seed), first_chain_(first_chain),
+          workers_(workers), meter_(meter), states_(workers.size()) {}
 
     void start(std::span<Chain> chains) override {
         workers_.each(chains.size(), [&](std::size_t chain, std::size_t) {
-            Random random(seed_, chain, start_stream);
+            Random random(seed_, first_chain_ + chain, start_stream);
             meter_.measure([&] { chains[chain] = kernel_->start(random); });
         });
     }
@@ -26,7 +27,7 @@ public:
         workers_.each(groups, [&](std::size_t group, std::size_t worker) {
             const std::size_t first = group * chains.size() / groups;
             const std::size_t end = (group + 1) * chains.size() / groups;
-            advance_group(chains.subspan(first, end - first), first, round, worker, receive);
+            advance_group(chains.subspan(first, end - first), first_chain_ + first, round, worker, receive);
         });
     }
 
@@ -58,6 +59,7 @@ private:
     KernelRef kernel_;
     std::size_t state_size_;
     std::uint64_t seed_;
+    std::size_t first_chain_;
     Workers& workers_;
     CpuMeter& meter_;
     std::vector<std::vector<Buffer>> states_; // for each worker, for each lane
@@ -66,8 +68,8 @@ private:
 } // namespace
 
 std::unique_ptr<Rounds> rounds_on_threads(const Target& target, std::uint64_t seed, Workers& workers,
-                                          CpuMeter& meter) {
-    return std::make_unique<ThreadRounds>(target, seed, workers, meter);
+                                          CpuMeter& meter, std::size_t first_chain) {
+    return std::make_unique<ThreadRounds>(target, seed, workers, meter, first_chain);
 }
 
 } // namespace bip

@@ -30,8 +30,15 @@ public:
     virtual void advance(std::span<Chain> chains, const Round& round, const Receiver& receive) = 0;
 };
 
-// `meter` gets the time spent in the kernel.
+// `meter` gets the time spent in the kernel. The chains given to it are numbered from `first_chain`.
 std::unique_ptr<Rounds> rounds_on_threads(const Target& target, std::uint64_t seed, Workers& workers,
-                                          CpuMeter& meter);
+                                          CpuMeter& meter, std::size_t first_chain = 0);
+
+class RoundsMaker {
+public:
+    virtual ~RoundsMaker() = default;
+    virtual std::unique_ptr<Rounds> rounds(const Target& target, std::uint64_t seed, Workers& workers,
+                                           CpuMeter& meter) = 0;
+};
 
 } // namespace bip

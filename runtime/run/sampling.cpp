@@ -20,7 +20,8 @@ Sampling::Sampling(const Target& target, const RunOptions& options, const Limits
                    const std::filesystem::path& folder, Workers& workers)
     : target_(target), options_(options), limits_(limits),
       log_(folder, options.seed, options.chains, target.state_size), workers_(workers),
-      rounds_(rounds_on_threads(target, options.seed, workers, meter_)),
+      rounds_(options.rounds != nullptr ? options.rounds->rounds(target, options.seed, workers, meter_)
+                                        : rounds_on_threads(target, options.seed, workers, meter_)),
       store_(folder / "draws", options.chains, entry_count(target.saved)),
       convergence_(target, options.ess, store_, workers), savers_(workers.size()),
       tally_{.chains = std::vector<Chain>(options.chains)}, next_check_(limits.fewest_iterations),

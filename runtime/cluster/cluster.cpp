@@ -1,0 +1,112 @@
+#include "runtime/cluster/cluster.hpp"
+
+#include "runtime/cluster/messages.hpp"
+
+#include <fmt/core.h>
+
+namespace bip {
+namespace {
+
+using namespace cluster;
+
+class RankRounds final : public Rounds {
+public:
+    RankRounds(Network& network, const Target& target, std::uint64_t seed, Workers& workers, CpuMeter& meter)
+        : network_(network), seed_(seed), workers_(workers), meter_(meter),
+          own_(rounds_on_threads(target, seed, workers, meter)) {}
+
+    void start(std::span<Chain> chains) override {
+        deal(
+            chains, [&](const Share& share) { return message_of(Order::start, share); },
+            [&](std::span<Chain> own) { own_->start(own); }, [](const Share&, Reader&) {});
+    }
+
+    void advance(std::span<Chain> chains, const Round& round, const Receiver& receive) override {
+        const auto order = [&](const Share& share) {
+            return message_of(Order::advance, share, round, chains.subspan(share.first, share.count));
+        };
+        const auto deliver = [&](const Share& share, Reader& reply) {
+            const auto drawn = reply.take<Drawn>();
+            workers_.each(share.count, [&](std::size_t i, std::size_t worker) {
+                std::size_t done = 0;
+                for (const auto& [count, states] : drawn[i]) {
+                    receive({share.first + i, done, count, states}, worker);
+                    done += count;
+                }
+            });
+        };
+        deal(chains, order, [&](std::span<Chain> own) { own_->advance(own, round, receive); }, deliver);
+    }
+
+private:
+    // Rank 0 has the first chains, and the fewest, since it also keeps the draws.
+    Share share_of(std::size_t rank, std::size_t chains) const {
+        const std::size_t used = std::min(network_.ranks(), chains);
+        const std::size_t first = std::min(rank, used) * chains / used;
+        return {seed_, first, std::min(rank + 1, used) * chains / used - first};
+    }
+
+    // Every reply is taken even after a failure, or its sender would wait for ever.
+    void deal(std::span<Chain> chains, const std::function<Message(const Share&)>& order,
+              const std::function<void(std::span<Chain>)>& do_own,
+              const std::function<void(const Share&, Reader&)>& use) {
+        const std::size_t used = std::min(network_.ranks(), chains.size());
+        for (std::size_t rank = 1; rank < used; ++rank)
+            network_.send(rank, order(share_of(rank, chains.size())));
+        std::exception_ptr failure;
+        const auto attempt = [&](const auto& work) {
+            try {
+                if (!failure)
+                    work();
+            } catch (...) {
+                failure = std::current_exception();
+            }
+        };
+        attempt([&] { do_own(chains.first(share_of(0, chains.size()).count)); });
+        for (std::size_t rank = 1; rank < used; ++rank) {
+            Reader reply(network_.receive(rank));
+            attempt([&] {
+                if (reply.take<Reply>() == Reply::failed)
+                    throw std::runtime_error(fmt::format("rank {}: {}", rank, reply.take<std::string>()));
+                const Share share = share_of(rank, chains.size());
+                meter_.add(reply.take<double>());
+                std::ranges::move(reply.take<std::vector<Chain>>(), chains.subspan(share.first).begin());
+                use(share, reply);
+            });
+        }
+        if (failure)
+            std::rethrow_exception(failure);
+    }
+
+    Network& network_;
+    std::uint64_t seed_;
+    Workers& workers_;
+    CpuMeter& meter_;
+    std::unique_ptr<Rounds> own_;
+};
+
+void tell_all(Network& network, const Message& message) {
+    for (std::size_t rank = 1; rank < network.ranks(); ++rank)
+        network.send(rank, message);
+}
+
+} // namespace
+
+Cluster::~Cluster() {
+    tell_all(*network_, message_of(Order::end));
+}
+
+void Cluster::brief(const Problem& problem, const SamplingChoices& choices, std::size_t threads) {
+    const Sources& sources = problem.request.sources;
+    Job job{problem.path, sources.front().text, model_hash(problem.compilation.model), {}, choices, threads};
+    for (const std::uint32_t source : problem.request.assignments)
+        job.assignments.push_back(sources[source].text);
+    tell_all(*network_, message_of(Order::job, job));
+}
+
+std::unique_ptr<Rounds> Cluster::rounds(const Target& target, std::uint64_t seed, Workers& workers,
+                                        CpuMeter& meter) {
+    return std::make_unique<RankRounds>(*network_, target, seed, workers, meter);
+}
+
+} // namespace bip

@@ -1,0 +1,31 @@
+// Rank 0's side of a job: it does all that one process does, but deals each round's chains to the ranks.
+#pragma once
+
+#include "runtime/cluster/network.hpp"
+#include "runtime/problem.hpp"
+#include "runtime/run/rounds.hpp"
+
+namespace bip {
+
+class Cluster final : public RoundsMaker {
+public:
+    explicit Cluster(Network& network) : network_(&network) {}
+    Cluster(const Cluster&) = delete;
+    Cluster& operator=(const Cluster&) = delete;
+    // Lets the other ranks end.
+    ~Cluster() override;
+
+    // The other ranks compile and plan this problem too, meanwhile. It comes before `rounds`.
+    void brief(const Problem& problem, const SamplingChoices& choices, std::size_t threads);
+
+    std::unique_ptr<Rounds> rounds(const Target& target, std::uint64_t seed, Workers& workers,
+                                   CpuMeter& meter) override;
+
+private:
+    Network* network_;
+};
+
+// serve.cpp: what each other rank does, until rank 0's Cluster ends.
+void serve_rank_zero(Network& network);
+
+} // namespace bip

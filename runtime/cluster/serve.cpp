@@ -1,0 +1,75 @@
+// The side of a job on each rank but 0.
+#include "compiler/fault.hpp"
+#include "runtime/cluster/cluster.hpp"
+#include "runtime/cluster/messages.hpp"
+
+namespace bip {
+namespace {
+
+using namespace cluster;
+
+Problem problem_of(const Job& job) {
+    Problem problem = compile_problem(job.path, job.text, job.assignments);
+    if (!problem.compilation.diagnostics.empty())
+        throw Fault(problem.compilation.diagnostics.front());
+    if (model_hash(problem.compilation.model) != job.hash)
+        fail("its data files differ from those of rank 0");
+    return problem;
+}
+
+class Server {
+public:
+    explicit Server(const Job& job) : problem_(problem_of(job)), workers_(job.threads) {
+        planned_ = or_fail(plan_run(problem_, problem_.certificate(), job.choices), {});
+    }
+
+    Message answer(Order order, Reader& reader) {
+        const auto share = reader.take<Share>();
+        CpuMeter meter;
+        const auto rounds = rounds_on_threads(planned_.target, share.seed, workers_, meter, share.first);
+        std::vector<Chain> chains(share.count);
+        Drawn drawn(share.count);
+        if (order == Order::start) {
+            rounds->start(chains);
+        } else {
+            const auto round = reader.take<Round>();
+            reader.part(chains);
+            rounds->advance(chains, round, [&](const Delivery& delivery, std::size_t) {
+                drawn[delivery.chain - share.first].emplace_back(
+                    delivery.count, std::vector(std::from_range, delivery.states));
+            });
+        }
+        return message_of(Reply::done, meter.seconds(), chains, drawn);
+    }
+
+private:
+    Problem problem_;
+    Workers workers_;
+    PlannedRun planned_;
+};
+
+} // namespace
+
+// A job that cannot be planned is reported in answer to the next order.
+void serve_rank_zero(Network& network) {
+    std::optional<Server> server;
+    Message reply;
+    for (;;) {
+        Reader reader(network.receive(0));
+        const auto order = reader.take<Order>();
+        if (order == Order::end)
+            return;
+        try {
+            if (order == Order::job)
+                server.emplace(reader.take<Job>());
+            else if (server)
+                reply = server->answer(order, reader);
+        } catch (const std::exception& error) {
+            reply = message_of(Reply::failed, std::string(error.what()));
+        }
+        if (order != Order::job)
+            network.send(0, reply);
+    }
+}
+
+} // namespace bip
