@@ -44,6 +44,7 @@ private:
     char separator_;
     std::size_t line_ = 1;
     bool open_quote_ = false;
+    bool last_was_short_ = true; // of the numbers
 };
 
 } // namespace bip::formats

@@ -206,6 +206,19 @@ TEST_CASE("properties of the readers") {
         RC_ASSERT(from_text(text) == fmt::format("{}x{}[{}]", rows, columns, fmt::join(values, " ")));
     });
 
+    rc::prop("decimals of any length are rounded as strtod rounds them", [] {
+        std::string text;
+        std::vector<double> values;
+        for (int row = 0; row < 40; ++row) {
+            const double value =
+                *rc::gen::arbitrary<std::int32_t>() / std::pow(7.0, *rc::gen::inRange(0, 12));
+            const std::string number = fmt::format("{:.{}f}", value, *rc::gen::inRange(0, 12));
+            text += number + '\n';
+            values.push_back(std::stod(number));
+        }
+        RC_ASSERT(from_text(text) == fmt::format("[{}]", fmt::join(values, " ")));
+    });
+
     rc::prop("any text is read or refused by name", [] {
         const auto piece =
             rc::gen::element<std::string>("1", "2.5", ",", ";", "\t", " ", "\n", "\n", "\r", "\"", "#", "y",
