@@ -37,6 +37,8 @@ endforeach()
 
 # Code that runs once for a model builds in half the time at -O1.
 file(GLOB once CONFIGURE_DEPENDS problem.cpp cluster/*.cpp plan/*.cpp program/*_numerics.cpp program/discret*.cpp program/host.cpp
+  program/point_kernel.cpp program/plane_differences.cpp fields/plane/bases.cpp fields/plane/computed.cpp fields/plane/norms.cpp
+  fields/plane/plane.cpp fields/plane/quadrants.cpp fields/plane/source.cpp fields/plane/transforms.cpp
   run/folder.cpp run/netcdf_*.cpp run/posterior_file.cpp run/text_files.cpp)
 set_source_files_properties(${once} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1> SKIP_PRECOMPILE_HEADERS ON)
 

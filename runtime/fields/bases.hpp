@@ -32,6 +32,9 @@ Value eigen_coefficients(const FieldSource& source, Eigenbasis kind,
 
 // wavelet_bases.cpp; Haar's has one moment.
 Basis wavelet_basis(const Domain& domain, std::size_t moments, Quadrature& quadrature);
+// Σ weights[k] · φ(size · t − k) for their scaling function φ, periodic in t = (x − low) / length.
+FieldSourceRef scaling_series(const Domain& domain, std::size_t moments, const Value& weights,
+                              std::size_t resolution, Quadrature& quadrature);
 
 // plain_bases.cpp
 Basis legendre_basis(const Domain& domain);

@@ -1,6 +1,7 @@
 #include "runtime/fields/computed.hpp"
 
 #include "runtime/fields/moving.hpp"
+#include "runtime/fields/plane/computed.hpp"
 
 #include <algorithm>
 
@@ -147,6 +148,8 @@ bool is_discontinuous(std::string_view function) {
 }
 
 Field pointwise(std::string_view function, const std::vector<Field>& operands, Quadrature& quadrature) {
+    if (operands.front().domain().dimension() == 2)
+        return plane_pointwise(function, operands, quadrature);
     const auto at = [function, operands](const Value&, const Value& points) {
         std::vector<Value> values;
         values.reserve(operands.size());

@@ -51,11 +51,14 @@ bool Field::has_moving_breaks() const {
 Value Field::at(std::span<const double> points) const {
     const Domain& where = domain();
     Buffer inside(points.begin(), points.end());
-    for (double& point : inside) {
+    for (std::size_t i = 0; i < inside.size(); ++i) {
+        const std::size_t axis = where.dimension() == 2 ? i % 2 : 0;
+        double& point = inside[i];
         if (where.periodic())
-            point = std::max(0.0, point - where.length() * std::floor(point / where.length() + 1e-15));
+            point =
+                std::max(0.0, point - where.length(axis) * std::floor(point / where.length(axis) + 1e-15));
         else if (where.kind != Domain::Kind::naturals)
-            point = std::clamp(point, where.low[0], where.high[0]);
+            point = std::clamp(point, where.low[axis], where.high[axis]);
     }
     return summed([&](const FieldSource& source) { return source.at(inside); });
 }

@@ -1,4 +1,4 @@
-// Fields in one dimension. Their sources and their consumers never name each other: they meet in Pieces.
+// Fields. Their sources and their consumers never name each other: in one dimension they meet in Pieces.
 #pragma once
 
 #include "runtime/fields/mesh.hpp"

@@ -3,6 +3,7 @@
 #include "compiler/fault.hpp"
 #include "compiler/limits.hpp"
 #include "runtime/fields/moving.hpp"
+#include "runtime/fields/plane/norms.hpp"
 
 #include <fmt/core.h>
 
@@ -25,12 +26,6 @@ double mass_of_pole(const Segment& sliver) {
 void require_finite(double weight, double point) {
     if (!std::isfinite(weight))
         fail(fmt::format("the kernel is {} at s = {:.6g}, so the integral is not defined", weight, point));
-}
-
-void require_few_weights(std::size_t count) {
-    if (count > limits::entries)
-        fail(fmt::format("these integrals take more than the limit of {} weights", limits::entries),
-             "use fewer modes or fewer points");
 }
 
 // Quadrature nodes for some rows, on the parts into which their segments and the field's pieces cut each
@@ -180,6 +175,12 @@ Value across_moving_breaks(const Functionals& functionals, const FieldSource& so
 
 } // namespace
 
+void require_few_weights(std::size_t count) {
+    if (count > limits::entries)
+        fail(fmt::format("these integrals take more than the limit of {} weights", limits::entries),
+             "use fewer modes or fewer points");
+}
+
 Value Functionals::of(const FieldSource& source) const {
     if (Value exact = across_moving_breaks(*this, source))
         return exact;
@@ -220,6 +221,8 @@ Functionals cell_averages(const Domain& domain, std::size_t count) {
 }
 
 Value integral(const Field& field) {
+    if (field.domain().dimension() == 2)
+        return plane_integral(field);
     return multiply(filled(field.domain().length()), cell_averages(field.domain(), 1).of(field));
 }
 

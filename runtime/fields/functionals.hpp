@@ -18,6 +18,9 @@ struct Functionals {
     Value of(const Field& field) const;
 };
 
+// Raises a Fault past the limit on the entries of an array.
+void require_few_weights(std::size_t count);
+
 // The segments of all rows, cut off at the domain's ends.
 struct RowSegments {
     std::vector<Segment> segments;

@@ -1,7 +1,6 @@
 #include "runtime/fields/heat.hpp"
 
 #include "compiler/fault.hpp"
-#include "runtime/fields/bases.hpp"
 
 #include <fmt/core.h>
 
@@ -9,9 +8,7 @@
 #include <map>
 
 namespace bip {
-namespace {
 
-// Past this index, every mode has decayed by exp(−40) in the shortest positive duration.
 std::size_t highest_living_index(const Basis& basis, const Value& durations, Quadrature& quadrature) {
     constexpr double most = 2048;
     if (!durations->is_constant)
@@ -28,8 +25,6 @@ std::size_t highest_living_index(const Basis& basis, const Value& durations, Qua
     }
     return static_cast<std::size_t>(highest);
 }
-
-} // namespace
 
 std::vector<Field> heat_flow(const Field& initial, Eigenbasis kind, const Value& durations,
                              Quadrature& quadrature) {

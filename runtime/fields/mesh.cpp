@@ -47,6 +47,14 @@ Buffer Mesh::nodes() const {
     return points;
 }
 
+Buffer Mesh::weights() const {
+    Buffer all;
+    for (std::size_t piece = 0; piece < pieces(); ++piece)
+        for (const double weight : gauss_rule(degree + 1).weights)
+            all.push_back(weight * width(piece));
+    return all;
+}
+
 Mesh Mesh::refined(std::size_t least) const {
     const double longest = (breaks.back() - breaks.front()) / static_cast<double>(least);
     Mesh fine{.degree = degree};

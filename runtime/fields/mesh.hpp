@@ -30,6 +30,7 @@ struct Mesh {
     std::size_t piece_at(double point) const;
     // degree + 1 for each piece, rising.
     Buffer nodes() const;
+    Buffer weights() const; // of the Gauss rule at those
     // With each piece cut into equal parts, none longer than 1 / least of the whole.
     Mesh refined(std::size_t least) const;
     // With pieces that halve towards a place, for a peak or pole there whose width is unknown.

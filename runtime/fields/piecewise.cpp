@@ -1,6 +1,7 @@
 // Piecewise polynomials, their derivatives and their antiderivatives.
 #include "compiler/fault.hpp"
 #include "runtime/fields/moving.hpp"
+#include "runtime/fields/plane/plane.hpp"
 
 #include <cmath>
 #include <utility>
@@ -93,6 +94,8 @@ FieldSourceRef on_cells(const Domain& domain, const Value& values) {
 }
 
 FieldSourceRef uniform_field(const Domain& domain, const Value& number) {
+    if (domain.dimension() == 2)
+        return uniform_plane(domain, number);
     return piecewise(domain, {Mesh::uniform(domain, 1), number}, 0, false);
 }
 

@@ -72,6 +72,15 @@ private:
 
 } // namespace
 
+FieldSourceRef scaling_series(const Domain& domain, std::size_t moments, const Value& weights,
+                              std::size_t resolution, Quadrature& quadrature) {
+    if (moments == 1)
+        return piecewise(domain, {Mesh::uniform(domain, weights->size), weights}, resolution,
+                         weights->size > 1);
+    return std::make_shared<RefinableSeries>(domain, resolution, Refinable(daubechies_mask(moments)), weights,
+                                             static_cast<int>(moments / 3), quadrature);
+}
+
 Basis wavelet_basis(const Domain& domain, std::size_t moments, Quadrature& quadrature) {
     const auto level = [](std::size_t position) {
         return position == 0 ? 0.0 : std::bit_width(position) - 1.0;
@@ -83,10 +92,7 @@ Basis wavelet_basis(const Domain& domain, std::size_t moments, Quadrature& quadr
         const Value normalised = multiply(filled(1 / std::sqrt(domain.length())), coefficients);
         const Value weights = mapped(wavelet_synthesis(mask, size),
                                      size == modes ? normalised : mapped(window(size, modes, 0), normalised));
-        if (moments == 1)
-            return piecewise(domain, {Mesh::uniform(domain, size), weights}, modes, size > 1);
-        return std::make_shared<RefinableSeries>(domain, modes, Refinable(mask), weights,
-                                                 static_cast<int>(moments / 3), quadrature);
+        return scaling_series(domain, moments, weights, modes, quadrature);
     };
     return {level, series};
 }

@@ -8,32 +8,55 @@
 #include <mutex>
 #endif
 
+#include <array>
+
 namespace bip {
 
 #ifdef BIP_KISSFFT
 
-// A plan has scratch space of its own, so each call works on a copy.
 struct RealFft::Plans {
-    kissfft<double> forward;
-    kissfft<double> backward;
+    std::array<kissfft<double>, 2> forward; // down the columns, and along the rows
+    std::array<kissfft<double>, 2> backward;
 
-    explicit Plans(std::size_t size) : forward(size, false), backward(size, true) {}
+    Plans(std::size_t rows, std::size_t columns)
+        : forward{{{rows, false}, {columns, false}}}, backward{{{rows, true}, {columns, true}}} {}
 };
 
+namespace {
+
+// A plan has scratch space of its own, so each call works on a copy. Each pass also transposes.
+void transform(std::array<kissfft<double>, 2> plans, Spectrum& values, std::size_t rows) {
+    const std::size_t columns = values.size() / rows;
+    Spectrum turned(values.size());
+    for (std::size_t j = 0; j < columns && rows > 1; ++j)
+        plans[0].transform(&values[j], &turned[j * rows], 0, 1, columns);
+    if (rows == 1)
+        turned = values;
+    for (std::size_t i = 0; i < rows && columns > 1; ++i)
+        plans[1].transform(&turned[i], &values[i * columns], 0, 1, rows);
+    if (columns == 1)
+        values = turned;
+}
+
+} // namespace
+
 void RealFft::forward(const Buffer& values, Spectrum& spectrum) const {
-    const Spectrum in(values.data(), values.data() + size_);
-    Spectrum out(size_);
-    auto(plans_->forward).transform(in.data(), out.data());
-    std::copy_n(out.begin(), frequencies(), spectrum.begin());
+    const std::size_t half = columns_ / 2 + 1;
+    Spectrum all(values.data(), values.data() + size());
+    transform(plans_->forward, all, rows_);
+    for (std::size_t k = 0; k < frequencies(); ++k)
+        spectrum[k] = all[k / half * columns_ + k % half];
 }
 
 void RealFft::backward(Spectrum& spectrum, Buffer& values) const {
-    Spectrum in(size_);
-    Spectrum out(size_);
-    for (std::size_t k = 0; k < size_; ++k)
-        in[k] = k < frequencies() ? spectrum[k] : std::conj(spectrum[size_ - k]);
-    auto(plans_->backward).transform(in.data(), out.data());
-    std::ranges::transform(out, values.begin(), [](std::complex<double> value) { return value.real(); });
+    const std::size_t half = columns_ / 2 + 1;
+    Spectrum all;
+    for (std::size_t i = 0; i < rows_; ++i)
+        for (std::size_t k = 0; k < columns_; ++k)
+            all.push_back(k < half ? spectrum[i * half + k]
+                                   : std::conj(spectrum[(rows_ - i) % rows_ * half + columns_ - k]));
+    transform(plans_->backward, all, rows_);
+    std::ranges::transform(all, values.begin(), [](std::complex<double> value) { return value.real(); });
 }
 
 #else
@@ -54,14 +77,15 @@ struct RealFft::Plans {
     fftw_plan backward;
 
     // FFTW_ESTIMATE chooses without timing, so that a seed repeats.
-    explicit Plans(std::size_t size) {
-        Buffer values(size);
-        Spectrum spectrum(size / 2 + 1);
+    Plans(std::size_t rows, std::size_t columns) {
+        Buffer values(rows * columns);
+        Spectrum spectrum(rows * (columns / 2 + 1));
+        const std::array sizes{static_cast<int>(rows), static_cast<int>(columns)};
+        const int rank = rows == 1 ? 1 : 2;
+        const int* first = &sizes[rows == 1 ? 1 : 0];
         const std::scoped_lock lock(planner);
-        forward =
-            fftw_plan_dft_r2c_1d(static_cast<int>(size), values.data(), entries(spectrum), FFTW_ESTIMATE);
-        backward =
-            fftw_plan_dft_c2r_1d(static_cast<int>(size), entries(spectrum), values.data(), FFTW_ESTIMATE);
+        forward = fftw_plan_dft_r2c(rank, first, values.data(), entries(spectrum), FFTW_ESTIMATE);
+        backward = fftw_plan_dft_c2r(rank, first, entries(spectrum), values.data(), FFTW_ESTIMATE);
     }
     Plans(const Plans&) = delete;
     Plans& operator=(const Plans&) = delete;
@@ -82,6 +106,7 @@ void RealFft::backward(Spectrum& spectrum, Buffer& values) const {
 
 #endif
 
-RealFft::RealFft(std::size_t size) : size_(size), plans_(std::make_shared<const Plans>(size)) {}
+RealFft::RealFft(std::size_t rows, std::size_t columns)
+    : rows_(rows), columns_(columns), plans_(std::make_shared<const Plans>(rows, columns)) {}
 
 } // namespace bip

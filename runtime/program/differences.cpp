@@ -1,6 +1,7 @@
 // The `differences` priors, whole and truncated.
 #include "runtime/laws/standard.hpp"
 #include "runtime/program/law_numerics.hpp"
+#include "runtime/program/plane_numerics.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -15,11 +16,24 @@ struct Layout {
     NodeRef level;
     bool is_closed;
     std::size_t count; // of differences
+    std::optional<CellLattice> plane;
 
     Layout(Discretiser& discretiser, const Node& node)
         : cells(count_of(discretiser, node.argument("modes"))), level(node.argument("level")),
           is_closed(!level || node.type.domain.periodic()),
-          count(cells + (level ? 0 : 1) - (is_closed ? 0 : 1)) {}
+          count(cells + (level ? 0 : 1) - (is_closed ? 0 : 1)) {
+        if (node.type.domain.dimension() == 1)
+            return;
+        using enum CellLattice::Border;
+        const CellLattice::Border with_level = is_closed ? periodic : open;
+        plane = {grid_of(discretiser, node.argument("modes"), true), level ? with_level : zero};
+        cells = plane->grid.size();
+        count = plane->differences().rows();
+    }
+
+    Field field_of(const Domain& domain, const Value& values) const {
+        return plane ? on_cells(domain, plane->grid, values) : Field::of(on_cells(domain, values));
+    }
 
     bool is_one_level() const { return level && cells == 1; }
 
@@ -31,6 +45,8 @@ struct Layout {
 
     // A place past the last cell reads 0.
     Value differences_of(const Value& values) const {
+        if (plane)
+            return mapped(sparse_operator(plane->differences()), values);
         std::vector<std::size_t> after(count);
         std::vector<std::size_t> before(count);
         for (std::size_t i = 0; i < count; ++i) {
@@ -62,7 +78,7 @@ PlacedLaw closed_law(Discretiser& discretiser, const NodeRef& written, std::size
     law.location = filled(0);
     if (standard->support().lower >= 0 || standard->support().upper <= 0)
         fail(written->span, "these differences must add up to 0, but their law gives them all one sign",
-             "on an interval, `level` frees the border");
+             "on an interval or box, `level` frees the border");
     return law;
 }
 
@@ -74,6 +90,8 @@ Value cell_values(Discretiser& discretiser, const Node& node) {
     const NodeRef& written = node.argument("law");
     const PlacedLaw law = layout.is_closed ? closed_law(discretiser, written, layout.count)
                                            : discretiser.placed(written, layout.count);
+    if (layout.plane)
+        return add(mean, lattice_cells(discretiser, *layout.plane, law, written->span));
     const Value latent = discretiser.new_latent(law, written->span, layout.is_closed);
     return add(mean, layout.path_of(add(law.location, multiply(law.scale, latent))));
 }
@@ -113,7 +131,8 @@ Value latent_between(Discretiser& discretiser, const Node& node, Support bounds,
     if (is_all(steps.scale, 0) || (level && is_all(level->scale, 0)))
         fail(span, "`truncated` needs a law with a density, and a scale of 0 leaves none");
     const Value centre = filled(std::max(bounds.lower, std::min(middle, bounds.upper)));
-    const Value width = filled(std::hypot(level_width, step_width * std::sqrt(layout.cells) / 2));
+    const double across = layout.plane ? std::sqrt(layout.cells) : static_cast<double>(layout.cells);
+    const Value width = filled(std::hypot(level_width, step_width * std::sqrt(across) / 2));
 
     PlacedLaw own{.standard = {law_family("normal"),
                                {standardised(filled(bounds.lower), centre, width),
@@ -161,11 +180,15 @@ Value cells_between(Discretiser& discretiser, const Node& law, Support bounds, S
 } // namespace
 
 Field differences(Discretiser& discretiser, const Node& node) {
-    return Field::of(on_cells(node.type.domain, cell_values(discretiser, node)));
+    return Layout(discretiser, node).field_of(node.type.domain, cell_values(discretiser, node));
 }
 
 Field truncated_differences(Discretiser& discretiser, const Node& node) {
-    return Field::of(on_cells(node.type.domain, cells_between(discretiser, node, {}, node.span)));
+    const Node* whole = &node;
+    while (!whole->calls("differences"))
+        whole = whole->argument("law").get();
+    return Layout(discretiser, *whole)
+        .field_of(node.type.domain, cells_between(discretiser, node, {}, node.span));
 }
 
 } // namespace bip

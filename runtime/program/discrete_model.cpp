@@ -1,5 +1,6 @@
 #include "runtime/program/discrete_model.hpp"
 
+#include "runtime/fields/plane/plane.hpp"
 #include "runtime/program/discretiser.hpp"
 #include "runtime/program/observations.hpp"
 
@@ -33,6 +34,14 @@ Variable observed_variable(const Likelihood& likelihood) {
     return variable;
 }
 
+Quantity saved_plane(std::string name, const Field& field) {
+    const CellGrid grid = saved_grid(field);
+    const Buffer xs = midpoints(side_of(field.domain(), 0), grid.x);
+    const Buffer ys = midpoints(side_of(field.domain(), 1), grid.y);
+    return {{std::move(name), {{"x", {std::from_range, xs}}, {"y", {std::from_range, ys}}}},
+            values_on_grid(field, xs, ys)};
+}
+
 } // namespace
 
 Quantity saved_form(Discretiser& discretiser, std::string name, const NodeRef& node) {
@@ -40,6 +49,8 @@ Quantity saved_form(Discretiser& discretiser, std::string name, const NodeRef& n
         return {array_variable(std::move(name), node->type.shape), discretiser.value(node)};
     constexpr std::size_t cells_of_a_formula = 256;
     const Field field = discretiser.field(node);
+    if (field.domain().dimension() == 2)
+        return or_fail(catching([&] { return saved_plane(std::move(name), field); }), node->span);
     const std::size_t cells = field.resolution() == 0 ? cells_of_a_formula : field.resolution();
     Axis axis = index_axis(cells);
     if (field.domain().kind != Domain::Kind::naturals) {

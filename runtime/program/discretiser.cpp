@@ -3,6 +3,7 @@
 #include "compiler/builtins/builtin.hpp"
 #include "runtime/fields/computed.hpp"
 #include "runtime/program/law_numerics.hpp"
+#include "runtime/program/plane_numerics.hpp"
 
 #include <fmt/core.h>
 
@@ -31,6 +32,12 @@ const Numerics& numerics_of(const Node& node) {
                 all[numerics.name] = numerics;
         return all;
     }();
+    static const std::vector<Numerics> of_planes = plane_numerics();
+    const auto is_plane = [](const NodeRef& part) { return part && part->type.domain.dimension() == 2; };
+    if (std::ranges::any_of(node.inputs, is_plane))
+        if (const auto own = std::ranges::find(of_planes, node.builtin->name, &Numerics::name);
+            own != of_planes.end())
+            return *own;
     static const Numerics none;
     const auto found = table.find(node.builtin->name);
     return found == table.end() ? none : found->second;
@@ -166,9 +173,6 @@ Discretiser::Computed Discretiser::compute(const NodeRef& node) {
 
 Discretiser::Computed Discretiser::call(const NodeRef& node) {
     const bool is_field = node->type.kind == Type::Kind::field;
-    const auto is_plane = [](const NodeRef& part) { return part && part->type.domain.dimension() == 2; };
-    if (is_plane(node) || std::ranges::any_of(node->inputs, is_plane))
-        not_computed(node->span, "fields in two dimensions");
     const Numerics& numerics = numerics_of(*node);
     if (is_field && numerics.field)
         return numerics.field(*this, *node);

@@ -73,6 +73,8 @@ public:
     std::vector<Value> prior_terms; // as in DiscreteModel
     std::vector<JumpTermRef> jump_terms;
     std::size_t jump_room = 1; // multiplies the slots for jumps that the prior calls for
+    // Of the series in the plane whose scales are being computed: there an index does not fix its eigenvalue.
+    Value plane_eigenvalues;
 
 private:
     using Computed = std::variant<Value, Field>;

@@ -1,9 +1,11 @@
 // Laws of functions, as linear maps of latents.
 #include "runtime/program/law_numerics.hpp"
+#include "runtime/program/plane_numerics.hpp"
 
 #include <fmt/core.h>
 
 #include <cmath>
+#include <utility>
 
 namespace bip {
 namespace {
@@ -29,32 +31,50 @@ bool has_jump_term(const NodeRef& law) {
 }
 
 // Compound Poisson terms keep their jumps' places, and all else is constant on cells. A number is a drift.
-Field levy_path(Discretiser& discretiser, const NodeRef& law, const Domain& domain, std::size_t cells) {
+Field levy_path(Discretiser& discretiser, const NodeRef& law, const Domain& domain, CellGrid cells) {
     if (law->calls("compound_poisson"))
-        return jump_path(discretiser, *law, domain, cells);
+        return domain.dimension() == 2 ? jump_sheet(discretiser, *law, domain, cells)
+                                       : jump_path(discretiser, *law, domain, cells.x);
     if (has_jump_term(law)) {
         const Field first = levy_path(discretiser, law->inputs[0], domain, cells);
         return law->calls("law_scaled") ? discretiser.value(law->inputs[1]) * first
                                         : first + levy_path(discretiser, law->inputs[1], domain, cells);
     }
-    const double length = domain.length() / static_cast<double>(cells);
-    const Value increments = law->type.law ? discretiser.draw(law, {cells, length})
-                                           : multiply(filled(length, cells), discretiser.value(law));
-    return Field::of(on_cells(domain, mapped(running_sum(cells), increments)));
+    const std::size_t count = cells.size();
+    const double size =
+        domain.length(0) * (domain.dimension() == 2 ? domain.length(1) : 1) / static_cast<double>(count);
+    const Value increments = law->type.law ? discretiser.draw(law, {count, size})
+                                           : multiply(filled(size, count), discretiser.value(law));
+    if (domain.dimension() == 2)
+        return on_cells(domain, cells,
+                        mapped(kronecker(running_sum(cells.x), running_sum(cells.y)), increments));
+    return Field::of(on_cells(domain, mapped(running_sum(count), increments)));
 }
 
 Field levy(Discretiser& discretiser, const Node& node) {
+    const NodeRef& modes = node.argument("modes");
     return levy_path(discretiser, node.argument("increments"), node.type.domain,
-                     count_of(discretiser, node.argument("modes")));
+                     node.type.domain.dimension() == 2 ? grid_of(discretiser, modes, true)
+                                                       : CellGrid{count_of(discretiser, modes), 1});
+}
+
+PlaneBasis truncated_basis(Discretiser& discretiser, const Node& series) {
+    if (series.type.domain.dimension() == 2)
+        return plane_basis(discretiser, series);
+    const Basis basis = discretiser.basis(series.argument("basis"));
+    return {.indexes = basis.indexes(count_of(discretiser, series.argument("modes"))),
+            .series = basis.series};
 }
 
 } // namespace
 
 Field series_sum(Discretiser& discretiser, const Node& series, const Value& copies,
                  const Discretiser::Drawer& summed_coefficients) {
-    const Basis basis = discretiser.basis(series.argument("basis"));
-    const Value indexes = basis.indexes(count_of(discretiser, series.argument("modes")));
+    const PlaneBasis basis = truncated_basis(discretiser, series);
+    const Value& indexes = basis.indexes;
+    const Value outer = std::exchange(discretiser.plane_eigenvalues, basis.eigenvalues);
     const Value scales = at_indexes(discretiser, series, "scale", indexes);
+    discretiser.plane_eigenvalues = outer;
     const Value shifts = multiply(copies, at_indexes(discretiser, series, "shift", indexes));
     const Value draws = discretiser.draw_each(series.argument("coefficients"), indexes, summed_coefficients);
     const Value coefficients = add(shifts, multiply(scales, draws));

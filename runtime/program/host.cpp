@@ -27,9 +27,11 @@ Result<Array> RuntimeHost::value(const NodeRef& node) {
                  fmt::format("this depends on the unknown `{}`",
                              node->known() ? "parameter" : node->unknowns.back()),
                  "give each unknown a value, as in `--set 'u=field(D, x -> x)'`");
-        const Buffer entries = saved_form(*constants_, {}, node).value->entries;
-        return Array{node->type.is(Type::Kind::array) ? node->type.shape : Shape::vector(entries.size()),
-                     {entries.begin(), entries.end()}};
+        const auto [variable, value] = saved_form(*constants_, {}, node);
+        Shape shape = node->type.is(Type::Kind::array) ? node->type.shape : Shape::vector(value->size);
+        if (variable.axes.size() == 2)
+            shape = Shape::matrix(variable.axes[0].coordinates.size(), variable.axes[1].coordinates.size());
+        return Array{shape, {std::from_range, value->entries}};
     });
 }
 

@@ -2,8 +2,10 @@
 #include "compiler/builtins/call.hpp"
 #include "compiler/limits.hpp"
 #include "runtime/fields/moving.hpp"
+#include "runtime/fields/plane/quadrants.hpp"
 #include "runtime/program/jump_term.hpp"
 #include "runtime/program/law_numerics.hpp"
+#include "runtime/program/plane_numerics.hpp"
 
 #include <fmt/core.h>
 
@@ -136,6 +138,17 @@ public:
                                    discretiser_->quadrature));
     }
 
+    Field sheet_of(const NodeRef& law, const Domain& domain, CellGrid cells) {
+        const std::size_t count = slots(cells.x + cells.y);
+        std::array<Value, 2> corners;
+        for (std::size_t axis = 0; axis < 2; ++axis) {
+            const Value fractions = discretiser_->new_latent(standard_law("uniform", {}, count), span_);
+            corners[axis] = add(filled(domain.low[axis]), multiply(filled(domain.length(axis)), fractions));
+        }
+        return quadrants(domain, corners, active_slots(counts_, discretiser_->draw(law, {count}), 0), cells,
+                         discretiser_->quadrature);
+    }
+
 private:
     std::size_t last_latent() const { return discretiser_->latents.size() - 1; }
 
@@ -222,6 +235,12 @@ Field compound_field(Discretiser& discretiser, const Node& law) {
 Field jump_path(Discretiser& discretiser, const Node& law, const Domain& domain, std::size_t cells) {
     return TermBuilder(discretiser, law.span, rate_of(discretiser, law, domain.length()), 1)
         .path_of(law.argument("jumps"), domain, cells);
+}
+
+Field jump_sheet(Discretiser& discretiser, const Node& law, const Domain& domain, CellGrid cells) {
+    return TermBuilder(discretiser, law.span, rate_of(discretiser, law, domain.length(0) * domain.length(1)),
+                       1)
+        .sheet_of(law.argument("jumps"), domain, cells);
 }
 
 std::vector<Numerics> jump_law_numerics() {

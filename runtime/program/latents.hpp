@@ -35,12 +35,15 @@ Value log_densities(const EntryLaws& laws, const Value& entries, const Value& lo
 // The noise itself, for normal laws.
 Value from_normal(const EntryLaws& laws, const Value& noise);
 
+struct CellPrior;
+
 struct Latent {
     std::string unknown; // that it belongs to
     Span span;           // of its law
     Value input;
     EntryLaws laws;
-    bool sums_to_zero = false; // the entries are conditioned on that
+    bool sums_to_zero = false;                   // the entries are conditioned on that
+    std::shared_ptr<const CellPrior> cell_prior; // set if it makes the cells of a `differences` prior in 2-D
 };
 
 struct JumpTerm;

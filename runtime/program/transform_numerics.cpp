@@ -2,6 +2,7 @@
 #include "compiler/builtins/call.hpp"
 #include "runtime/fields/convolution.hpp"
 #include "runtime/fields/heat.hpp"
+#include "runtime/fields/plane/transforms.hpp"
 #include "runtime/program/discretiser.hpp"
 
 #include <algorithm>
@@ -60,7 +61,7 @@ Value spectrum(Discretiser& discretiser, const Node& node) {
     return oscillations(field.domain(), rows, 0).of(field);
 }
 
-Eigenbasis heat_basis(Discretiser& discretiser, const Node& node) {
+Eigenbasis heat_basis(Discretiser& discretiser, const Node& node, std::size_t axis) {
     const auto is_zero = [&](const NodeRef& value) {
         return value->type.is(Type::Kind::array) && is_all(discretiser.value(value), 0);
     };
@@ -74,15 +75,18 @@ Eigenbasis heat_basis(Discretiser& discretiser, const Node& node) {
         return periodic ? Eigenbasis::fourier : Eigenbasis::sine;
     if (periodic)
         fail(boundary->span, "a circle has no boundary");
-    if (!boundary->calls("list") || !std::ranges::all_of(boundary->inputs, [](const NodeRef& end) {
-            return end->kind == Node::Kind::string;
-        }))
+    const auto ends = boundary->calls("list") ? std::span(boundary->inputs).subspan(2 * axis, 2)
+                                              : std::span<const NodeRef>();
+    if (!ends.empty() && std::ranges::all_of(ends, is_zero))
+        return Eigenbasis::sine;
+    if (ends.empty() ||
+        !std::ranges::all_of(ends, [](const NodeRef& end) { return end->kind == Node::Kind::string; }))
         not_computed(boundary->span, "`heat` with this boundary: both ends must be 0, or both insulated");
     return Eigenbasis::cosine;
 }
 
 std::vector<Field> heat_solutions(Discretiser& discretiser, const Node& node) {
-    const Eigenbasis kind = heat_basis(discretiser, node);
+    const Eigenbasis kind = heat_basis(discretiser, node, 0);
     const Field initial = discretiser.field(node.inputs[0]);
     Value durations = filled(1);
     for (const std::string_view name : {"time", "diffusivity"}) {
@@ -90,6 +94,9 @@ std::vector<Field> heat_solutions(Discretiser& discretiser, const Node& node) {
         discretiser.require_not_negative(factor, node.argument(name)->span, "the " + std::string(name));
         durations = multiply(durations, factor);
     }
+    if (initial.domain().dimension() == 2)
+        return plane_heat_flow(initial, {kind, heat_basis(discretiser, node, 1)}, durations,
+                               discretiser.quadrature);
     return heat_flow(initial, kind, durations, discretiser.quadrature);
 }
 

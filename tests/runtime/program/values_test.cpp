@@ -187,7 +187,6 @@ TEST_CASE("what cannot be computed is refused at its place") {
         {"heat(bump, -1)", "must be finite and not negative"},
         {"norm(field(naturals(), k -> 1 / k))", "does not end in zeros"},
         {"ode((t, x) -> x, 1, [1])", "cannot compute `ode`"},
-        {"integral(field(torus(), 1))", "two dimensions"},
         {"normal()", "no numbers to show"},
     }));
     CHECK_THAT(faults_of(definitions, expression),
