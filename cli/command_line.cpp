@@ -182,7 +182,7 @@ CommandDescription description_of(const CLI::App& command) {
 CLI::App* add_plot_command(CLI::App& app, PlotArguments& arguments) {
     constexpr std::uint64_t narrowest = 20;
     constexpr std::uint64_t widest = 1000;
-    CLI::App* command = app.add_subcommand("plot", "Draw a run's results, in the terminal or as SVG");
+    CLI::App* command = app.add_subcommand("plot", "Draw a run's results, in the terminal or as SVG or PNG");
     command->add_option("DIR", arguments.folder, "The run's folder")->required()->type_name("");
     command
         ->add_option("NAME", arguments.names,
@@ -199,10 +199,17 @@ CLI::App* add_plot_command(CLI::App& app, PlotArguments& arguments) {
                            ->add_option("-o,--svg", arguments.svg,
                                         "Write SVG: one figure to FILE.svg, or each to a file in a folder")
                            ->type_name("PATH");
+    CLI::Option* png =
+        command
+            ->add_option("--png", arguments.png,
+                         "Write images without axes: the first to FILE.png, or each to a file in a folder")
+            ->type_name("PATH")
+            ->excludes(svg);
+    command->add_flag("--grey", arguments.grey, "Draw images in shades of grey");
     command->add_option("--width", arguments.width, "Columns of text (default: the terminal's, or 80)")
         ->type_name("N")
         ->transform(whole_number(narrowest, widest))
-        ->excludes(svg);
+        ->excludes(svg, png);
     return command;
 }
 

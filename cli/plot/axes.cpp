@@ -31,16 +31,6 @@ struct Extent {
     }
 };
 
-Range with_length(Range range) {
-    if (range.low > range.high)
-        return {};
-    const double size = std::max(std::abs(range.low), std::abs(range.high));
-    if (range.high - range.low > std::max(1e-12 * size, 1 / vast))
-        return range;
-    const double margin = size > 1 / vast ? size / 10 : 1;
-    return {range.low - margin, range.high + margin};
-}
-
 Range padded(Extent extent, double below, double above) {
     const Range range = with_length({extent.low, extent.high});
     const double length = range.high - range.low;
@@ -117,6 +107,16 @@ std::vector<Tick> ticks_every(double step, int last_place, Range range) {
 }
 
 } // namespace
+
+Range with_length(Range range) {
+    if (range.low > range.high)
+        return {};
+    const double size = std::max(std::abs(range.low), std::abs(range.high));
+    if (range.high - range.low > std::max(1e-12 * size, 1 / vast))
+        return range;
+    const double margin = size > 1 / vast ? size / 10 : 1;
+    return {range.low - margin, range.high + margin};
+}
 
 Range x_range(const Panel& panel) {
     if (panel.x.range)

@@ -5,6 +5,9 @@
 
 namespace bip::plot {
 
+// Widened if it is empty or a single value.
+Range with_length(Range range);
+
 // Both are finite and not empty, whatever the marks hold.
 Range x_range(const Panel& panel);
 Range y_range(const Panel& panel);

@@ -36,6 +36,20 @@ Panel fit_panel(const Fit& fit);
 // The data less the median prediction, over the band in which new data would fall. It needs either band.
 Panel residual_panel(const Fit& fit);
 
+// image_panels.cpp: the same for places that are pixels.
+
+Figure images_figure(std::vector<Panel> panels);
+Panel image_panel(const std::string& name, const Curve& image);
+
+// The median and the width of the 90% band; the truth and the error, if there is one; and two draws.
+Figure image_spread_figure(const std::string& name, const Spread& spread);
+Figure image_chance_figure(const std::string& name, const Curve& chances, const Spread& spread);
+
+// The data beside the median prediction.
+Figure image_fit_figure(const Fit& fit);
+// Their difference, as it is and in standard deviations of new data.
+Figure image_residual_figure(const Fit& fit);
+
 // sample_panels.cpp
 
 // The draws of one number.

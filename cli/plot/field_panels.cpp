@@ -98,10 +98,6 @@ Mark new_data_mark(const Places& places, Values low, Values high) {
         {.colour = Colour::grey, .weight = Weight::faint, .room = Room::bulk, .label = "90% of new data"});
 }
 
-const Values& median_of(const Fit& fit) {
-    return fit.prediction.q50.empty() ? fit.new_data.q50 : fit.prediction.q50;
-}
-
 } // namespace
 
 Panel spread_panel(const std::string& name, const Spread& spread) {
@@ -121,13 +117,8 @@ Panel spread_panel(const std::string& name, const Spread& spread) {
 Panel chance_panel(const std::string& name, const Curve& chances, const std::optional<Curve>& truth) {
     const Values& x = chances.places.x;
     Mark bars{.kind = Kind::bars, .x = x, .y = chances.values};
-    if (chances.places.kind != Places::Kind::cells && !x.empty()) {
-        const double half =
-            x.size() == 1 ? 0.5 : (x.back() - x.front()) / static_cast<double>(2 * x.size() - 2);
-        bars.x.push_back(x.back() + half);
-        for (std::size_t i = 0; i < x.size(); ++i)
-            bars.x[i] = i == 0 ? x[0] - half : std::midpoint(x[i - 1], x[i]);
-    }
+    if (chances.places.kind != Places::Kind::cells && !x.empty())
+        bars.x = edges_around(x);
     Panel panel{.x = axis_of(chances.places), .y = {"P(" + name + ")"}, .marks = {std::move(bars)}};
     add_truth(panel, truth);
     return panel;
@@ -176,8 +167,8 @@ Panel fit_panel(const Fit& fit) {
         panel.marks.push_back(
             between(places, prediction.q05, prediction.q95,
                     {.weight = Weight::light, .room = Room::bulk, .label = "90% of predictions"}));
-    if (!median_of(sorted).empty())
-        panel.marks.push_back(curve(places, median_of(sorted), {.label = "median prediction"}));
+    if (!sorted.median().empty())
+        panel.marks.push_back(curve(places, sorted.median(), {.label = "median prediction"}));
     // A cloud of data goes under the line, and a few go over it.
     Mark points = data_mark(places.x, data, "data");
     const bool goes_under = points.weight == Weight::light && !panel.marks.empty();
@@ -188,7 +179,7 @@ Panel fit_panel(const Fit& fit) {
 Panel residual_panel(const Fit& fit) {
     const Fit sorted = sorted_by_place(fit);
     const auto less_median = [&](const Values& values) {
-        return std::views::zip_transform(std::minus(), values, median_of(sorted)) | std::ranges::to<Values>();
+        return std::views::zip_transform(std::minus(), values, sorted.median()) | std::ranges::to<Values>();
     };
     Panel panel{.x = axis_of(sorted.places), .y = {"residual"}};
     const Band& band = sorted.new_data;

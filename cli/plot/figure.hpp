@@ -56,13 +56,31 @@ struct Axis {
     bool numbered = true;       // whether ticks are shown
 };
 
-// Later marks lie over earlier ones. A panel without marks is left blank.
+// For values, for what is never negative, for what lies about 0, and for print.
+enum class Palette { values, widths, differences, grey };
+
+// Equal pixels that fill both axes, with a colour bar.
+struct Image {
+    std::size_t columns = 1;
+    std::vector<double> values; // y runs fastest, and upwards
+    Range range;                // of the colour bar; a value beyond it has the colour of its end
+    Palette palette = Palette::values;
+    double aspect = 1; // its height over its width
+    std::string part;  // what it shows of its subject, for the name of a file
+
+    std::size_t rows() const { return values.size() / columns; }
+};
+
+// Later marks lie over earlier ones. A panel without marks or an image is left blank.
 struct Panel {
     std::string title;
     Axis x;
     Axis y;
     std::vector<Mark> marks;
     std::string note; // a short remark, opposite the title
+    std::optional<Image> image;
+
+    bool is_blank() const { return marks.empty() && !image; }
 };
 
 // Panels fill the rows of a grid, under one legend.
@@ -72,6 +90,9 @@ struct Figure {
     double aspect = 0.42;  // a panel's height over its width
     bool is_table = false; // the grid has a meaning, so a narrow page must not rearrange it
     std::string warning;   // shown above the panels, as for a forced run
+
+    // Then all its panels are images.
+    bool has_images() const { return !panels.empty() && panels.front().image; }
 };
 
 // One wide panel.

@@ -11,6 +11,7 @@ struct Screen {
     std::size_t width = 80; // no line is longer
     std::size_t rows = 14;  // of a wide panel, without its axes
     bool colour = false;
+    bool true_colour = false; // of 24 bits, for images
 };
 
 // A terminal's own size, in colour unless NO_COLOR is set. A pipe or a file gets 80 plain columns.

@@ -3,7 +3,7 @@
 #include "cli/plot/svg.hpp"
 
 #include "cli/plot/axes.hpp"
-#include "cli/plot/render.hpp"
+#include "cli/plot/image.hpp"
 #include "cli/plot/text.hpp"
 
 #include <fmt/format.h>
@@ -18,6 +18,7 @@ namespace {
 constexpr double font_size = 12;
 constexpr double character = 0.6; // a digit's width, in ems
 constexpr double tick_length = 4;
+constexpr double bar_width = 9; // of a colour bar, and of the gap before it
 
 struct Margins {
     double left = 0;
@@ -33,7 +34,7 @@ public:
     Layout(const Figure& figure, double width, double em)
         : figure_(&figure), em_(em), columns_(std::max(figure.columns, 1UZ)) {
         const double cell = width / static_cast<double>(columns_);
-        frame_height_ = std::round(0.8 * cell * figure.aspect);
+        frame_height_ = std::round(0.8 * cell * (figure.has_images() ? 1 : figure.aspect));
         for (const Panel& panel : figure.panels) {
             const Frame& frame = frames_.emplace_back(x_range(panel), y_range(panel), 0, frame_height_);
             const std::size_t digits = widest(y_ticks(panel, frame));
@@ -48,14 +49,18 @@ public:
                                std::ceil(panel.title.empty() && panel.note.empty() ? 0.7 * em : 1.7 * em)),
                       std::max(outer_.bottom, std::ceil(bottom))};
         }
+        if (figure.has_images())
+            make_room_for_bars(cell);
         // A table is numbered only along its edges.
         const double across = figure.is_table ? em : outer_.left + outer_.right;
         const auto columns = static_cast<double>(columns_);
         const double frame_width =
             std::floor((width - outer_.left - outer_.right - (columns - 1) * across) / columns);
-        pitch_ = {frame_width + across, frame_height_ + outer_.top + (figure.is_table ? 0 : outer_.bottom)};
         for (Frame& frame : frames_)
             frame.width = std::max(frame_width, 1.0);
+        if (figure.has_images())
+            keep_proportions();
+        pitch_ = {frame_width + across, frame_height_ + outer_.top + (figure.is_table ? 0 : outer_.bottom)};
     }
 
     double height() const {
@@ -67,7 +72,7 @@ public:
         std::string text;
         for (std::size_t i = 0; i < frames_.size(); ++i) {
             const Panel& panel = figure_->panels[i];
-            if (panel.marks.empty())
+            if (panel.is_blank())
                 continue;
             const std::size_t row = i / columns_;
             text += fmt::format("<g transform=\"translate({} {})\">\n<g transform=\"scale(.1)\">\n",
@@ -75,12 +80,56 @@ public:
                                 top + outer_.top + static_cast<double>(row) * pitch_.y);
             for (const Mark& mark : panel.marks)
                 text += mark_markup(mark, frames_[i]);
-            text += "</g>\n" + axes(panel, frames_[i]) + headings(panel, frames_[i]) + "</g>\n";
+            text += "</g>\n" + (panel.image ? image_with_bar(*panel.image, frames_[i]) : "") +
+                    axes(panel, frames_[i]) + headings(panel, frames_[i]) + "</g>\n";
         }
         return text;
     }
 
 private:
+    std::vector<Tick> bar_ticks(const Image& image, double height) const {
+        return ticks_of({}, image.range, height, 2.2 * em_);
+    }
+
+    // It is the same in most figures, so that they line up on a page.
+    void make_room_for_bars(double cell) {
+        std::size_t digits = 5;
+        for (const Panel& panel : figure_->panels)
+            digits = std::max(digits, widest(bar_ticks(*panel.image, frame_height_)));
+        outer_.right = std::ceil(std::min(
+            2 * bar_width + tick_length + 5 + character * em_ * static_cast<double>(digits), cell / 3));
+    }
+
+    void keep_proportions() {
+        constexpr double tallest = 1.5;
+        frame_height_ = 0;
+        for (const auto& [panel, frame] : std::views::zip(figure_->panels, frames_)) {
+            frame.height = std::ceil(frame.width * std::min(panel.image->aspect, tallest));
+            frame.width = std::min(frame.width, std::ceil(frame.height / panel.image->aspect));
+            frame_height_ = std::max(frame_height_, frame.height);
+        }
+    }
+
+    std::string image_with_bar(const Image& image, const Frame& frame) const {
+        const double right = frame.width + 2 * bar_width;
+        std::string lines =
+            fmt::format("M0 0h{0}v{1}M{2} 0v{1}h-{3}V0z", frame.width, frame.height, right, bar_width);
+        std::string text =
+            image_markup(image, 0, frame.width, frame.height) +
+            image_markup(colour_bar(image, 255, true), right - bar_width, bar_width, frame.height);
+        for (const Tick& tick : bar_ticks(image, frame.height)) {
+            const double y = (1 - tick.share) * frame.height;
+            lines += fmt::format("M{} {:.1f}h{}", right, y, tick_length - 1);
+            text += fmt::format(R"(<text x="{}" y="{:.1f}" dy=".35em">{}</text>)", right + tick_length + 1, y,
+                                tick.label);
+        }
+        return text + rules(lines);
+    }
+
+    static std::string rules(const std::string& path) {
+        return fmt::format("<path fill=\"none\" stroke=\"#444\" stroke-width=\".8\" d=\"{}\"/>\n", path);
+    }
+
     std::vector<Tick> y_ticks(const Panel& panel, const Frame& frame) const {
         return ticks_of(panel.y, frame.y, frame.height, std::max(1.3 * em_, frame.height / 8));
     }
@@ -122,15 +171,16 @@ private:
                 -tick_length - 3, frame.height / 2,
                 -0.55 - std::min(character * static_cast<double>(digits_), outer_.left / em_ - 1.9),
                 fitted(panel.y.label, frame.height + outer_.top));
-        return text +
-               fmt::format("<path fill=\"none\" stroke=\"#444\" stroke-width=\".8\" d=\"{}\"/>\n", lines);
+        return text + rules(lines);
     }
 
     std::string headings(const Panel& panel, const Frame& frame) const {
         std::string text;
+        // An image may be narrow, and has room over its colour bar.
+        const double room = panel.image ? pitch_.x - outer_.left : frame.width;
         if (!panel.title.empty())
-            text += fmt::format("<text dy=\"-.6em\" font-weight=\"bold\">{}</text>\n",
-                                fitted(panel.title, frame.width));
+            text +=
+                fmt::format("<text dy=\"-.6em\" font-weight=\"bold\">{}</text>\n", fitted(panel.title, room));
         const double taken =
             panel.title.empty() ? 0 : character * em_ * static_cast<double>(columns_of(panel.title) + 2);
         if (!panel.note.empty())
@@ -190,8 +240,9 @@ std::string svg_element(const Figure& figure, std::string_view attributes, Point
 } // namespace
 
 std::string inline_svg(const Figure& figure, double width) {
-    const Layout layout(figure, width, 1.5 * font_size);
-    return svg_element(figure, R"(class="plot")", {width, layout.height()}, layout.markup(0));
+    const Layout layout(figure, width, figure.has_images() ? font_size : 1.5 * font_size);
+    return svg_element(figure, figure.has_images() ? R"(class="plot image")" : R"(class="plot")",
+                       {width, layout.height()}, layout.markup(0));
 }
 
 std::string svg_text(const Figure& figure) {

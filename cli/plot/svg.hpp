@@ -5,7 +5,7 @@
 
 namespace bip::plot {
 
-// An element without a legend, whose margins leave room for a page to enlarge its text by half.
+// An element without a legend. Unless it has images, its margins let a page enlarge its text by half.
 std::string inline_svg(const Figure& figure, double width);
 
 // svg_marks.cpp

@@ -1,7 +1,7 @@
 // A figure as lines of text: its layout, axes and legend.
 #include "cli/plot/axes.hpp"
 #include "cli/plot/canvas.hpp"
-#include "cli/plot/render.hpp"
+#include "cli/plot/image.hpp"
 #include "cli/plot/text.hpp"
 #include "cli/terminal.hpp"
 
@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 #include <ranges>
 #include <span>
 #include <utility>
@@ -75,8 +76,10 @@ std::vector<Tick> y_ticks(const Panel& panel, std::size_t rows) {
 }
 
 // A heading, the rows, the axis, its numbers and its label. `margin` counts the y axis and its numbers.
-Lines lines_of(const Panel& panel, std::size_t width, std::size_t margin, std::size_t rows, bool colour) {
-    if (panel.marks.empty())
+Lines lines_of(const Panel& panel, std::size_t width, std::size_t margin, std::size_t rows,
+               const Screen& screen) {
+    const bool colour = screen.colour;
+    if (panel.is_blank())
         return {rows + 4, blank(width)};
     const Range across = x_range(panel);
     Canvas canvas(across, y_range(panel), width - margin, rows, colour);
@@ -90,11 +93,46 @@ Lines lines_of(const Panel& panel, std::size_t width, std::size_t margin, std::s
         if (const std::size_t length = columns_of(tick.label); length < margin)
             numbers[canvas.row_at(tick.share)] = blank(margin - 1 - length) + tick.label + "┤";
     Lines lines{heading_of(panel, width, colour)};
+    const Lines pixels = panel.image ? image_rows(*panel.image, width - margin, rows, screen) : Lines{};
     for (std::size_t row = 0; row < rows; ++row)
-        lines.push_back(numbers[row] + canvas.row_text(row));
+        lines.push_back(numbers[row] + (panel.image ? pixels[row] : canvas.row_text(row)));
     lines.append_range(
         x_axis(ticks_of(panel.x, across, static_cast<double>(width - margin), 3, 1), canvas, margin, width));
     lines.push_back(centred(panel.x.label, margin, width));
+    return lines;
+}
+
+// A colour bar between the values at its ends.
+std::string bar_line(const Image& image, std::size_t width, const Screen& screen) {
+    const auto [low, high] = image.range;
+    const int digits = 3 + static_cast<int>(std::log10(std::max({-low, high, high - low}) / (high - low)));
+    const std::string left = fmt::format("{:.{}g} ", low, digits);
+    const std::string right = fmt::format(" {:.{}g}", high, digits);
+    if (left.size() + right.size() + narrowest_frame > width)
+        return blank(width);
+    const std::size_t length = width - left.size() - right.size();
+    return left + image_rows(colour_bar(image, length, false), length, 1, screen).front() + right;
+}
+
+// A character is about twice as tall as it is wide.
+std::size_t image_height(const Image& image, std::size_t columns, const Screen& screen) {
+    const auto rows = static_cast<std::size_t>(std::round(image.aspect * static_cast<double>(columns) / 2));
+    return std::clamp(rows, 2UZ, std::max(screen.rows * 3 / 2, 2UZ));
+}
+
+// The image keeps its proportions. Its y label goes beside the x label, which leaves the heading short.
+Lines image_lines(Panel panel, std::size_t width, std::size_t margin, const Screen& screen) {
+    const Image& image = *panel.image;
+    const std::size_t rows = image_height(image, width - margin, screen);
+    const auto columns = static_cast<std::size_t>(std::ceil(2 * static_cast<double>(rows) / image.aspect));
+    const std::size_t used = std::min(width, margin + std::max(columns, narrowest_frame));
+    panel.x.label = fmt::format("{} →  {} ↑", panel.x.label, std::exchange(panel.y.label, {}));
+    Lines lines = lines_of(panel, used, margin, rows, screen);
+    for (std::string& line : lines)
+        line += blank(width - used);
+    const std::size_t wide = std::min(width, std::max(used, narrowest_panel + 8));
+    lines.front() = heading_of(panel, wide, screen.colour) + blank(width - wide);
+    lines.push_back(bar_line(image, wide, screen) + blank(width - wide));
     return lines;
 }
 
@@ -140,12 +178,13 @@ Figure without_clutter(Figure figure, std::size_t width, bool colour) {
     return figure;
 }
 
-std::string side_by_side(std::span<const Lines> panels) {
+std::string side_by_side(std::span<const Lines> panels, std::size_t width) {
     std::string text;
-    for (std::size_t row = 0; row < panels.front().size(); ++row) {
+    const std::size_t rows = std::ranges::max_element(panels, {}, &Lines::size)->size();
+    for (std::size_t row = 0; row < rows; ++row) {
         std::string line;
         for (const Lines& lines : panels)
-            line += lines[row] + blank(gutter);
+            line += (row < lines.size() ? lines[row] : blank(width)) + blank(gutter);
         line.resize(line.find_last_not_of(' ') + 1);
         if (!line.empty())
             text += line + '\n';
@@ -162,6 +201,9 @@ Screen screen_of(std::FILE* stream) {
     if (ioctl(fileno(stream), TIOCGWINSZ, &size) != 0)
         return screen;
     screen.colour = colour_is_welcome();
+    const char* const depth = secure_getenv("COLORTERM");
+    screen.true_colour =
+        depth != nullptr && std::ranges::contains(std::array{"truecolor", "24bit"}, std::string_view(depth));
     if (size.ws_col > 0)
         screen.width = std::min<std::size_t>(size.ws_col, widest_useful);
     if (size.ws_row > 0)
@@ -179,7 +221,9 @@ std::string terminal_text(const Figure& figure, const Screen& screen) {
     const Figure shown = without_clutter(figure, width, screen.colour);
     // A character is about twice as tall as it is wide.
     const auto in_proportion = static_cast<std::size_t>(0.42 * shown.aspect * static_cast<double>(width));
-    const std::size_t rows = std::max(std::min(std::max(in_proportion, 5UZ), screen.rows), 1UZ);
+    const std::size_t rows = shown.has_images()
+                                 ? image_height(*shown.panels.front().image, width, screen)
+                                 : std::max(std::min(std::max(in_proportion, 5UZ), screen.rows), 1UZ);
 
     std::vector<std::size_t> margins(columns, 1);
     for (std::size_t i = 0; i < shown.panels.size(); ++i)
@@ -190,9 +234,12 @@ std::string terminal_text(const Figure& figure, const Screen& screen) {
         shown.warning.empty() ? "" : bold(shortened(shown.warning, screen.width), screen.colour) + '\n';
     std::vector<Lines> row;
     for (const Panel& panel : shown.panels) {
-        row.push_back(lines_of(panel, width, margins[row.size()], rows, screen.colour));
-        if (row.size() == columns || &panel == &shown.panels.back())
-            text += side_by_side(std::exchange(row, {}));
+        const std::size_t margin = margins[row.size()];
+        row.push_back(panel.image ? image_lines(panel, width, margin, screen)
+                                  : lines_of(panel, width, margin, rows, screen));
+        const bool is_last = &panel == &shown.panels.back();
+        if (row.size() == columns || is_last)
+            text += side_by_side(std::exchange(row, {}), width) + (panel.image && !is_last ? "\n" : "");
     }
     return text + legend_text(shown, screen);
 }

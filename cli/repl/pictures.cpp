@@ -1,6 +1,6 @@
 // `:plot`: choosing a figure from the types of some expressions.
 #include "cli/plot/builders.hpp"
-#include "cli/plot/render.hpp"
+#include "cli/plot/image.hpp"
 #include "cli/repl/plot_item.hpp"
 #include "cli/repl/questions.hpp"
 #include "cli/repl/words.hpp"
@@ -56,6 +56,11 @@ public:
             return of_numbers();
         if (std::ranges::all_of(items_, &Item::is_number))
             fail(items_.front().span, "a known number makes no picture", "type it without `:plot`");
+        if (std::ranges::all_of(items_, [&](const Item& item) { return pixels_of(item).is_image(); }))
+            return of_images();
+        for (const Item& item : items_)
+            if (item.places.is_image())
+                fail(item.span, "a field in the plane can share a picture only with other images");
         if (items_.size() == 1)
             if (const Likelihood* likelihood = predicted_by(items_.front()))
                 return plot::figure_of(over_data(items_.front(), *likelihood));
@@ -165,6 +170,8 @@ private:
 
     Panel over_data(Item item, const Likelihood& likelihood) const {
         plot::NamedCurve data = data_of(likelihood);
+        if (data.curve.places.is_image())
+            data.curve.places = Places::indexes(data.curve.values.size());
         if (likelihood.dropped > 0)
             item.select(likelihood.kept, {});
         if (item.draws)
@@ -174,6 +181,53 @@ private:
         data.curve.places.kind = Places::Kind::entries;
         return plot::curves_panel(
             std::array{std::move(data), plot::NamedCurve{item.name, {item.places, item.values}}});
+    }
+
+    Places pixels_of(const Item& item) const { return item.is_vector() ? own_places(item) : item.places; }
+
+    // One item is shown in full. Of several, each random one has its median, or else draws from its prior.
+    Figure of_images() {
+        for (Item& item : items_)
+            item.places = pixels_of(item);
+        const Item& first = items_.front();
+        if (items_.size() == 1) {
+            if (const Likelihood* likelihood = predicted_by(first); likelihood && likelihood->dropped == 0)
+                return beside_data(first, *likelihood);
+            if (first.draws && is_event(first.node, first.draws->values))
+                return plot::image_chance_figure(first.name, first.means(), spread(first));
+            if (first.draws && questions_->run())
+                return plot::image_spread_figure(first.name, spread(first));
+        }
+        std::vector<Panel> panels;
+        const auto add = [&](const std::string& title, const Item& item, std::span<const double> values) {
+            panels.push_back(plot::image_panel(title, {item.places, {std::from_range, values}}));
+        };
+        for (const Item& item : items_) {
+            if (!item.draws)
+                add(item.name, item, item.values);
+            else if (questions_->run())
+                add(item.name + ": median", item, band_of(item.draws->view()).q50);
+            else
+                for (std::size_t draw = 0; draw < (items_.size() == 1 ? 4 : 2); ++draw)
+                    add(item.name + ": draw", item, item.draws->row(draw * spacing_of(item, 4)));
+        }
+        return panels.size() == 1 ? plot::figure_of(panels.front()) : plot::images_figure(std::move(panels));
+    }
+
+    Figure beside_data(const Item& item, const Likelihood& likelihood) const {
+        const plot::NamedCurve data = data_of(likelihood);
+        const Fit fit{data.name, item.places, data.curve.values,
+                      item.draws ? band_of(item.draws->view()) : Band{.q50 = item.values}};
+        Figure figure = plot::image_fit_figure(fit);
+        Panel& prediction = figure.panels.back();
+        if (item.draws && !questions_->run()) {
+            prediction =
+                plot::image_panel(item.name + ": draw", {item.places, {std::from_range, item.draws->row(0)}});
+            return figure;
+        }
+        prediction.title = item.draws ? prediction.title : item.name;
+        figure.panels.append_range(plot::image_residual_figure(fit).panels);
+        return figure;
     }
 
     // A known vector that comes first gives the places of the later ones of its length.
@@ -191,6 +245,8 @@ private:
                                             excerpt(first.name), first.size()));
             Places places =
                 has_axis ? Places{Places::Kind::points, first.values, first.name} : own_places(item);
+            if (places.is_image())
+                places = Places::indexes(item.size());
             if (!item.draws && (holds_data(item.node) || !has_axis))
                 places.kind = Places::Kind::entries;
             item.put_against(places);
@@ -205,9 +261,13 @@ private:
     }
 
     // A run's first draws are neighbours in one chain, so those shown are spaced out.
+    std::size_t spacing_of(const Item& item, std::size_t shown) const {
+        return questions_->run() || chains_ > 1 ? item.draws->rows / shown : 1;
+    }
+
     Spread spread(const Item& item) const {
         Spread result = spread_of(item.places, item.draws->view(), 0);
-        const std::size_t spacing = questions_->run() || chains_ > 1 ? item.draws->rows / shown_draws : 1;
+        const std::size_t spacing = spacing_of(item, shown_draws);
         for (std::size_t draw = 0; draw < shown_draws; ++draw)
             result.draws.emplace_back(std::from_range, item.draws->row(draw * spacing));
         result.truth = item.is_vector() && item.places.label != "index" ? std::nullopt : truth_of(item);
@@ -256,12 +316,20 @@ std::optional<std::filesystem::path> take_file(std::string_view& arguments) {
     const std::size_t arrow = arguments.rfind('>');
     std::filesystem::path file = arrow == std::string_view::npos ? "" : path_in(arguments.substr(arrow + 1));
     const std::string extension = file.extension().string();
-    if (std::ranges::contains(std::array{".png", ".pdf", ".eps", ".jpg"}, extension))
+    if (std::ranges::contains(std::array{".pdf", ".eps", ".jpg"}, extension))
         fail("a picture is written as SVG", "end the file's name in .svg");
-    if (extension != ".svg")
+    if (extension != ".svg" && extension != ".png")
         return std::nullopt;
     arguments = arguments.substr(0, arrow);
     return file;
+}
+
+std::string file_bytes(const Figure& figure, const std::filesystem::path& file) {
+    if (file.extension() == ".svg")
+        return plot::svg_text(figure);
+    if (!figure.has_images())
+        fail("a picture is written as SVG, and only an image as PNG", "end the file's name in .svg");
+    return plot::png_bytes(*figure.panels.front().image);
 }
 
 } // namespace
@@ -280,7 +348,7 @@ std::string plot_text(const Session& session, std::string_view arguments) {
                          if (!file)
                              return plot::terminal_text(figure, plot::screen_of(stdout)) + picture.origin;
                          figure.warning = picture.warning;
-                         if (Result<void> written = replace_file(*file, plot::svg_text(figure)); !written)
+                         if (Result<void> written = replace_file(*file, file_bytes(figure, *file)); !written)
                              throw Fault(std::move(written.error()));
                          return picture.origin + "wrote " + printable(file->string()) + "\n";
                      }),

@@ -27,6 +27,12 @@ std::string array_caption(const SavedRun& run, std::size_t variable) {
     const std::string name = code(run.variables[variable].name);
     if (is_indicator(run, variable))
         return fmt::format("The probability that {} is 1.", name);
+    if (const Spread& spread = run.sketch.spreads[variable]; spread.places.is_image())
+        return fmt::format(
+            "The {} of {}: its median at each place, and the width of the interval that holds 90% "
+            "of the draws there.{}",
+            run.prior_only ? "prior" : "posterior", name,
+            spread.draws.empty() ? "" : " The two draws have the median's colour scale.");
     const bool is_field = !run.sketch.spreads[variable].draws.empty();
     const char* entries =
         run.variables[variable].axes.size() == 2 ? "of each entry, row by row" : "of each entry";
@@ -89,12 +95,27 @@ std::string coverage_text(const Fit& fit, bool prior_only) {
     // Three binomial standard errors, and a little for the band's own error.
     const bool too_few = static_cast<double>(inside) / count < 0.88 - 0.9 / std::sqrt(count);
     return fmt::format(
-        " Of these {} data, {} ({:.0f}%) lie in the grey band, where 90% of new data would.{}",
-        fit.data.size(), inside, 100 * static_cast<double>(inside) / count,
+        " Of these {} data, {} ({:.0f}%) lie {}where 90% of new data would.{}", fit.data.size(), inside,
+        100 * static_cast<double>(inside) / count, fit.places.is_image() ? "" : "in the grey band, ",
         too_few && !prior_only
             ? " <strong>That is too few: the noise may be larger than the model allows, or the model may "
               "miss something in the data.</strong>"
             : "");
+}
+
+plot::Figure data_figure(const Fit& fit, bool with_residuals) {
+    if (fit.places.is_image()) {
+        plot::Figure figure = plot::image_fit_figure(fit);
+        if (with_residuals && !fit.median().empty())
+            figure.panels.append_range(plot::image_residual_figure(fit).panels);
+        return figure;
+    }
+    plot::Figure figure{.panels = {plot::fit_panel(fit)}, .aspect = 0.32};
+    if (with_residuals) {
+        figure.panels.front().x.label.clear();
+        figure.panels.push_back(plot::residual_panel(fit));
+    }
+    return figure;
 }
 
 } // namespace
@@ -128,12 +149,7 @@ std::string answer_section(const SavedRun& run) {
 std::string data_section(const SavedRun& run) {
     std::string html;
     for (const Fit& fit : run.sketch.fits | std::views::take(most_wide_figures)) {
-        plot::Figure figure{.panels = {plot::fit_panel(fit)}, .aspect = 0.32};
-        if (!run.prior_only) {
-            figure.panels.front().x.label.clear();
-            figure.panels.push_back(plot::residual_panel(fit));
-        }
-        html += figure_html(figure,
+        html += figure_html(data_figure(fit, !run.prior_only),
                             fmt::format("The data {} and what the {} predicts{}.{}", code(fit.name),
                                         run.prior_only ? "prior" : "posterior",
                                         run.prior_only ? "" : "; below, the data less the median prediction",

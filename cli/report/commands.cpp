@@ -1,6 +1,6 @@
 #include "cli/report/commands.hpp"
 
-#include "cli/plot/render.hpp"
+#include "cli/plot/image.hpp"
 #include "cli/report/run_figures.hpp"
 #include "cli/run_text.hpp"
 #include "cli/terminal.hpp"
@@ -75,11 +75,11 @@ Result<std::vector<RunFigure>> figures_asked(const SavedRun& run, const PlotArgu
     return figures;
 }
 
-// `u-field.svg`, or `histogram.svg` for a figure of several numbers.
-std::string file_stem(const RunFigure& drawn) {
+// `u-field`, or `histogram` for a figure of several numbers.
+std::string file_stem(const std::string& subject, std::string_view part) {
     constexpr std::size_t longest = 100;
     std::string stem;
-    for (std::string_view rest = drawn.subject; !rest.empty() && stem.size() < longest;) {
+    for (std::string_view rest = subject; !rest.empty() && stem.size() < longest;) {
         const Character character = first_character(rest).value_or(Character{});
         if (continues_name(character.code) || (character.code == '.' && !stem.empty()))
             stem += rest.substr(0, character.bytes);
@@ -87,30 +87,68 @@ std::string file_stem(const RunFigure& drawn) {
             stem += '-';
         rest.remove_prefix(character.bytes);
     }
-    return stem + (stem.empty() || stem.ends_with('-') ? "" : "-") +
-           std::string(plot_kind_names[std::to_underlying(drawn.kind)]);
+    return stem + (stem.empty() || stem.ends_with('-') ? "" : "-") + std::string(part);
 }
 
-Exit write_figures(std::span<const RunFigure> figures, const fs::path& place) {
-    const bool is_file = place.extension() == ".svg";
-    if (is_file && figures.size() != 1)
-        return refuse({.message = fmt::format("{} can hold one figure, and these are {}", place.string(),
-                                              figures.size()),
-                       .help = "choose one by its name and --kind, or give --svg a folder"},
-                      Exit::usage);
+struct PictureFile {
+    std::string stem;
+    std::string bytes;
+    std::string remark; // printed after its path
+};
+
+// To `place` itself if it has this extension, or else each to a file in that folder.
+Exit write_files(std::span<const PictureFile> files, const fs::path& place, std::string_view extension) {
+    const bool is_file = place.extension() == extension;
     const fs::path folder = is_file ? place.parent_path() : place;
     if (std::error_code error; !folder.empty() && (fs::create_directories(folder, error), error))
         return refuse({fmt::format("cannot make the folder {}: {}", folder.string(), error.message())});
     std::map<std::string, int> uses;
-    for (const RunFigure& drawn : figures) {
-        const std::string stem = file_stem(drawn);
+    for (const auto& [stem, bytes, remark] : files.first(is_file ? 1 : files.size())) {
         const int use = ++uses[stem];
         const fs::path path =
-            is_file ? place : folder / (use == 1 ? stem + ".svg" : fmt::format("{}-{}.svg", stem, use));
-        write_text(path, plot::svg_text(drawn.figure));
-        fmt::print("{}\n", printable(path.string()));
+            is_file
+                ? place
+                : folder / fmt::format("{}{}{}", stem, use == 1 ? "" : fmt::format("-{}", use), extension);
+        write_text(path, bytes);
+        fmt::print("{}{}\n", printable(path.string()), remark);
     }
     return Exit::done;
+}
+
+Exit write_images(std::span<const RunFigure> figures, const fs::path& place) {
+    std::vector<PictureFile> files;
+    for (const RunFigure& drawn : figures)
+        for (const plot::Panel& panel : drawn.figure.panels)
+            if (const std::optional<plot::Image>& image = panel.image)
+                files.emplace_back(
+                    file_stem(drawn.subject, image->part), plot::png_bytes(*image),
+                    fmt::format(": colours from {:.6g} to {:.6g}", image->range.low, image->range.high));
+    if (files.empty())
+        return refuse({.message = "PNG is for images, such as a field in the plane, and there is none here",
+                       .help = "--svg writes any figure"});
+    return write_files(files, place, ".png");
+}
+
+Exit write_figures(std::span<const RunFigure> figures, const fs::path& place) {
+    if (place.extension() == ".png")
+        return write_images(figures, place);
+    if (place.extension() == ".svg" && figures.size() != 1)
+        return refuse({.message = fmt::format("{} can hold one figure, and these are {}", place.string(),
+                                              figures.size()),
+                       .help = "choose one by its name and --kind, or give --svg a folder"},
+                      Exit::usage);
+    std::vector<PictureFile> files;
+    for (const RunFigure& drawn : figures)
+        files.emplace_back(file_stem(drawn.subject, plot_kind_names[std::to_underlying(drawn.kind)]),
+                           plot::svg_text(drawn.figure));
+    return write_files(files, place, ".svg");
+}
+
+void turn_grey(std::span<RunFigure> figures) {
+    for (RunFigure& drawn : figures)
+        for (plot::Panel& panel : drawn.figure.panels)
+            if (panel.image)
+                panel.image->palette = plot::Palette::grey;
 }
 
 } // namespace
@@ -146,11 +184,15 @@ Exit summary_command(std::span<const fs::path> folders) {
 
 Exit plot_command(const PlotArguments& arguments) try {
     const Result<SavedRun> run = read_run(arguments.folder);
-    const Result<std::vector<RunFigure>> figures =
+    Result<std::vector<RunFigure>> figures =
         run.and_then([&](const SavedRun& read) { return figures_asked(read, arguments); });
     if (!figures)
         return refuse(figures.error());
     warn_of(run->outcome, run->subject.forced);
+    if (arguments.grey)
+        turn_grey(*figures);
+    if (arguments.png)
+        return write_images(*figures, *arguments.png);
     if (arguments.svg)
         return write_figures(*figures, *arguments.svg);
     plot::Screen screen = plot::screen_of(stdout);
@@ -176,8 +218,11 @@ void show_answer(const fs::path& folder) {
     answer.arrays.resize(std::min(answer.arrays.size(), 1UZ));
     answer.numbers.resize(answer.arrays.empty() ? std::min(answer.numbers.size(), 3UZ) : 0);
     answer.fits.clear();
-    for (const RunFigure& drawn : usual_figures(*run, answer))
+    for (RunFigure& drawn : usual_figures(*run, answer)) {
+        if (drawn.figure.has_images())
+            drawn.figure.panels.resize(std::min(drawn.figure.panels.size(), 2UZ));
         fmt::print("\n{}", plot::terminal_text(drawn.figure, screen));
+    }
 }
 
 } // namespace bip

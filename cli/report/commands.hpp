@@ -10,7 +10,9 @@ struct PlotArguments {
     std::vector<std::string> names;
     std::vector<std::string> kinds;
     std::optional<std::filesystem::path> svg; // a file, if it ends in .svg, or else a folder
+    std::optional<std::filesystem::path> png; // likewise, for images alone
     std::optional<std::size_t> width;
+    bool grey = false;
 };
 
 std::vector<std::string> plot_kinds();

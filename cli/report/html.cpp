@@ -42,7 +42,8 @@ std::string figure_html(const plot::Figure& figure, std::string_view caption_htm
     if (figure.columns == 1 || figure.is_table) {
         html += plot::inline_svg(figure, page_width);
     } else {
-        html += fmt::format(R"(<div class="across-{}">)", figure.columns);
+        html +=
+            fmt::format(R"(<div class="across-{}{}">)", figure.columns, figure.has_images() ? " images" : "");
         for (const plot::Panel& panel : figure.panels)
             html += plot::inline_svg({.panels = {panel}, .aspect = figure.aspect},
                                      std::floor(page_width / static_cast<double>(figure.columns)));

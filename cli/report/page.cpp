@@ -55,6 +55,8 @@ thead th { color: #555; border-bottom-color: #999; }
   .plot { font-size: 18px; }
   .across-3 { grid-template-columns: 1fr 1fr; }
   .across-3 .plot { font-size: 14px; }
+  .images { grid-template-columns: 1fr; }
+  .plot.image { font-size: 12px; }
   .claims li { grid-template-columns: 5.2rem 1fr; }
 }
 @media print {

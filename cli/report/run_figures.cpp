@@ -56,16 +56,25 @@ std::vector<Entry> entries_to_diagnose(const SavedRun& run, const Selection& sel
     return entries;
 }
 
-plot::Panel array_panel(const SavedRun& run, std::size_t variable) {
+plot::Figure array_figure(const SavedRun& run, std::size_t variable) {
     const std::string& name = run.variables[variable].name;
+    const Spread spread = run.spread_of(variable);
+    const bool is_image = spread.places.is_image();
     if (!is_indicator(run, variable))
-        return plot::spread_panel(name, run.spread_of(variable));
-    const Axis& axis = run.variables[variable].axes.front();
-    Curve chances{axis.name.empty() ? run.sketch.spreads[variable].places
-                                    : Places{Places::Kind::points, axis.coordinates, axis.name}};
+        return is_image ? plot::image_spread_figure(name, spread)
+                        : plot::figure_of(plot::spread_panel(name, spread));
+    Curve chances{run.variables[variable].axes.front().name.empty() ? spread.places
+                                                                    : saved_places(run.variables[variable])};
     for (const EntrySummary& summary : run.summaries_of(variable))
         chances.values.push_back(summary.mean);
-    return plot::chance_panel(name, chances, run.sketch.spreads[variable].truth);
+    return is_image ? plot::image_chance_figure(name, chances, spread)
+                    : plot::figure_of(plot::chance_panel(name, chances, spread.truth));
+}
+
+plot::Figure data_figure(const Fit& fit, PlotKind kind) {
+    if (fit.places.is_image())
+        return kind == PlotKind::fit ? plot::image_fit_figure(fit) : plot::image_residual_figure(fit);
+    return plot::figure_of(kind == PlotKind::fit ? plot::fit_panel(fit) : plot::residual_panel(fit));
 }
 
 std::vector<RunFigure> grid(const std::vector<plot::Sample>& samples, PlotKind kind,
@@ -81,17 +90,13 @@ std::vector<RunFigure> unmarked_figures(const SavedRun& run, const Selection& se
     switch (kind) {
     case PlotKind::field:
         for (const std::size_t variable : selection.arrays)
-            figures.emplace_back(run.variables[variable].name, kind,
-                                 plot::figure_of(array_panel(run, variable)));
+            figures.emplace_back(run.variables[variable].name, kind, array_figure(run, variable));
         break;
     case PlotKind::fit:
     case PlotKind::residuals:
-        for (const std::size_t index : selection.fits) {
-            const Fit& fit = run.sketch.fits[index];
-            figures.emplace_back(
-                fit.name, kind,
-                plot::figure_of(kind == PlotKind::fit ? plot::fit_panel(fit) : plot::residual_panel(fit)));
-        }
+        for (const std::size_t index : selection.fits)
+            figures.emplace_back(run.sketch.fits[index].name, kind,
+                                 data_figure(run.sketch.fits[index], kind));
         break;
     case PlotKind::histogram:
         return grid(samples_of(run, selection, entries_to_compare(run, selection, 1), most_histograms), kind,
@@ -126,6 +131,9 @@ std::optional<double> true_value(const SavedRun& run, Entry entry) {
         return std::nullopt;
     if (variable.axes.empty() || variable.axes.front().name.empty())
         return entry.index < truth->values.size() ? std::optional(truth->values[entry.index]) : std::nullopt;
+    if (truth->places.is_image())
+        return resampled(truth->values, truth->places.x.size() - 1, variable.axes.front().coordinates.size(),
+                         variable.axes.back().coordinates.size())[entry.index];
     const double place = variable.axes.front().coordinates[entry.index];
     const std::vector<double>& x = truth->places.x;
     const auto after = std::clamp(static_cast<std::size_t>(std::ranges::upper_bound(x, place) - x.begin()),

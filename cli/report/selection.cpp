@@ -42,11 +42,10 @@ double literal(const syntax::Expression& expression) {
     return value;
 }
 
-// The saved entry whose cell holds this place.
-std::size_t entry_at(const Variable& field, const Places& places, double place) {
-    const std::vector<double>& centres = field.axes.front().coordinates;
+// Along one axis, which is drawn over `drawn`.
+std::size_t cell_at(const std::vector<double>& centres, const std::vector<double>& drawn, double place) {
     const double half =
-        centres.size() > 1 ? (centres[1] - centres[0]) / 2 : (places.x.back() - places.x.front()) / 2;
+        centres.size() > 1 ? (centres[1] - centres[0]) / 2 : (drawn.back() - drawn.front()) / 2;
     const double reach = half * (1 + 1e-9);
     if (!(centres.front() - reach <= place && place <= centres.back() + reach))
         fail(fmt::format("the place must be a number from {:.6g} to {:.6g}", centres.front() - half,
@@ -54,6 +53,23 @@ std::size_t entry_at(const Variable& field, const Places& places, double place) 
     return std::min(
         static_cast<std::size_t>(std::ranges::upper_bound(centres, place - half) - centres.begin()),
         centres.size() - 1);
+}
+
+// The saved entry whose cell holds this place: x, or in the plane x and y, with or without brackets.
+std::size_t entry_at(const Variable& field, const Places& places, std::span<const syntax::Expression> place) {
+    if (place.size() == 1 && place.front().form == Form::list && field.axes.size() == 2)
+        place = place.front().children;
+    if (place.size() != field.axes.size())
+        fail(field.axes.size() == 2 ? "a place in the plane is written `u(0.3, 0.5)`"
+                                    : "only a field is read at a place, and at one",
+             "an entry is written `v[2]`");
+    std::size_t entry = 0;
+    for (std::size_t axis = 0; axis < place.size(); ++axis) {
+        const std::vector<double>& centres = field.axes[axis].coordinates;
+        entry = entry * centres.size() +
+                cell_at(centres, axis == 1 && places.is_image() ? places.y : places.x, literal(place[axis]));
+    }
+    return entry;
 }
 
 // One index is flat, as in summary.csv.
@@ -105,9 +121,9 @@ void add_named(Selection& selection, const SavedRun& run, const std::string& nam
     else if (written.form == Form::index)
         selection.numbers.emplace_back(variable,
                                        entry_indexed(*found, std::span(written.children).subspan(1)));
-    else if (is_field(*found) && found->size() > 0 && written.children.size() == 2)
+    else if (is_field(*found) && found->size() > 0)
         selection.numbers.emplace_back(variable, entry_at(*found, run.sketch.spreads[variable].places,
-                                                          literal(written.children.back())));
+                                                          std::span(written.children).subspan(1)));
     else
         fail("only a field is read at a place, and at one", "an entry is written `v[2]`");
 }

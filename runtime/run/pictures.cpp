@@ -26,12 +26,8 @@ void visit_states(const std::filesystem::path& folder, const Tally& tally, std::
 
 Sketch plain_sketch(std::span<const Variable> variables) {
     Sketch sketch;
-    for (const Variable& variable : variables) {
-        const bool is_field = variable.axes.size() == 1 && !variable.axes.front().name.empty();
-        sketch.spreads.emplace_back(is_field ? Places{Places::Kind::points, variable.axes.front().coordinates,
-                                                      variable.axes.front().name}
-                                             : Places::indexes(variable.size()));
-    }
+    for (const Variable& variable : variables)
+        sketch.spreads.emplace_back(saved_places(variable));
     return sketch;
 }
 

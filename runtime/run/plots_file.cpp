@@ -14,7 +14,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 using Numbers = std::vector<double>;
 
-constexpr std::array<std::string_view, 3> kind_names{"entries", "points", "cells"};
+constexpr std::array<std::string_view, 4> kind_names{"entries", "points", "cells", "pixels"};
 constexpr std::array<std::pair<const char*, Numbers Band::*>, 5> quantiles{{{"q05", &Band::q05},
                                                                             {"q25", &Band::q25},
                                                                             {"q50", &Band::q50},
@@ -22,7 +22,11 @@ constexpr std::array<std::pair<const char*, Numbers Band::*>, 5> quantiles{{{"q0
                                                                             {"q95", &Band::q95}}};
 
 Json json_of(const Places& places) {
-    return {{"kind", kind_names[std::to_underlying(places.kind)]}, {"label", places.label}, {"x", places.x}};
+    Json record{
+        {"kind", kind_names[std::to_underlying(places.kind)]}, {"label", places.label}, {"x", places.x}};
+    if (places.is_image())
+        record.update({{"y_label", places.y_label}, {"y", places.y}, {"to_scale", places.is_to_scale}});
+    return record;
 }
 
 Json json_of(const Band& band) {
@@ -73,8 +77,15 @@ Numbers numbers_in(const Json& values, std::optional<std::size_t> size = std::nu
 Places places_in(const Json& record) {
     const auto* const kind = std::ranges::find(kind_names, record.at("kind").get<std::string>());
     require(kind != kind_names.end());
-    return {static_cast<Places::Kind>(kind - kind_names.begin()), numbers_in(record.at("x")),
-            record.at("label")};
+    Places places{static_cast<Places::Kind>(kind - kind_names.begin()), numbers_in(record.at("x")),
+                  record.at("label")};
+    if (places.is_image()) {
+        places.y = numbers_in(record.at("y"));
+        places.y_label = record.at("y_label");
+        places.is_to_scale = record.at("to_scale");
+        require(places.x.size() > 1 && places.y.size() > 1);
+    }
+    return places;
 }
 
 Band band_in(const Json& record, std::size_t size) {
@@ -106,6 +117,7 @@ Spread spread_in(const Json& record, const Variable& variable) {
         spread.draws.push_back(numbers_in(draw, size));
     if (const Json& truth = record.at("truth"); !truth.is_null()) {
         const Places places = places_in(truth.at("places"));
+        require(places.is_image() == spread.places.is_image());
         spread.truth = {places, numbers_in(truth.at("values"), places.size())};
     }
     return spread;

@@ -1,5 +1,6 @@
 #include "runtime/sketch/curves.hpp"
 
+#include "runtime/run/target.hpp"
 #include "runtime/statistics/diagnostics.hpp"
 
 #include <experimental/simd>
@@ -34,12 +35,56 @@ void sort_lanes(std::span<Lanes> rows) {
     }
 }
 
+// From a matrix of `rows` rows to the transpose of one of `wanted` rows. Places are counted in whole parts of
+// both.
+std::vector<double> averaged_and_turned(std::span<const double> values, std::size_t rows,
+                                        std::size_t wanted) {
+    const std::size_t columns = values.size() / rows;
+    std::vector<double> result(columns * wanted);
+    for (std::size_t from = 0; from < rows * wanted;) {
+        const std::size_t row = from / wanted;
+        const std::size_t target = from / rows;
+        const std::size_t to = std::min((row + 1) * wanted, (target + 1) * rows);
+        const double share = static_cast<double>(to - from) / static_cast<double>(rows);
+        for (std::size_t j = 0; j < columns; ++j)
+            result[j * wanted + target] += share * values[row * columns + j];
+        from = to;
+    }
+    return result;
+}
+
 } // namespace
 
 Places Places::indexes(std::size_t count) {
     Places places{.x = std::vector<double>(count), .label = "index"};
     std::ranges::iota(places.x, 1);
     return places;
+}
+
+Places saved_places(const Variable& variable) {
+    if (variable.axes.empty() || variable.axes.front().name.empty())
+        return Places::indexes(variable.size());
+    const auto& [x_name, xs] = variable.axes.front();
+    if (variable.axes.size() == 1)
+        return {Places::Kind::points, xs, x_name};
+    const auto& [y_name, ys] = variable.axes.back();
+    return {Places::Kind::pixels, edges_around(xs), x_name, edges_around(ys), y_name, true};
+}
+
+std::vector<double> edges_around(std::span<const double> middles) {
+    const double half = middles.size() == 1 ? 0.5
+                                            : (middles.back() - middles.front()) /
+                                                  static_cast<double>(2 * middles.size() - 2);
+    std::vector<double> edges{middles.front() - half};
+    for (std::size_t i = 1; i < middles.size(); ++i)
+        edges.push_back(std::midpoint(middles[i - 1], middles[i]));
+    edges.push_back(middles.back() + half);
+    return edges;
+}
+
+std::vector<double> resampled(std::span<const double> image, std::size_t own_x, std::size_t along_x,
+                              std::size_t along_y) {
+    return averaged_and_turned(averaged_and_turned(image, own_x, along_x), image.size() / own_x, along_y);
 }
 
 Band band_of(MatrixView draws) {

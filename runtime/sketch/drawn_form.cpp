@@ -2,6 +2,7 @@
 
 #include "runtime/fields/moving.hpp"
 #include "runtime/program/discretiser.hpp"
+#include "runtime/sketch/images.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -36,7 +37,7 @@ public:
         if (const auto found = found_.find(node->hash); found != found_.end())
             return found->second;
         std::optional<Places> places = node->builtin ? of_call(*node) : std::nullopt;
-        if (places && places->x.size() != node->type.shape.size())
+        if (places && places->size() != node->type.shape.size())
             places.reset();
         return found_[node->hash] = std::move(places);
     }
@@ -78,7 +79,9 @@ private:
             return of_inputs(node);
         if (node.calls("gather"))
             return selected(of(node.inputs[0]), node.inputs[1]);
-        if (node.calls("cells") && node.inputs.front()->type.domain.dimension() == 1)
+        if (!node.inputs.empty() && node.inputs.front() && node.inputs.front()->type.domain.dimension() == 2)
+            return pixels_of_call(discretiser_, node);
+        if (node.calls("cells"))
             return Places{
                 Places::Kind::points,
                 {std::from_range, midpoints(node.inputs.front()->type.domain, node.type.shape.size())},
@@ -112,7 +115,7 @@ private:
             const std::optional<Places> own = of(input);
             if (!own || (places && places->x == own->x))
                 continue;
-            if (places && !node.calls("-"))
+            if (places && (!node.calls("-") || places->is_image() || own->is_image()))
                 break;
             if (!places) {
                 places = own;
@@ -126,7 +129,7 @@ private:
     }
 
     std::optional<Places> selected(std::optional<Places> places, const NodeRef& indexes) {
-        if (!places || !indexes->constant())
+        if (!places || places->is_image() || !indexes->constant())
             return std::nullopt;
         const std::vector<double> all = std::exchange(places->x, {});
         for (const double index : discretiser_.value(indexes)->entries)
@@ -176,6 +179,8 @@ std::optional<Places> shown_places(std::initializer_list<NodeRef> nodes, const M
         return std::nullopt;
     };
     std::optional<Places> places = catching(find).value_or(std::nullopt);
+    if (places && places->is_image())
+        return places;
     // Where a row has several entries, one axis cannot keep them apart.
     const bool usable = places && places->kind == Places::Kind::points &&
                         std::ranges::min(places->x) < std::ranges::max(places->x);
@@ -189,6 +194,8 @@ DrawnForm drawn_form(Discretiser& discretiser, const NodeRef& node) {
         return {Places::indexes(node->type.shape.size()), discretiser.value(node)};
     const Field field = discretiser.field(node);
     const Domain& domain = field.domain();
+    if (domain.dimension() == 2)
+        return drawn_plane(field);
     const std::size_t cells = field.resolution();
     if (domain.kind == Domain::Kind::naturals) {
         Places places = Places::indexes(cells == 0 ? fewest_points : cells);
@@ -219,7 +226,9 @@ DrawnForm drawn_form(Discretiser& discretiser, const NodeRef& node) {
 }
 
 Places places_of(const NodeRef& node, const Model& model, const Sources& sources) {
-    return shown_places({node}, model, sources).value_or(Places::indexes(node->type.shape.size()));
+    return shown_places({node}, model, sources)
+        .or_else([&] { return pixels_of_matrix(node->type.shape); })
+        .value_or(Places::indexes(node->type.shape.size()));
 }
 
 Places places_of(const Likelihood& likelihood, const Model& model, const Sources& sources) {
@@ -227,7 +236,9 @@ Places places_of(const Likelihood& likelihood, const Model& model, const Sources
     std::ranges::transform(likelihood.kept, indexes.x.begin(),
                            [](std::size_t row) { return static_cast<double>(row + 1); });
     const std::optional<Places> places =
-        shown_places({likelihood.location, likelihood.scale, likelihood.law}, model, sources);
+        shown_places({likelihood.location, likelihood.scale, likelihood.law}, model, sources).or_else([&] {
+            return pixels_of_matrix(likelihood.data->type.shape);
+        });
     return places && places->size() == indexes.size() ? *places : indexes;
 }
 

@@ -1,5 +1,6 @@
 #include "runtime/sketch/predictions.hpp"
 
+#include "runtime/fields/mesh.hpp"
 #include "runtime/laws/special.hpp"
 
 #include <algorithm>
@@ -9,7 +10,40 @@
 namespace bip {
 namespace {
 
-constexpr std::size_t most_data = 8192;
+// Evenly spaced among `size`.
+std::vector<std::size_t> even_picks(std::size_t size, std::size_t count) {
+    std::vector<std::size_t> picks(count);
+    for (std::size_t i = 0; i < count; ++i)
+        picks[i] = i * size / count;
+    return picks;
+}
+
+// Thins the places, and gives the indexes of those that it keeps.
+std::vector<std::size_t> thin(Places& places) {
+    constexpr std::size_t most_data = 8192;
+    constexpr std::size_t most_pixels = 1U << 17U;
+    if (!places.is_image()) {
+        std::vector<std::size_t> picks = even_picks(places.size(), std::min(places.size(), most_data));
+        for (std::size_t i = 0; i < picks.size(); ++i)
+            places.x[i] = places.x[picks[i]];
+        places.x.resize(picks.size());
+        return picks;
+    }
+    const double share = std::min(1.0, std::sqrt(most_pixels / static_cast<double>(places.size())));
+    const auto thin_side = [share](std::vector<double>& edges) {
+        const std::size_t size = edges.size() - 1;
+        const auto count = static_cast<std::size_t>(std::ceil(share * static_cast<double>(size)));
+        edges = Mesh::uniform({Domain::Kind::interval, {edges.front()}, {edges.back()}}, count).breaks;
+        return even_picks(size, count);
+    };
+    const std::size_t stride = places.y.size() - 1;
+    const std::vector<std::size_t> along_y = thin_side(places.y);
+    std::vector<std::size_t> picks;
+    for (const std::size_t i : thin_side(places.x))
+        for (const std::size_t j : along_y)
+            picks.push_back(i * stride + j);
+    return picks;
+}
 
 enum Output : std::size_t { location_output, scale_output, first_parameter_output };
 
@@ -43,18 +77,15 @@ double even_normal(std::size_t draw) {
 
 Predictions::Predictions(const Observation& observation, Places places, std::vector<Value>& wanted)
     : observation_(&observation), first_output_(wanted.size()),
-      fit_{observation.variable.name, {places.kind, {}, std::move(places.label)}}, laws_(observation.laws) {
-    const std::size_t size = observation.stated.data->size;
-    std::vector<std::size_t> picks;
-    for (std::size_t i = 0, count = std::min(size, most_data); i < count; ++i) {
-        picks.push_back(i * size / count);
-        fit_.places.x.push_back(places.x[picks.back()]);
-        fit_.data.push_back(observation.stated.data->entries[picks.back()]);
+      fit_{observation.variable.name, std::move(places)}, laws_(observation.laws) {
+    const std::vector<std::size_t> picks = thin(fit_.places);
+    for (std::size_t i = 0; i < picks.size(); ++i) {
+        fit_.data.push_back(observation.stated.data->entries[picks[i]]);
         if (laws_.fixed.size() > 1)
-            laws_.fixed[i] = laws_.fixed[picks.back()];
+            laws_.fixed[i] = laws_.fixed[picks[i]];
     }
     const auto want = [&](const Value& value) {
-        wanted.push_back(value->size <= most_data ? value : gathered(value, picks));
+        wanted.push_back(value->size <= picks.size() ? value : gathered(value, picks));
     };
     want(observation.stated.location);
     want(marginal_scale(observation));

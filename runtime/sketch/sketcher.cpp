@@ -13,19 +13,25 @@ namespace bip {
 namespace {
 
 constexpr std::size_t draws_shown = 4;
-constexpr std::size_t most_places = 8192;      // of a field, off its saved grid
+constexpr std::size_t most_places = 8192; // of a field, off its saved grid
+constexpr std::size_t most_pixels = 1U << 16U;
 constexpr std::size_t most_values = 1U << 22U; // kept of all the draws: 32 MB
+
+std::size_t most_draws(std::size_t width) {
+    constexpr std::size_t fewest = 40;
+    return std::max(most_values / std::max(width, 1UZ), fewest);
+}
 
 // The default stopping rule's ESS, or an eighth of a long run.
 std::size_t draws_for_bands(std::size_t kept, std::size_t width) {
     constexpr std::size_t usual = 400;
-    constexpr std::size_t fewest = 40;
-    return std::min(
-        kept, std::max(std::min(std::max(usual, kept / 8), most_values / std::max(width, 1UZ)), fewest));
+    return std::min({kept, std::max(usual, kept / 8), most_draws(width)});
 }
 
 bool is_saved_grid(const Places& places, const Variable& variable) {
     const std::vector<double>& saved = variable.axes.front().coordinates;
+    if (places.is_image())
+        return places.size() == variable.size() && places.x.size() == saved.size() + 1;
     if (places.size() != saved.size() || places.kind == Places::Kind::entries)
         return places.size() == saved.size();
     const auto is_centre = [&](std::size_t i) {
@@ -64,7 +70,7 @@ public:
         for (std::size_t i = 0; i < first_prediction_; ++i)
             width += banded_[i]->size;
         for (const Predictions& predictions : predictions_)
-            width += predictions.width();
+            width += std::min(predictions.width(), 2 * most_places);
         const std::size_t count = draws_for_bands(kept, width);
 
         Evaluator few = evaluator_for(shown_);
@@ -102,11 +108,11 @@ private:
     };
 
     void add_field(const NodeRef& node, const Quantity& quantity) {
-        const Axis& axis = quantity.variable.axes.front();
         Result<DrawnForm> form = catching([&] { return drawn_form(*discrete_->discretiser, node); });
         Drawn& drawn = fields_.emplace_back(sketch_.spreads.size() - 1, shown_.size());
-        if (!form || (form->places.size() > most_places && !is_saved_grid(form->places, quantity.variable))) {
-            form = DrawnForm{{Places::Kind::points, axis.coordinates, axis.name}, quantity.value};
+        const std::size_t most = quantity.variable.axes.size() == 2 ? most_pixels : most_places;
+        if (!form || (form->places.size() > most && !is_saved_grid(form->places, quantity.variable))) {
+            form = DrawnForm{saved_places(quantity.variable), quantity.value};
         } else if (!is_saved_grid(form->places, quantity.variable)) {
             drawn.banded = banded_.size();
             banded_.push_back(form->values);
@@ -136,8 +142,12 @@ private:
                 drawn.rows.reserve(count * row.size());
                 drawn.rows.append_range(row);
             }
+            // A large image of data takes an even share of the draws.
             for (Predictions& predictions : predictions_)
-                predictions.add(many, member, count);
+                if (const std::size_t share = std::min(count, most_draws(predictions.width()));
+                    gathered_ * share % count < share)
+                    predictions.add(many, member, share);
+            ++gathered_;
         }
     }
 
@@ -146,6 +156,7 @@ private:
     std::vector<Value> shown_;
     std::vector<Value> banded_; // the fields', then the predictions'
     std::size_t first_prediction_ = 0;
+    std::size_t gathered_ = 0;
     std::vector<Drawn> fields_;
     std::vector<Predictions> predictions_;
 };
@@ -166,6 +177,8 @@ Sketcher sketcher_of(const Request& request, const RuntimeHost& host, const Mode
             // An array's truth lies where the array does.
             if (truth.places.kind == Places::Kind::entries && truth.values.size() == spread.places.size())
                 truth.places = spread.places;
+            if (truth.places.is_image() != spread.places.is_image())
+                spread.truth.reset();
         }
         return sketch;
     };
