@@ -14,7 +14,7 @@ constexpr std::uint8_t transparent = 255; // the lower indexes are the colour ba
 
 std::string encoded(const Image& image, std::size_t width, std::size_t height) {
     std::vector<std::uint8_t> colours;
-    for (int level = 0; level < transparent; ++level) {
+    for (unsigned level = 0; level < transparent; ++level) {
         colours.append_range(colour_at(image.palette, level / (transparent - 1.0)));
         colours.push_back(255);
     }

@@ -208,7 +208,7 @@ private:
             else if (questions_->run())
                 add(item.name + ": median", item, band_of(item.draws->view()).q50);
             else
-                for (std::size_t draw = 0; draw < (items_.size() == 1 ? 4 : 2); ++draw)
+                for (std::size_t draw = 0; draw < (items_.size() == 1 ? 4UZ : 2UZ); ++draw)
                     add(item.name + ": draw", item, item.draws->row(draw * spacing_of(item, 4)));
         }
         return panels.size() == 1 ? plot::figure_of(panels.front()) : plot::images_figure(std::move(panels));

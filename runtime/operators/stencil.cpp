@@ -11,6 +11,10 @@ std::size_t modulo(std::ptrdiff_t index, std::size_t size) {
     return static_cast<std::size_t>((index % period + period) % period);
 }
 
+bool is_within(std::ptrdiff_t index, std::size_t size) {
+    return index >= 0 && std::cmp_less(index, size);
+}
+
 // The least that is long enough, and has only small prime factors.
 std::size_t padded_size(const StencilShape& shape, std::size_t axis) {
     if (shape.periodic)
@@ -60,7 +64,7 @@ private:
         const auto& [cells, taps, first, periodic] = stencil.shape;
         for (std::size_t a = 0; a < taps[0]; ++a) {
             const std::ptrdiff_t source = static_cast<std::ptrdiff_t>(row - a) - first[0];
-            if (!periodic && static_cast<std::size_t>(source) >= cells[0])
+            if (!periodic && !is_within(source, cells[0]))
                 continue;
             const std::size_t from = modulo(source, cells[0]) * cells[1];
             for (std::size_t b = 0; b < taps[1]; ++b) {
@@ -111,8 +115,7 @@ void add_stencil_row(Sparse& matrix, const Stencil& stencil, std::size_t cell) {
         const std::ptrdiff_t i = static_cast<std::ptrdiff_t>(cell / cells[1] - a) - first[0];
         for (std::size_t b = taps[1]; b-- > 0;) {
             const std::ptrdiff_t j = static_cast<std::ptrdiff_t>(cell % cells[1] - b) - first[1];
-            const bool inside =
-                static_cast<std::size_t>(i) < cells[0] && static_cast<std::size_t>(j) < cells[1];
+            const bool inside = is_within(i, cells[0]) && is_within(j, cells[1]);
             if (const double tap = stencil.taps[a * taps[1] + b]; tap != 0 && (inside || periodic))
                 matrix.add(modulo(i, cells[0]) * cells[1] + modulo(j, cells[1]), tap);
         }

@@ -41,10 +41,10 @@ Field levy_path(Discretiser& discretiser, const NodeRef& law, const Domain& doma
                                         : first + levy_path(discretiser, law->inputs[1], domain, cells);
     }
     const std::size_t count = cells.size();
-    const double size =
+    const double measure =
         domain.length(0) * (domain.dimension() == 2 ? domain.length(1) : 1) / static_cast<double>(count);
-    const Value increments = law->type.law ? discretiser.draw(law, {count, size})
-                                           : multiply(filled(size, count), discretiser.value(law));
+    const Value increments = law->type.law ? discretiser.draw(law, {count, measure})
+                                           : multiply(filled(measure, count), discretiser.value(law));
     if (domain.dimension() == 2)
         return on_cells(domain, cells,
                         mapped(kronecker(running_sum(cells.x), running_sum(cells.y)), increments));

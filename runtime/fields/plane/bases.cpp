@@ -40,7 +40,7 @@ PlaneBasis plane_wavelet_basis(const Domain& domain, std::size_t moments, std::s
     Buffer levels(side * side);
     for (std::size_t position = 1; position < levels.size(); ++position)
         levels[position] = std::floor((std::bit_width(position) - 1) / 2.0);
-    const Value height = filled(1 / std::sqrt(domain.length(0) * domain.length(1)));
+    const Value scale = filled(1 / std::sqrt(domain.length(0) * domain.length(1)));
     const OperatorRef synthesis = plane_wavelet_synthesis(daubechies_mask(moments), side);
     const auto along = [&](std::size_t axis) {
         return AxisFunctions::of(side, [&](const Value& weights) {
@@ -49,7 +49,7 @@ PlaneBasis plane_wavelet_basis(const Domain& domain, std::size_t moments, std::s
     };
     const std::array axes{along(0), along(1)};
     const auto series = [=](const Value& coefficients) {
-        const Value weights = mapped(synthesis, multiply(height, coefficients));
+        const Value weights = mapped(synthesis, multiply(scale, coefficients));
         return moments == 1
                    ? on_cells(domain, {side, side}, weights).terms.front().source
                    : tensor_source(domain, {axes, weights}, {side, side}, Lines::none(domain, false));
@@ -57,7 +57,7 @@ PlaneBasis plane_wavelet_basis(const Domain& domain, std::size_t moments, std::s
     const auto coefficients_of = [=](const Field& field) {
         Buffer coefficients(side * side);
         synthesis->adjoint(inner_products(field, axes)->entries, coefficients);
-        return multiply(height, constant(std::move(coefficients)));
+        return multiply(scale, constant(std::move(coefficients)));
     };
     return {constant(std::move(levels)), nullptr, series, coefficients_of};
 }

@@ -49,7 +49,7 @@ struct Overlap {
 Quadtree::Quadtree(const Function& function, const std::array<Mesh, 2>& lines, std::size_t least_roots)
     : roots_{lines[0].refined(least_roots), lines[1].refined(least_roots)} {
     const std::size_t count = roots_[0].pieces() * roots_[1].pieces();
-    nodes_ = count > 200 * 200 ? 2 : 6;
+    nodes_ = count > 200UZ * 200 ? 2 : 6;
     roots_[0].degree = roots_[1].degree = nodes_ - 1;
     at_ends_ = Matrix(2, nodes_);
     gauss_rule(nodes_).lagrange(inset, at_ends_.row(0));

@@ -78,9 +78,9 @@ public:
 
 protected:
     std::array<Mesh, 2> uniform_meshes(CellGrid cells) const;
-    virtual Value steps_on(CellGrid cells) const { return moments_on(uniform_meshes(cells)); }
 
 private:
+    virtual Value steps_on(CellGrid cells) const { return moments_on(uniform_meshes(cells)); }
     virtual Tensor make_tensor() const = 0;
     Pieces make_pieces() const final;
 
