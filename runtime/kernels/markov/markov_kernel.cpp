@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 namespace bip {
 namespace markov {
 namespace {
@@ -45,6 +47,13 @@ public:
 
     void pool(std::span<Chain> chains, const Round& finished) const override {
         const CarriedLayout layout(path_);
+        // Chains that carry two readings take each in turn, so that R-hat shows the doubt.
+        bool takes_second = false;
+        for (Chain& chain : chains) {
+            if (chain.carried.size() > layout.size && !std::exchange(takes_second, !takes_second))
+                std::ranges::copy(std::span(chain.carried).subspan(layout.size), chain.carried.begin());
+            chain.carried.resize(layout.size);
+        }
         HyperMoves::pool(chains, path_.model->hyper_count, layout.moves_given_positions);
         HyperMoves::pool(chains, path_.model->hyper_count, layout.moves_given_variances);
 

@@ -1,5 +1,7 @@
 #include "runtime/kernels/markov/walker.hpp"
 
+#include "runtime/kernels/markov/grid_filter.hpp"
+
 #include <cmath>
 #include <utility>
 
@@ -15,7 +17,57 @@ CarriedLayout::CarriedLayout(const Path& path)
       moves_given_variances(moves_given_positions + HyperMoves::saved_size(steps)),
       aim(moves_given_variances + HyperMoves::saved_size(steps)), size(aim + Aim::saved_size(path)) {}
 
+// Given θ, the sweep passes between the readings. They are apart only if each has its own scale of the steps.
 Chain Walker::start(const Path& path, Random& random) {
+    const auto is_fixed = [](int group) { return group == LinearModel::fixed; };
+    if (path.noise_laws.all_normal() || std::ranges::all_of(path.model->scale_groups, is_fixed) ||
+        !path.model->start.empty())
+        return start_in(path, random.uniform() < 0.5, random);
+
+    std::array chains{start_in(path, false, random), start_in(path, true, random)};
+    Walker jumps(path, chains[0], random);
+    Walker outliers(path, chains[1], random);
+    jumps.settle();
+    outliers.settle();
+    if (jumps.is_far_from(outliers)) {
+        const auto cells = static_cast<std::size_t>(
+            std::clamp(std::sqrt(1e9 / static_cast<double>(path.size())), 32.0, 400.0));
+        const auto log_odds = [&](std::size_t count) {
+            return outliers.log_posterior_on_grid(count) - jumps.log_posterior_on_grid(count);
+        };
+        // θ is one draw from each mode, whose widths differ; and a coarser grid shows the grid's error.
+        const double odds = log_odds(cells);
+        const double doubt =
+            6 + static_cast<double>(path.model->hyper_count) + std::abs(odds - log_odds(cells / 2));
+        if (std::abs(odds) > doubt)
+            return chains.at(odds > 0 ? 1 : 0);
+        chains[0].carried.append_range(chains[1].carried);
+    }
+    return chains[0];
+}
+
+void Walker::settle() {
+    for (int search_round = 0; search_round < 2; ++search_round) {
+        search();
+        for (int iteration = 0; iteration < 6; ++iteration)
+            advance();
+    }
+    save();
+}
+
+bool Walker::is_far_from(const Walker& other) {
+    const LogDensity density = densities_.given_positions(point_.hyper, steps_);
+    return !(density(other.point_.hyper) > density(point_.hyper) - 20);
+}
+
+double Walker::log_posterior_on_grid(std::size_t cells) {
+    const Terms& terms = densities_.terms(point_.hyper);
+    return densities_.conditioner().conditions(point_.hyper).log_prior +
+           log_likelihood_on_grid(path_, terms, path_.positions(terms, steps_), cells);
+}
+
+// At a fit of the model in which every variance is 1, which follows every burst, or at a smoother path.
+Chain Walker::start_in(const Path& path, bool bursts_are_outliers, Random& random) {
     HyperDensities densities(path);
     Variances variances = path.unit_variances();
     const LogDensity density = densities.given_variances(variances);
@@ -27,9 +79,7 @@ Chain Walker::start(const Path& path, Random& random) {
     Chain chain{point.hyper};
     chain.carried.resize(layout.size);
     const std::span carried(chain.carried);
-    // That fit follows every burst. A smoother start takes bursts for outliers, so if both readings are
-    // modes, the chains disagree and R-hat says so.
-    if (random.uniform() < 0.5)
+    if (bursts_are_outliers)
         std::ranges::fill(variances.data, smoothing);
     density(point.hyper);
     densities.draw_steps(point.hyper, variances, carried.subspan(layout.steps, path.size()), random);

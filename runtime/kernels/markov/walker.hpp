@@ -20,7 +20,8 @@ struct CarriedLayout {
 
 class Walker {
 public:
-    // Starts at a fit of the model in which every variance is 1, or at a smoother path.
+    // Bursts in the data may be jumps, or outliers. It starts in the reading that is clearly the likelier.
+    // If neither is, the chain carries one after the other until the first warm-up round has ended.
     static Chain start(const Path& path, Random& random);
 
     Walker(const Path& path, Chain& chain, Random& random);
@@ -38,6 +39,10 @@ public:
 private:
     using HyperUpdate = std::function<void(HyperMoves&, const LogDensity&)>;
 
+    static Chain start_in(const Path& path, bool bursts_are_outliers, Random& random);
+    void settle();
+    bool is_far_from(const Walker& other);
+    double log_posterior_on_grid(std::size_t cells);
     void iterate(const HyperUpdate& update_hyper);
     std::vector<double> snapshot();
 
