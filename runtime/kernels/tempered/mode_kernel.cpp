@@ -189,7 +189,9 @@ private:
 KernelRef mode_kernel(const PosteriorRef& posterior, MoveRef move, bool is_smooth) {
     auto with_jumps = std::make_shared<const tempered::WithJumps>(posterior, move, is_smooth);
     if (!with_jumps->terrain().effort())
-        return sweep_kernel(posterior, std::move(move));
+        return is_smooth && posterior->model->jump_terms.empty()
+                   ? sweep_kernel(posterior, std::move(move))
+                   : restarting_kernel(posterior, std::move(move));
     return std::make_shared<tempered::ModeKernel>(posterior, std::move(with_jumps));
 }
 

@@ -74,6 +74,28 @@ TEST_CASE("tempering takes over where the modes are too many to list") {
     CHECK(std::abs(score_of_chance(outcome, each.chance())) < 4.5);
 }
 
+TEST_CASE("with no gradient to search by, chains in a negligible mode start again") {
+    const RunOutcome outcome = sampled("prior a ~ normal(0, 3)\nprior v ~ iid(normal(), 40)\n"
+                                       "observe 20 ~ normal(sum(step(v)), 9)\nobserve 4 ~ normal(a^2, 0.01)\n"
+                                       "observe 2 ~ normal(a, 0.05)\nreport positive = step(a)\n",
+                                       std::nullopt, {.chains = 6, .seed = GENERATE(1U, 2U), .draws = 16});
+    CHECK(outcome.summaries.back().mean == 1);
+}
+
+// Both readings hold a chain. By a fine grid over b and the path, the log odds of b > 0.15 are −14 and 41.
+TEST_CASE("under an unknown scale of the steps, a burst is read the far likelier way") {
+    const int length = GENERATE(10, 18);
+    const std::string model =
+        "let t = linspace(1, 400, 400)\nlet y = 1.4 * sin(t^2) + 20 * (t > 80) * (t <= 80 + " +
+        std::to_string(length) +
+        ")\nprior b ~ lognormal(-2, 1.5)\n"
+        "prior u ~ differences(interval(0, 400), laplace(0, b), 400, level = normal(0, 20))\n"
+        "observe y ~ student_t(3, cells(u, 400), 1)\nreport jumps = b > 0.15\n";
+    const RunOutcome outcome =
+        sampled(model, "markov", {.seed = GENERATE(1U, 2U), .draws = 16, .warm_up = 24});
+    CHECK(outcome.summaries.back().mean == (length > 10 ? 1 : 0));
+}
+
 TEST_CASE("a short warm-up leaves out the search") {
     const std::size_t warm_up = GENERATE(0U, 1U, 5U, 21U, 26U);
     const std::string noise = GENERATE("normal", "laplace");
