@@ -66,7 +66,7 @@ public:
     std::vector<std::vector<double>> draws(const std::string& name) const;
 
 private:
-    struct State;
+    struct [[gnu::visibility("hidden")]] State;
     std::shared_ptr<const State> state_;
 };
 
@@ -89,7 +89,7 @@ public:
     RunResult run(const RunSettings& settings = {}) const;
 
 private:
-    struct State;
+    struct [[gnu::visibility("hidden")]] State;
     explicit InverseProblem(std::shared_ptr<const State> state) : state_(std::move(state)) {}
     State& edit();
 

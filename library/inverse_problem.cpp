@@ -29,7 +29,7 @@ Certificate certificate_of(Problem& problem) {
 } // namespace
 
 // Bound data are files that the host holds in memory, so they take the path of any other data.
-struct [[gnu::visibility("hidden")]] InverseProblem::State {
+struct InverseProblem::State {
     std::filesystem::path path;
     std::string text;
     std::map<std::string, std::string> assignments;

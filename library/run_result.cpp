@@ -6,7 +6,7 @@
 
 namespace bip {
 
-struct [[gnu::visibility("hidden")]] RunResult::State {
+struct RunResult::State {
     SavedRun run;
 
     std::size_t index_of(const std::string& name) const {

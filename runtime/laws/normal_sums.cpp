@@ -80,8 +80,8 @@ double log_sum(const auto& log_term_of, double value) {
     double sum = 1;
     for (const double step : {-stride, stride}) {
         double term = 1;
-        for (double count = peak.count + step; count >= 1 && term > 1e-17; count += step)
-            sum += term = std::exp(log_term_of(count) - peak.log_term);
+        for (int i = 1; peak.count + i * step >= 1 && term > 1e-17; ++i)
+            sum += term = std::exp(log_term_of(peak.count + i * step) - peak.log_term);
     }
     return peak.log_term + std::log(sum * stride);
 }
@@ -130,11 +130,12 @@ public:
                 std::max({1.0, count < 40 ? 0 : spread, log_density(count) < -1000 ? count / 20 : 0}));
         };
         double before = 1;
-        for (double count = std::max(std::floor(rate_ - 10 * std::sqrt(rate_)), 1.0);
-             log_density(count) > -1e8; count += before) {
+        double count = std::max(std::floor(rate_ - 10 * std::sqrt(rate_)), 1.0);
+        while (log_density(count) > -1e8) {
             const double after = stride_at(count);
             all.push_back({count, log_density(count) + std::log((before + after) / 2)});
             before = after;
+            count += after;
         }
         return all;
     }

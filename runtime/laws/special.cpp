@@ -143,7 +143,7 @@ double log_gamma_survival(double shape, double value) {
 
 double log_beta_cdf(double first, double second, double value) {
     if (!(value > 0 && value < 1))
-        return value <= 0 ? -infinity : value >= 1 ? 0 : value;
+        return std::log(std::clamp(value, 0.0, 1.0));
     const double tail = boost::math::ibeta(first, second, value, Policy());
     return tail > least_tail ? std::log(tail)
                              : log_far_beta_cdf(first, second, value, std::log(value), std::log1p(-value));
@@ -151,7 +151,7 @@ double log_beta_cdf(double first, double second, double value) {
 
 double log_beta_survival(double first, double second, double value) {
     if (!(value > 0 && value < 1))
-        return value <= 0 ? 0 : value >= 1 ? -infinity : value;
+        return std::log1p(-std::clamp(value, 0.0, 1.0));
     const double tail = boost::math::ibetac(first, second, value, Policy());
     return tail > least_tail
                ? std::log(tail)

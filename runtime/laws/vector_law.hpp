@@ -51,6 +51,7 @@ public:
 private:
     friend Law;
     using Base::Base;
+    VectorLaw() = default;
 
     const Law& law() const { return static_cast<const Law&>(*this); }
 };

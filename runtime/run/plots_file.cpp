@@ -60,6 +60,7 @@ void require(bool holds) {
         throw std::runtime_error("its parts do not fit together");
 }
 
+const Json& list(const Json&&) = delete;
 const Json& list(const Json& value) {
     require(value.is_array());
     return value;

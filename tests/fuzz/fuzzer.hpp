@@ -93,17 +93,23 @@ private:
         case 0:
         case 1:
         case 2:
-            return swap(Kind::digit, false, any(numbers));
+            swap(Kind::digit, false, any(numbers));
+            return;
         case 3:
-            return swap(Kind::letter, false, any(words_));
+            swap(Kind::letter, false, any(words_));
+            return;
         case 4:
-            return swap(Kind::letter, true, any_word(donor, Kind::letter, true));
+            swap(Kind::letter, true, any_word(donor, Kind::letter, true));
+            return;
         case 5:
-            return swap(Kind::digit, false, any_word(text, Kind::letter, true));
+            swap(Kind::digit, false, any_word(text, Kind::letter, true));
+            return;
         case 6:
-            return swap(Kind::letter, true, any_word(text, Kind::letter, true));
+            swap(Kind::letter, true, any_word(text, Kind::letter, true));
+            return;
         case 7:
-            return swap(Kind::other, false, any_word(donor, Kind::other, false));
+            swap(Kind::other, false, any_word(donor, Kind::other, false));
+            return;
         case 8:
             text[place] = static_cast<char>(below(256));
             return;

@@ -23,7 +23,7 @@ public:
     void whiten(std::span<double> vector) const;
 
 private:
-    std::span<double> row(std::span<double> triangle, std::size_t i) const {
+    static std::span<double> row(std::span<double> triangle, std::size_t i) {
         return triangle.subspan(i * (i + 1) / 2, i + 1);
     }
     void refit(std::span<const NormalFit> fits);

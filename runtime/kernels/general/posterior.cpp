@@ -26,7 +26,7 @@ private:
 };
 
 Value unless_negative(const Value& guard) {
-    const auto term = [](double entry) { return entry < 0 ? -infinity : std::isnan(entry) ? entry : 0; };
+    const auto term = [](double entry) { return entry < 0 ? -infinity : std::min(entry, 0.0); };
     return stepped(std::make_shared<Wall>(term), {guard}, 1);
 }
 

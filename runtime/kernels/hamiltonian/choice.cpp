@@ -83,6 +83,7 @@ bool choose_coordinates(const BlockGraph& graph, std::span<const double> sums, b
     bool has_changed = false;
     for (const Part& part : graph.parts | std::views::filter(&Part::has_choices)) {
         std::vector<Findings> findings;
+        findings.reserve(part.size());
         for (std::size_t i = 0; i < part.size(); ++i)
             findings.emplace_back(sums.subspan((part.offset + i) * sum_count, sum_count),
                                   part.factor != nullptr);

@@ -38,6 +38,6 @@ private:
 // metric_fit.cpp: the ellipsoid that best turns each row of `steps` into the same row of `changes`, the falls
 // of the gradient over those steps. For a normal density, L Lᵀ is its covariance, however the steps were
 // chosen. `scales` is the earlier estimate, which is kept where the rows say nothing against it.
-Ellipsoid fitted_ellipsoid(Matrix steps, Matrix changes, Buffer scales, std::size_t most_directions);
+Ellipsoid fitted_ellipsoid(Matrix steps, Matrix changes, const Buffer& scales, std::size_t most_directions);
 
 } // namespace bip::hamiltonian

@@ -173,7 +173,7 @@ Matrix identity(std::size_t size) {
 
 } // namespace
 
-Ellipsoid fitted_ellipsoid(Matrix steps, Matrix changes, Buffer scales, std::size_t most_directions) {
+Ellipsoid fitted_ellipsoid(Matrix steps, Matrix changes, const Buffer& scales, std::size_t most_directions) {
     const std::size_t size = scales.size();
     const std::size_t rank = std::min({size, steps.rows / 2, most_directions});
     Secants secants(std::move(steps), std::move(changes), scales);

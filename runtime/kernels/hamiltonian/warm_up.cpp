@@ -185,17 +185,6 @@ void pool_tunings(const BlockGraph& graph, std::span<const Tuning> tunings, cons
             if (is_fit_due(common, stage, finished.number))
                 fit_metric(tunings);
             ++dials.age;
-            if (std::getenv("BIP_DEBUG")) {
-                double own = 0;
-                for (double o : common.choices.is_own)
-                    own += o;
-                std::fprintf(stderr,
-                             "round %zu paths %g steps %.1f step %.3g dur %.2f div %g walls %g dirs %g own "
-                             "%g age %g least %.1f trial %.1f\n",
-                             finished.number, tally.paths, tally.steps / tally.paths, dials.step,
-                             dials.duration, tally.divergences, tally.walls, dials.directions, own, dials.age,
-                             dials.least_duration, dials.trial_duration);
-            } // DEBUG
         }
     }
     for (const Tuning& tuning : tunings.subspan(1))

@@ -67,7 +67,8 @@ private:
         if (!is_tuning_ || size == 1)
             return;
         group[group_accepted] += is_accepted ? 1 : 0;
-        if (++group[group_tries] < 6 || group[group_accepted] > 0.15 * group[group_tries])
+        ++group[group_tries];
+        if (group[group_tries] < 6 || group[group_accepted] > 0.15 * group[group_tries])
             return;
         std::ranges::fill(group.first(group_entries), 0);
         const std::size_t half = size / 2;

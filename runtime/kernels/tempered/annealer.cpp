@@ -143,8 +143,9 @@ Ladder Annealer::make_ladder(std::size_t ancestors, std::size_t most_draws) {
         population_.add_draws(wanted, heights_.front(), random_, counts_.not_finite);
     if (population_.count() == 0)
         return ladder;
-    ladder.draws_each = std::min(draws_each / population_.surviving_share(),
-                                 std::max(draws_each, static_cast<double>(most_draws / ancestors) / 4));
+    ladder.draws_each =
+        std::min(draws_each / population_.surviving_share(),
+                 std::max(draws_each, static_cast<double>(most_draws) / static_cast<double>(ancestors) / 4));
 
     for (std::size_t leg = 0; leg < legs_.size(); ++leg) {
         if (leg > 0)

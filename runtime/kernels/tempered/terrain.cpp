@@ -115,10 +115,10 @@ Matrix Terrain::shape(HyperPoint& top) {
         }
     }
     Matrix lower = hessian;
-    for (double ridge = 0.5; !cholesky(lower) && std::isfinite(ridge); ridge *= 4) {
+    for (int power = -1; !cholesky(lower) && power < 1024; power += 2) {
         lower = hessian;
         for (std::size_t i = 0; i < size; ++i)
-            lower(i, i) += ridge;
+            lower(i, i) += std::ldexp(1.0, power);
     }
     Matrix root(size, size);
     for (std::size_t i = 0; i < size; ++i)

@@ -170,7 +170,9 @@ double Table::log_odds(double offset) const {
     if (piece == nullptr)
         return computed(offset).log_odds;
     const double value = (*piece)(piece->log_odds, place);
-    return beta_ != 0 || offset > 0 ? value : offset < 0 ? -value : 0;
+    if (beta_ != 0 || offset > 0)
+        return value;
+    return offset < 0 ? -value : 0;
 }
 
 void Table::for_each_place(std::span<const double> offsets, std::span<double> out, auto function) const {

@@ -72,7 +72,7 @@ rc::Gen<double> awkward_number() {
 } // namespace
 
 TEST_CASE("a band holds the quantiles of each column, gaps aside") {
-    CHECK(rc::check([] {
+    const bool holds = rc::check([] {
         const auto rows = *rc::gen::inRange<std::size_t>(1, 300);
         const auto columns = *rc::gen::inRange<std::size_t>(1, 20);
         Values values = cauchy_draws(rows * columns, *rc::gen::arbitrary<std::uint64_t>());
@@ -93,7 +93,8 @@ TEST_CASE("a band holds the quantiles of each column, gaps aside") {
                                                {0.95, &band.q95}})
                 RC_ASSERT(sorted.empty() || (*found)[column] == quantile(sorted, level));
         }
-    }));
+    });
+    CHECK(holds);
 }
 
 TEST_CASE("a tick lies where its label says") {

@@ -1,5 +1,6 @@
 // Compound Poisson priors against their cumulants, and their posteriors against closed forms and importance
 // sampling.
+#include "runtime/laws/special.hpp"
 #include "runtime/program/discretiser.hpp"
 #include "tests/support/model_text.hpp"
 #include "tests/support/sampled.hpp"
@@ -45,7 +46,7 @@ std::array<double, 2> mixture_means(double datum, double variance,
 }
 
 std::function<double(double)> poisson_of(double rate) {
-    return [rate](double n) { return n * std::log(rate) - std::lgamma(n + 1); };
+    return [rate](double n) { return n * std::log(rate) - log_gamma_function(n + 1); };
 }
 
 } // namespace
@@ -102,8 +103,9 @@ TEST_CASE("sums of normal jumps have their closed form") {
                 known_rate);
 
     // With a gamma(3, 2) rate, N is negative binomial, and the rate given N is gamma(3 + N, 3).
-    const auto [size, count] = mixture_means(
-        2.5, 0.04, [](double n) { return std::lgamma(n + 3) - std::lgamma(n + 1) - n * std::log(3); });
+    const auto [size, count] = mixture_means(2.5, 0.04, [](double n) {
+        return log_gamma_function(n + 3) - log_gamma_function(n + 1) - n * std::log(3);
+    });
     const std::array<Estimate, 2> unknown_rate{{{size}, {(3 + count) / 3}}};
     const std::string rate = "prior r ~ gamma(3, 2)\n";
     check_means(rate + "prior x ~ compound_poisson(r, " + jumps + seen + "[x, r]", unknown_rate);

@@ -20,7 +20,9 @@ DiscreteModel discretised(const std::string& text) {
 
 std::string refusal_of(const std::string& text) {
     const Result<DiscreteModel> model = catching([&] { return discretised(text); });
-    return model ? "" : model.error().span ? model.error().message : "an error without a place";
+    if (model)
+        return "";
+    return model.error().span ? model.error().message : "an error without a place";
 }
 
 // With the unknown `a` at this value.
@@ -75,7 +77,7 @@ TEST_CASE("log likelihoods are normalised, and match their formulas") {
     const double above_minus_one = std::erfc(-1 / std::numbers::sqrt2) / 2;
     const std::vector<std::tuple<std::string, double, double>> cases{
         {"observe [0, 3] ~ poisson(a * [0, 1])", 2, std::log(8 * std::exp(-2) / 6)},
-        {"observe 2 ~ poisson(exp(a))", -800, -1600 - std::log(2)},
+        {"observe 2 ~ poisson(exp(a))", -800, -1600 - std::numbers::ln2},
         {"observe 5 ~ 2 * poisson(a) + 1", 3, std::log(4.5) - 3},
         {"observe 1 ~ truncated(poisson(a), 1, inf)", 2, std::log(2 / std::expm1(2))},
         {"observe [1, 0] ~ bernoulli(a)", 0.3, std::log(0.21)},
@@ -87,9 +89,10 @@ TEST_CASE("log likelihoods are normalised, and match their formulas") {
         {"noise e ~ normal(0, 0.1)\nobserve 2.2 = a * (1 + e)", 2, normal(1) - std::log(0.2)},
         {"observe 3 ~ gamma(a, 2)", 2, std::log(12) - 6},
         {"observe 0 ~ truncated(normal(a, 0.3), 0, inf)", 0.3, normal(1) - std::log(0.3 * above_minus_one)},
-        {"observe [0, 1] ~ ordered(normal(a, 1), 2)", 1, std::log(2) + normal(1) + normal(0)},
-        {"observe [-2, -1] ~ ordered(-exponential(a), 2)", 1, std::log(2) - 3},
-        {"observe [1, 1] ~ mvnormal(0, [[a, 1], [1, a]])", 2, -std::log(2 * pi * std::sqrt(3)) - 1.0 / 3},
+        {"observe [0, 1] ~ ordered(normal(a, 1), 2)", 1, std::numbers::ln2 + normal(1) + normal(0)},
+        {"observe [-2, -1] ~ ordered(-exponential(a), 2)", 1, std::numbers::ln2 - 3},
+        {"observe [1, 1] ~ mvnormal(0, [[a, 1], [1, a]])", 2,
+         -std::log(2 * pi * std::numbers::sqrt3) - 1.0 / 3},
         {"observe [1, 2] ~ potential(y -> sum((y - a)^2) * y[2])", 3, -10}};
     for (const auto& [lines, value, expected] : cases) {
         INFO(lines);
@@ -184,7 +187,7 @@ TEST_CASE("a replay gives each datum's log likelihood, and draws from it") {
     Matrix predictions(count, 6);
     Random random(1);
     replays(model)()->assess(Buffer(count, 1), random, log_posterior, likelihoods.values, predictions.values);
-    const double shared = std::log(2) / 2;
+    const double shared = std::numbers::ln2 / 2;
     const std::array expected{std::log(0.25), std::log(128.0 / 6561), -3.0, 0.0, shared - 2, shared - 1};
     CHECK(distance(likelihoods.row(0), expected) < 1e-12);
     CHECK(log_posterior[0] ==

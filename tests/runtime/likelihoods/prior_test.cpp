@@ -4,6 +4,7 @@
 #include "tests/support/model_text.hpp"
 
 #include <catch2/catch.hpp>
+#include <fmt/core.h>
 
 #include <algorithm>
 
@@ -105,8 +106,9 @@ TEST_CASE("the latents of truncated differences agree with draws that are kept i
           "truncated(truncated(1 - 2 * differences(I, normal(), 2), -inf, 2), -1, 5)"}) {
         INFO(law);
         const std::string expression = "atan(u(0.1) + 3 * abs(u(0.9) - u(0.1)))";
-        const Problem problem = compiled(domains + "prior u ~ " + law, {}, {expression});
+        const Problem problem = compiled(fmt::format("{}prior u ~ {}", domains, law), {}, {expression});
         std::vector<WeightedDraw> kept;
+        kept.reserve(2000);
         for (std::uint64_t seed = 0; seed < 2000; ++seed)
             kept.push_back(
                 {Discretiser(0, seed).value(problem.compilation.answers.front())->entries.front(), 1});

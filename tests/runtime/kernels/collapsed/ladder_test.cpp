@@ -46,7 +46,8 @@ TEST_CASE("a ladder fits its law, and the table bounds its error") {
                 outside_bounds.push_back(anywhere);
         }
         CHECK(std::sqrt(squares / 2000) < 0.005);
-        CHECK(outside_bounds == std::vector<double>());
+        CAPTURE(outside_bounds);
+        CHECK(outside_bounds.empty());
     }
 }
 

@@ -1,6 +1,7 @@
 // Both moves against closed forms and quadrature, over several seeds.
 #include "runtime/kernels/general/sweep_kernel.hpp"
 #include "runtime/kernels/hamiltonian/hamiltonian.hpp"
+#include "runtime/laws/special.hpp"
 #include "tests/support/model_text.hpp"
 
 #include <catch2/catch.hpp>
@@ -294,8 +295,8 @@ TEST_CASE("a group whose law has an unknown shape is sampled, however much each 
         const double shape = std::exp(log_shape);
         double sum = 0;
         for (const double count : {1200.0, 3400.0, 950.0, 2100.0, 2.0})
-            sum += std::lgamma(shape + count) - std::lgamma(shape) - std::lgamma(count + 1) +
-                   shape * std::log(1e-3 / 1.001);
+            sum += log_gamma_function(shape + count) - log_gamma_function(shape) -
+                   log_gamma_function(count + 1) + shape * std::log(1e-3 / 1.001);
         return normal_density(log_shape, 1) * std::exp(sum);
     };
     check({.model = R"(

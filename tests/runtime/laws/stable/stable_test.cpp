@@ -46,10 +46,12 @@ std::pair<double, double> inverted(double alpha, double beta, double value) {
     };
     const auto size = [&](double t) { return std::exp(-std::pow(t, alpha)) / pi; };
     std::pair sums{0.0, 0.5};
-    for (double low = 1e-20; size(low) > 1e-14; low = std::min(4 * low, low + 1)) {
+    double low = 1e-20;
+    while (size(low) > 1e-14) {
         const double high = std::min(4 * low, low + 1);
         sums.first += gauss_sum([&](double t) { return size(t) * std::cos(phase(t)); }, low, high);
         sums.second += gauss_sum([&](double t) { return size(t) * std::sin(phase(t)) / t; }, low, high);
+        low = high;
     }
     return sums;
 }
@@ -60,7 +62,7 @@ double series_density(double alpha, double beta, double value) {
     const double power = std::hypot(1, skew) * std::pow(value + skew, -alpha);
     double sum = 0;
     for (int k = 1; k <= (alpha < 1 ? 60 : 8); ++k)
-        sum -= std::pow(-power, k) * std::exp(std::lgamma(alpha * k + 1) - std::lgamma(k + 1)) *
+        sum -= std::pow(-power, k) * std::exp(log_gamma_function(alpha * k + 1) - log_gamma_function(k + 1)) *
                std::sin(k * (pi * alpha / 2 + std::atan(skew)));
     return sum / (pi * (value + skew));
 }
@@ -83,6 +85,7 @@ double distance_from(const auto& cdf, const auto& draw) {
 double distance_of_conditional(const StandardLaw& law, double value, std::span<const double> variances,
                                std::span<const double> masses, Random& random) {
     std::vector<double> cumulative;
+    cumulative.reserve(masses.size());
     double sum = 0;
     for (std::size_t i = 0; i < masses.size(); ++i)
         cumulative.push_back(sum += masses[i] * std::exp(-value * value / (2 * variances[i])) /
@@ -260,7 +263,7 @@ TEST_CASE("a Poisson sum of normals has exact zeros, and the law of its mixture 
     std::vector<double> masses;
     for (int count = 1; count < 800; ++count) {
         counts.push_back(count);
-        masses.push_back(std::exp(count * std::log(rate) - rate - std::lgamma(count + 1)));
+        masses.push_back(std::exp(count * std::log(rate) - rate - log_gamma_function(count + 1)));
     }
     for (const double value : {0.3, -6.0, 90.0}) {
         CHECK(distance_of_conditional(*law, value, counts, masses, random) < 2.5);
