@@ -1,5 +1,6 @@
 #include "runtime/kernels/hamiltonian/block_graph.hpp"
 
+#include "runtime/graph/cost.hpp"
 #include "runtime/kernels/general/clearances.hpp"
 
 #include <algorithm>
@@ -165,6 +166,9 @@ BlockGraph::BlockGraph(PosteriorRef whole, Block moved)
     const std::vector wanted{with_replaced(posterior->log_weight, of_inputs),
                              with_replaced(posterior->log_likelihood, of_inputs)};
     height = std::make_shared<const Program>(Schedule{.varying = inputs(), .wanted = wanted, .held = held});
+    constexpr double most_path_cost = 1e9;
+    cost = counted_cost(wanted);
+    most_doublings = std::clamp(std::ilogb(most_path_cost / cost), 4, deepest);
     if (std::vector<Value> walls = clearances_of(*posterior); !walls.empty())
         clearances = std::make_shared<const Program>(
             Schedule{.varying = inputs(),
@@ -182,6 +186,13 @@ std::vector<Value> BlockGraph::inputs() const {
     for (const Part& part : parts)
         values.push_back(part.input);
     return values;
+}
+
+std::size_t BlockGraph::narrow_directions() const {
+    std::size_t data = 0;
+    for (const Observation& observation : posterior->model->observations)
+        data += observation.variable.has_potential ? size : observation.stated.data->size;
+    return posterior->model->prior_terms.empty() ? std::min(data, size) : size;
 }
 
 bool BlockGraph::has_choices() const {

@@ -34,11 +34,19 @@ struct BlockGraph {
 
     std::vector<Value> inputs() const;
     bool has_choices() const;
+    // That the data can make narrow: at most as many as they are, where they can be counted.
+    std::size_t narrow_directions() const;
+    // Whether a gradient costs so much that paths are cut short.
+    bool is_costly() const { return most_doublings < deepest; }
+
+    static constexpr int deepest = 10;
 
     PosteriorRef posterior;
     Block block;
     Block others;
     std::size_t size = 0;
+    double cost = 0;              // of the height
+    int most_doublings = deepest; // of a path
     std::vector<Part> parts;
     std::vector<std::size_t> order; // each part after those that its values depend on
     std::vector<Value> held;        // the others' noise

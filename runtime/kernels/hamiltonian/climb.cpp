@@ -7,23 +7,15 @@
 namespace bip::hamiltonian {
 namespace {
 
-// At most as many as the data, where those can be counted.
-double narrow_directions(const BlockGraph& graph) {
-    std::size_t data = 0;
-    for (const Observation& observation : graph.posterior->model->observations)
-        data += observation.variable.has_potential ? graph.size : observation.stated.data->size;
-    return static_cast<double>(graph.posterior->model->prior_terms.empty() ? std::min(data, graph.size)
-                                                                           : graph.size);
-}
-
 // The top may be the tip of a funnel, as when an unknown noise shrinks onto an exact fit. So the place kept
 // is the one on the way with the most mass about it: its height, times its width in each narrow direction. It
 // is a function of the way travelled from the start, in the metric's units.
 class Ascent {
 public:
     Ascent(const BlockGraph& graph, Density& density, Metric& metric, const Buffer& start, Random& random)
-        : density_(&density), metric_(&metric), start_(&start), directions_(narrow_directions(graph)),
-          probe_(start.size()), place_(start.size()), gradient_(start.size()), change_(start.size()) {
+        : density_(&density), metric_(&metric), start_(&start),
+          directions_(static_cast<double>(graph.narrow_directions())), probe_(start.size()),
+          place_(start.size()), gradient_(start.size()), change_(start.size()) {
         random.fill_normal(probe_);
     }
 

@@ -25,8 +25,8 @@ double if_finite(double slope) {
 
 } // namespace
 
-Density::Density(const BlockGraph& graph, ChartRef chart)
-    : graph_(&graph), chart_(std::move(chart)), height_(graph.height),
+Density::Density(const BlockGraph& graph, ChartRef chart, std::span<const Bend> bends)
+    : graph_(&graph), chart_(std::move(chart)), bends_(bends), height_(graph.height),
       forward_(evaluator_if_any(chart_->forward)), from_noise_(evaluator_if_any(chart_->from_noise)),
       to_noise_(evaluator_if_any(chart_->to_noise)), clearances_(evaluator_if_any(graph.clearances)),
       held_(graph.posterior->size_of(graph.others)), height_gradient_(graph.size) {}
@@ -44,10 +44,11 @@ void Density::enter(std::span<const double> position, double power, std::span<do
     graph_->posterior->gather(graph_->block, position, coordinates);
     if (from_noise_)
         std::ranges::copy(converted(from_noise_, coordinates), coordinates.begin());
+    bends_.apply(coordinates);
 }
 
 bool Density::leave(std::span<const double> coordinates, std::span<double> position) {
-    const std::span<const double> noise = converted(to_noise_, coordinates);
+    const std::span<const double> noise = converted(to_noise_, bends_.undone(coordinates));
     if (to_noise_ && !std::ranges::all_of(noise, [](double entry) { return std::isfinite(entry); }))
         return false;
     graph_->posterior->scatter(graph_->block, noise, position);
@@ -55,6 +56,7 @@ bool Density::leave(std::span<const double> coordinates, std::span<double> posit
 }
 
 Level Density::operator()(std::span<const double> coordinates, std::span<double> gradient) {
+    coordinates = bends_.undone(coordinates);
     entries_ = converted(forward_, coordinates);
     const double log_prior = forward_ ? forward_->output(Chart::log_prior).front() : 0;
     height_.run(entries_);
@@ -66,7 +68,7 @@ Level Density::operator()(std::span<const double> coordinates, std::span<double>
             height};
 }
 
-// Returns the log density of the coordinates that are noise.
+// Returns the log density of the coordinates that are noise, and of the bends. The coordinates are unbent.
 double Density::write_gradient(std::span<const double> coordinates, std::span<double> gradient) {
     static constexpr std::array one{1.0};
     height_.pull_back(
@@ -85,7 +87,7 @@ double Density::write_gradient(std::span<const double> coordinates, std::span<do
         squares += noise * noise;
         gradient[i] = if_finite(pulled[i]) - noise;
     }
-    return -squares / 2;
+    return bends_.pull_density(gradient) - squares / 2;
 }
 
 bool Density::find_wall(std::span<const double> coordinates, std::span<double> gradient,
@@ -104,7 +106,8 @@ bool Density::find_wall(std::span<const double> coordinates, std::span<double> g
     if (forward_)
         forward_->pull_back(Chart::entries, height_gradient_, normal);
     std::ranges::transform(normal, normal.begin(), if_finite);
-    write_gradient(coordinates, gradient);
+    write_gradient(bends_.undone(coordinates), gradient);
+    bends_.pull_slope(normal);
     return true;
 }
 

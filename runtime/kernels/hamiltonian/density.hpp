@@ -1,6 +1,8 @@
-// A block's log density and its gradient, in a chart's coordinates. Each thread has its own.
+// A block's log density and its gradient, in a chart's coordinates, which may be bent. Each thread has its
+// own.
 #pragma once
 
+#include "runtime/kernels/hamiltonian/bends.hpp"
 #include "runtime/kernels/hamiltonian/chart.hpp"
 
 namespace bip::hamiltonian {
@@ -12,10 +14,11 @@ struct Level {
 
 class Density {
 public:
-    Density(const BlockGraph& graph, ChartRef chart);
+    Density(const BlockGraph& graph, ChartRef chart, std::span<const Bend> bends = {});
 
     // Fixes the other latents and the power, and gives the coordinates of this position.
     void enter(std::span<const double> position, double power, std::span<double> coordinates);
+    void temper(double power) { power_ = power; }
     // Writes the block's part of a position. False, with nothing written, if that would not be finite.
     [[nodiscard]] bool leave(std::span<const double> coordinates, std::span<double> position);
 
@@ -38,6 +41,7 @@ private:
 
     const BlockGraph* graph_;
     ChartRef chart_;
+    Bends bends_;
     Evaluator height_;
     std::optional<Evaluator> forward_;
     std::optional<Evaluator> from_noise_;

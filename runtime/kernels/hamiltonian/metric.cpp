@@ -4,10 +4,10 @@
 
 namespace bip::hamiltonian {
 
-Metric::Metric(Ellipsoid ellipsoid) : ellipsoid_(std::move(ellipsoid)), shares_(ellipsoid_.stretches.size()) {
-    if (shares_.empty())
+Metric::Metric(Ellipsoid ellipsoid) : ellipsoid_(std::move(ellipsoid)), between_(ellipsoid_.scales.size()) {
+    if (ellipsoid_.stretches.empty())
         return;
-    if (2 * (shares_.size() + 8) < ellipsoid_.scales.size())
+    if (2 * (ellipsoid_.stretches.size() + 8) < ellipsoid_.scales.size())
         leave_out_untouched();
     else
         multiply_out();
@@ -35,13 +35,12 @@ void Metric::leave_out_untouched() {
         for (std::size_t i = 0; i < kept.columns; ++i)
             kept(k, i) = directions(k, touched_[i]);
     directions = std::move(kept);
-    gathered_.resize(touched_.size());
 }
 
 void Metric::multiply_out() {
     const std::size_t size = ellipsoid_.scales.size();
     Matrix stretched = ellipsoid_.directions;
-    for (std::size_t k = 0; k < shares_.size(); ++k)
+    for (std::size_t k = 0; k < stretched.rows; ++k)
         for (double& entry : stretched.row(k))
             entry *= ellipsoid_.stretches[k] - 1;
     dense_ = product(ellipsoid_.directions.transposed(), stretched.view());
@@ -52,42 +51,63 @@ void Metric::multiply_out() {
     }
 }
 
-void Metric::stretch(std::span<double> vector) {
-    if (shares_.empty())
+void Metric::stretch(std::span<double> vector, Room& room) const {
+    if (ellipsoid_.stretches.empty())
         return;
-    const std::span<double> part = touched_.empty() ? vector : gathered_;
+    room.gathered.resize(touched_.size());
+    const std::span<double> part = touched_.empty() ? vector : room.gathered;
     for (std::size_t i = 0; i < touched_.size(); ++i)
         part[i] = vector[touched_[i]];
-    std::ranges::fill(shares_, 0);
-    add_product(shares_, ellipsoid_.directions.view(), part);
-    for (std::size_t k = 0; k < shares_.size(); ++k)
-        shares_[k] *= ellipsoid_.stretches[k] - 1;
-    add_product(part, ellipsoid_.directions.transposed(), shares_);
+    room.shares.assign(ellipsoid_.stretches.size(), 0);
+    add_product(room.shares, ellipsoid_.directions.view(), part);
+    for (std::size_t k = 0; k < room.shares.size(); ++k)
+        room.shares[k] *= ellipsoid_.stretches[k] - 1;
+    add_product(part, ellipsoid_.directions.transposed(), room.shares);
     for (std::size_t i = 0; i < touched_.size(); ++i)
         vector[touched_[i]] = part[i];
 }
 
-void Metric::velocity(std::span<const double> momentum, std::span<double> out) {
+void Metric::apply(std::span<const double> in, std::span<double> out, Room& room) const {
     if (dense_.rows > 0) {
         std::ranges::fill(out, 0);
-        add_product(out, dense_.view(), momentum);
+        add_product(out, dense_.view(), in);
         return;
     }
-    std::ranges::copy(momentum, out.begin());
-    stretch(out);
+    std::ranges::copy(in, out.begin());
+    stretch(out, room);
     for (std::size_t i = 0; i < out.size(); ++i)
         out[i] *= ellipsoid_.scales[i];
 }
 
-void Metric::force(std::span<const double> gradient, std::span<double> out) {
+void Metric::apply_transposed(std::span<const double> in, std::span<double> out, Room& room) const {
     if (dense_.rows > 0) {
         std::ranges::fill(out, 0);
-        add_product(out, dense_.transposed(), gradient);
+        add_product(out, dense_.transposed(), in);
         return;
     }
     for (std::size_t i = 0; i < out.size(); ++i)
-        out[i] = ellipsoid_.scales[i] * gradient[i];
-    stretch(out);
+        out[i] = ellipsoid_.scales[i] * in[i];
+    stretch(out, room);
+}
+
+void Metric::velocity(std::span<const double> momentum, std::span<double> out) {
+    apply(momentum, base_ ? between_ : out, room_);
+    if (base_)
+        base_->apply(between_, out, room_);
+}
+
+void Metric::force(std::span<const double> gradient, std::span<double> out) {
+    if (base_)
+        base_->apply_transposed(gradient, between_, room_);
+    apply_transposed(base_ ? between_ : gradient, out, room_);
+}
+
+void Metric::to_base(std::span<const double> travelled, std::span<double> step, std::span<double> change) {
+    if (!base_)
+        return;
+    apply(travelled, step, room_);
+    base_->apply_transposed(change, between_, room_);
+    std::ranges::copy(between_, change.begin());
 }
 
 } // namespace bip::hamiltonian

@@ -1,6 +1,7 @@
 // The linear map L that turns a standard normal into something shaped like the posterior:
 //     L = diag(scales) · (I + Σ (stretch − 1) · direction · directionᵀ),  with orthonormal directions.
-// With no directions it is diagonal, and with as many as there are entries it is any dense one.
+// With no directions it is diagonal, and with as many as there are entries it is any dense one. It may act in
+// the units of a base, another such map: then the whole is base · L.
 #pragma once
 
 #include "runtime/operators/matrix.hpp"
@@ -18,21 +19,34 @@ class Metric {
 public:
     explicit Metric(Ellipsoid ellipsoid);
 
-    // out = L · momentum
+    // The base has no base of its own, and outlives this.
+    void set_base(const Metric& base) { base_ = &base; }
+
+    // out = base · L · momentum
     void velocity(std::span<const double> momentum, std::span<double> out);
-    // out = Lᵀ · gradient
+    // out = Lᵀ · baseᵀ · gradient
     void force(std::span<const double> gradient, std::span<double> out);
+    // Puts a secant into the base's units, given the way travelled along it.
+    void to_base(std::span<const double> travelled, std::span<double> step, std::span<double> change);
 
 private:
+    struct Room {
+        Buffer gathered;
+        Buffer shares;
+    };
+
+    void apply(std::span<const double> in, std::span<double> out, Room& room) const;
+    void apply_transposed(std::span<const double> in, std::span<double> out, Room& room) const;
     void multiply_out();
     void leave_out_untouched();
-    void stretch(std::span<double> vector);
+    void stretch(std::span<double> vector, Room& room) const;
 
     Ellipsoid ellipsoid_;
     Matrix dense_;                     // L, where that is quicker than its factors
     std::vector<std::size_t> touched_; // the entries that the directions keep; empty if they keep all
-    Buffer gathered_;
-    Buffer shares_;
+    const Metric* base_ = nullptr;
+    Room room_;
+    Buffer between_;
 };
 
 // metric_fit.cpp: the ellipsoid that best turns each row of `steps` into the same row of `changes`, the falls

@@ -1,4 +1,5 @@
 #include "runtime/kernels/hamiltonian/climb.hpp"
+#include "runtime/kernels/hamiltonian/curvature.hpp"
 #include "runtime/kernels/hamiltonian/hamiltonian.hpp"
 #include "runtime/kernels/hamiltonian/paths.hpp"
 #include "runtime/kernels/hamiltonian/survey.hpp"
@@ -13,12 +14,36 @@ namespace {
 
 enum class Length : std::uint8_t { until_turning, fixed };
 
+// It is found when it is first needed, which it is not by tempered particles.
+class BaseMetric {
+public:
+    explicit BaseMetric(const BlockGraph& graph) : graph_(&graph) {}
+
+    const std::optional<Metric>& get(const ChartRef& of_noise, const Tuning& tuning) const {
+        const std::scoped_lock lock(mutex_);
+        if (!is_sought_)
+            metric_ = curvature_metric(*graph_, of_noise, tuning.most_directions());
+        is_sought_ = true;
+        return metric_;
+    }
+
+private:
+    const BlockGraph* graph_;
+    mutable std::mutex mutex_;
+    mutable bool is_sought_ = false;
+    mutable std::optional<Metric> metric_;
+};
+
 // What warm-up and sampling have in common.
 class PathMover : public Mover {
 public:
-    PathMover(const BlockGraph& graph, ChartRef chart, const Tuning& tuning, bool is_plain)
-        : density(graph, std::move(chart)), integrator(density, tuning.ellipsoid(), is_plain),
-          paths(integrator, graph.size), here(graph.size) {}
+    PathMover(const BlockGraph& graph, const ChartRef& chart, const BaseMetric& base, const Tuning& tuning,
+              bool is_plain)
+        : density(graph, chart, tuning.bends), integrator(density, tuning.ellipsoid(), is_plain),
+          paths(integrator, graph.size), here(graph.size) {
+        if (tuning.dials->has_base != 0)
+            integrator.metric().set_base(base.get(chart, tuning).value());
+    }
 
 protected:
     // False if rounding has put the walk where there is no density; then it stays.
@@ -60,9 +85,10 @@ private:
 
 class Sampler final : public PathMover {
 public:
-    Sampler(const BlockGraph& graph, ChartRef chart, const Tuning& tuning, Length length)
-        : PathMover(graph, std::move(chart), tuning, false), dials_(*tuning.dials), length_(length),
-          angle_(angle_of(dials_.step)) {}
+    Sampler(const BlockGraph& graph, const ChartRef& chart, const BaseMetric& base, const Tuning& tuning,
+            Length length)
+        : PathMover(graph, chart, base, tuning, false), dials_(*tuning.dials), length_(length),
+          most_doublings_(graph.most_doublings), angle_(angle_of(dials_.step)) {}
 
     void step(Walk& walk) override {
         if (!arrive(walk))
@@ -81,7 +107,7 @@ private:
         const bool is_careful = dials_.meets_walls != 0 && random.below(8) == 0;
         if (length_ == Length::until_turning && !is_careful)
             return paths.until_turning(here, jittered(dials_.step, random), dials_.least_duration,
-                                       Paths::deepest, random);
+                                       most_doublings_, random);
         const double spread = dials_.duration < 4 * angle_ ? 0.5 : 1;
         const double duration = dials_.duration * (1 + spread * (random.uniform() - 0.5));
         const double steps = std::max(std::floor(duration / angle_ + 0.85), 1.0);
@@ -92,25 +118,27 @@ private:
 
     Dials dials_;
     Length length_;
+    int most_doublings_;
     double angle_; // of a step
 };
 
 // Warm-up runs NUTS, whose paths also show how long a static one should be.
 class Tuner final : public PathMover {
 public:
-    Tuner(const BlockGraph& graph, ChartRef chart, const ProgramRef& setting, const Tuning& tuning,
-          const Stage& stage)
-        : PathMover(graph, std::move(chart), tuning, stage.is_fresh), graph_(&graph), tuning_(tuning),
-          stage_(stage), step_(tuning.dials->step) {
+    Tuner(const BlockGraph& graph, ChartRef chart, const BaseMetric& base, const ProgramRef& setting,
+          const Tuning& tuning, const Stage& stage)
+        : PathMover(graph, chart, base, tuning, stage.is_fresh), graph_(&graph), chart_(std::move(chart)),
+          base_(&base), tuning_(tuning), stage_(stage), step_(tuning.dials->step) {
         if (stage.surveys)
             survey_.emplace(graph, setting, tuning.survey);
     }
 
     void step(Walk& walk) override {
         if (stage_.paths_an_iteration > 0 && tuning_.tally->paths == 0 && arrive(walk)) {
-            // In a typical place, each entry of the force is about 1.
-            if (dot(here.force, here.force) > 100 + 20 * static_cast<double>(graph_->size))
-                climb(walk);
+            if (stage_.is_first && walk.power == 1)
+                adopt_base(walk);
+            if (is_far())
+                go_to(climbed(*graph_, density, integrator.metric(), here.place, *walk.random), walk);
             find_step(*walk.random);
         }
         for (std::size_t made = 0; made < stage_.paths_an_iteration && arrive(walk); ++made)
@@ -118,13 +146,26 @@ public:
     }
 
 private:
-    void climb(Walk& walk) {
-        if (std::optional<Buffer> place =
-                climbed(*graph_, density, integrator.metric(), here.place, *walk.random)) {
-            paths.chosen().place = *std::move(place);
-            if (integrator.settle(paths.chosen()))
-                follow({.reach = 1}, walk);
-        }
+    // In a typical place, each entry of the force is about 1.
+    bool is_far() const { return dot(here.force, here.force) > 100 + 20 * static_cast<double>(graph_->size); }
+
+    void go_to(std::optional<Buffer> place, Walk& walk) {
+        if (!place)
+            return;
+        paths.chosen().place = *std::move(place);
+        if (integrator.settle(paths.chosen()))
+            follow({.reach = 1}, walk);
+    }
+
+    // Each chain centres the prior on its own start, so the chains stay apart.
+    void adopt_base(Walk& walk) {
+        const std::optional<Metric>& base = base_->get(chart_, tuning_);
+        if (!base)
+            return;
+        tuning_.dials->has_base = 1;
+        integrator.metric().set_base(*base);
+        if (integrator.settle(here) && is_far())
+            go_to(annealed(density, here.place, here.place), walk);
     }
 
     // Corrects a step that a new metric or power has left far off.
@@ -182,12 +223,15 @@ private:
         add_scaled(start.gradient, -1, here.gradient);
         add_scaled(start.force, -1, here.force);
         const double length = std::sqrt(dot(start.force, start.force) * dot(here.travelled, here.travelled));
+        integrator.metric().to_base(here.travelled, start.place, start.gradient);
         if (std::isnormal(length))
-            tuning_.add_secant(start.place, start.gradient, length);
+            tuning_.add_secant(start, here, length);
         return std::abs(dot(start.place, start.gradient)) / static_cast<double>(graph_->size);
     }
 
     const BlockGraph* graph_;
+    ChartRef chart_;
+    const BaseMetric* base_;
     Tuning tuning_;
     Stage stage_;
     double step_;
@@ -197,8 +241,8 @@ private:
 class HamiltonianMove final : public Move {
 public:
     HamiltonianMove(PosteriorRef posterior, Block block, Length length)
-        : graph_(std::move(posterior), std::move(block)), setting_(setting_program(graph_)), length_(length) {
-    }
+        : graph_(std::move(posterior), std::move(block)), base_(graph_), setting_(setting_program(graph_)),
+          length_(length) {}
 
     std::vector<double> first_tuning() const override { return Tuning::first(graph_); }
     std::vector<std::size_t> warm_up_rounds() const override { return warm_up_lengths(); }
@@ -206,9 +250,9 @@ public:
     std::unique_ptr<Mover> mover(std::span<double> numbers, const Round& round) const override {
         const Tuning tuning(graph_, numbers);
         if (round.warm_up)
-            return std::make_unique<Tuner>(graph_, chart_of(tuning.choices), setting_, tuning,
+            return std::make_unique<Tuner>(graph_, chart_of(tuning.choices), base_, setting_, tuning,
                                            Stage(graph_, *tuning.dials, round));
-        return std::make_unique<Sampler>(graph_, chart_of(tuning.choices), tuning, length_);
+        return std::make_unique<Sampler>(graph_, chart_of(tuning.choices), base_, tuning, length_);
     }
 
     void pool(std::span<const std::span<double>> numbers, const Round& finished) const override {
@@ -233,6 +277,7 @@ private:
     }
 
     BlockGraph graph_;
+    BaseMetric base_;
     ProgramRef setting_;
     Length length_;
     mutable std::mutex mutex_;

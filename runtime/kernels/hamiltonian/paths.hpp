@@ -15,8 +15,6 @@ struct Path {
 
 class Paths {
 public:
-    static constexpr int deepest = 10;
-
     Paths(Integrator& integrator, std::size_t size);
 
     // Both start from a launched point.
@@ -55,8 +53,8 @@ private:
     Point candidate_;
     Point chosen_;
     // For each depth, the points on either side of the join of its halves.
-    std::array<Mark, deepest + 1> before_join_;
-    std::array<Mark, deepest + 1> after_join_;
+    std::array<Mark, BlockGraph::deepest + 1> before_join_;
+    std::array<Mark, BlockGraph::deepest + 1> after_join_;
 };
 
 } // namespace bip::hamiltonian

@@ -14,19 +14,22 @@ constexpr std::size_t length_of = sizeof(Numbers) / sizeof(double);
 struct Lengths {
     explicit Lengths(const BlockGraph& graph)
         : size(graph.size), with_choices(graph.has_choices() ? size : 0),
+          with_bends(size <= 128 && graph.others.empty() ? size : 0),
           secants(std::clamp((1UZ << 16U) / size, 16UZ, 96UZ)),
           directions(std::min({size, 2 * secants, 128UZ})) {}
 
     std::size_t shared() const {
-        return length_of<Dials> + Choices::each * with_choices + size + directions * (size + 1);
+        return length_of<Dials> + Choices::each * with_choices + length_of<Bend> * with_bends + size +
+               directions * (size + 1);
     }
     std::size_t all() const {
         return shared() + length_of<Tally> + Survey::sum_count * with_choices + Mixing::length_for(size) + 1 +
-               secants * (2 * size + 1);
+               secants * (2 * (size + with_bends) + 1);
     }
 
     std::size_t size;
     std::size_t with_choices;
+    std::size_t with_bends;
     std::size_t secants;
     std::size_t directions;
 };
@@ -41,6 +44,9 @@ Tuning::Tuning(const BlockGraph& graph, std::span<double> numbers) {
     };
     dials = std::start_lifetime_as<Dials>(take(length_of<Dials>).data());
     choices = Choices(take(Choices::each * lengths.with_choices));
+    bends = {std::start_lifetime_as_array<Bend>(take(length_of<Bend> * lengths.with_bends).data(),
+                                                lengths.with_bends),
+             lengths.with_bends};
     scales = take(lengths.size);
     stretches_ = take(lengths.directions);
     directions_ = take(lengths.directions * lengths.size);
@@ -74,14 +80,38 @@ void Tuning::set_ellipsoid(const Ellipsoid& ellipsoid) const {
     std::ranges::copy(ellipsoid.directions.values, directions_.begin());
 }
 
-void Tuning::add_secant(std::span<const double> step, std::span<const double> change, double length) const {
-    const auto place = secants_.subspan(secants_drawn() * secant_size() % secants_.size()).begin();
-    *std::ranges::copy(change, std::ranges::copy(step, place).out).out = length;
+void Tuning::add_secant(const Point& difference, const Point& end, double length) const {
     ++*drawn_;
     ++tally->secants;
+    auto place =
+        std::ranges::copy(difference.gradient, std::ranges::copy(difference.place, secant(0).begin()).out)
+            .out;
+    if (!bends.empty())
+        place = std::ranges::copy(end.gradient, std::ranges::copy(end.place, place).out).out;
+    *place = length;
 }
 
-std::span<const double> Tuning::secant(std::size_t age) const {
+void Tuning::set_bends(std::span<const Bend> others) const {
+    const std::size_t size = bends.size();
+    for (std::size_t age = 0; age < secants_kept(); ++age) {
+        const std::span<double> own = secant(age);
+        for (std::size_t i = 0; i < size; ++i) {
+            double& end = own[2 * size + i];
+            double& end_gradient = own[3 * size + i];
+            double start = end - own[i];
+            double start_gradient = end_gradient + own[size + i];
+            bends[i].undo(start, start_gradient);
+            bends[i].undo(end, end_gradient);
+            others[i].apply(start, start_gradient);
+            others[i].apply(end, end_gradient);
+            own[i] = end - start;
+            own[size + i] = start_gradient - end_gradient;
+        }
+    }
+    std::ranges::copy(others, bends.begin());
+}
+
+std::span<double> Tuning::secant(std::size_t age) const {
     return secants_.subspan((secants_drawn() - 1 - age) * secant_size() % secants_.size(), secant_size());
 }
 

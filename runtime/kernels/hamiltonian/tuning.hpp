@@ -1,8 +1,7 @@
 // What a Hamiltonian move carries in its tuning, and how warm-up changes it between rounds.
 #pragma once
 
-#include "runtime/kernels/hamiltonian/chart.hpp"
-#include "runtime/kernels/hamiltonian/metric.hpp"
+#include "runtime/kernels/hamiltonian/integrator.hpp"
 #include "runtime/kernels/hamiltonian/mixing.hpp"
 #include "runtime/kernels/kernel.hpp"
 
@@ -19,6 +18,7 @@ struct Dials {
     double trial_duration = 0; // the same, of every other path in warm-up; 0 if none is being tried
     double meets_walls = 0;
     double directions = 0;
+    double has_base = 0;       // whether the ellipsoid and the secants are in the units of `curvature_metric`
     double secants_fitted = 0; // how many a chain had drawn when the metric was last fitted
 };
 
@@ -43,24 +43,28 @@ public:
     void set_ellipsoid(const Ellipsoid& ellipsoid) const;
 
     // Keeps the newest. `length` is that of the step times that of the change, in whitened units.
-    void add_secant(std::span<const double> step, std::span<const double> change, double length) const;
+    void add_secant(const Point& difference, const Point& end, double length) const;
     std::size_t secants_drawn() const { return static_cast<std::size_t>(*drawn_); }
     std::size_t secants_kept() const { return std::min(secants_drawn(), secants_.size() / secant_size()); }
-    // Its step, its change and its length; 0 is the newest.
-    std::span<const double> secant(std::size_t age) const;
+    // Its step, its change, the place and gradient at its end if the block may be bent, and its length. 0 is
+    // the newest.
+    std::span<double> secant(std::size_t age) const;
+    // Puts the secants into these coordinates too.
+    void set_bends(std::span<const Bend> others) const;
     void forget_secants() const { *drawn_ = 0; }
     std::size_t most_directions() const { return stretches_.size(); }
 
     Dials* dials;
     Tally* tally;
     Choices choices{{}};
+    std::span<Bend> bends; // none unless the block is small and moves alone
     std::span<double> scales;
     std::span<double> survey;
     Mixing mixing{{}};
-    std::span<double> shared; // the dials, the choices and the ellipsoid
+    std::span<double> shared; // the dials, the choices, the bends and the ellipsoid
 
 private:
-    std::size_t secant_size() const { return 2 * scales.size() + 1; }
+    std::size_t secant_size() const { return 2 * (scales.size() + bends.size()) + 1; }
 
     std::span<double> stretches_;
     std::span<double> directions_;
@@ -74,6 +78,7 @@ private:
 struct Stage {
     Stage(const BlockGraph& graph, const Dials& dials, const Round& round);
 
+    bool is_first;
     bool is_fresh; // the metric is still to be found, so paths are short and plain
     bool surveys;  // coordinates are chosen after it
     bool watches_mixing;

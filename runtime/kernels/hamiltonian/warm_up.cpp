@@ -1,10 +1,9 @@
 // The plan of warm-up, and what the chains learn together after each of its rounds.
-#include "runtime/kernels/hamiltonian/paths.hpp"
 #include "runtime/kernels/hamiltonian/survey.hpp"
 #include "runtime/kernels/hamiltonian/tuning.hpp"
 
 #include <cmath>
-#include <cstdio> // DEBUG
+#include <numeric>
 
 namespace bip::hamiltonian {
 namespace {
@@ -97,7 +96,7 @@ std::vector<std::span<const double>> recent_secants(std::span<const Tuning> tuni
             const std::size_t earlier = tuning.secants_drawn() / 2;
             if (age < std::min(std::max(static_cast<std::size_t>(tuning.tally->secants), earlier),
                                tuning.secants_kept()))
-                secants.push_back(tuning.secant(age));
+                secants.emplace_back(tuning.secant(age));
         }
     }
     return secants;
@@ -133,6 +132,93 @@ void fit_metric(std::span<const Tuning> tunings) {
     common.dials->secants_fitted = static_cast<double>(common.secants_drawn());
 }
 
+// The ends of the recent paths, a column for each. It has no rows unless the block may be bent.
+Matrix recent_places(std::span<const Tuning> tunings) {
+    const std::size_t size = tunings.front().bends.size();
+    const std::vector<std::span<const double>> secants = recent_secants(tunings);
+    Matrix places(size, secants.size());
+    for (std::size_t k = 0; k < secants.size(); ++k)
+        for (std::size_t i = 0; i < size; ++i)
+            places(i, k) = secants[k][2 * size + i];
+    return places;
+}
+
+double variance_of(std::span<const double> values) {
+    const auto count = static_cast<double>(values.size());
+    const double mean = std::ranges::fold_left(values, 0.0, std::plus{}) / count;
+    double squares = 0;
+    for (const double value : values)
+        squares += (value - mean) * (value - mean);
+    return squares / count;
+}
+
+// Of each coordinate, in the middle chain, since one may have strayed to another mode.
+Buffer usual_variances(std::span<const Tuning> tunings) {
+    std::vector<Matrix> chains;
+    for (const Tuning& tuning : tunings)
+        if (tuning.secants_kept() > 1)
+            chains.push_back(recent_places({&tuning, 1}));
+    Buffer variances(chains.empty() ? 0 : chains.front().rows);
+    std::vector<double> own(chains.size());
+    for (std::size_t i = 0; i < variances.size(); ++i) {
+        std::ranges::transform(chains, own.begin(),
+                               [i](const Matrix& places) { return variance_of(places.row(i)); });
+        std::ranges::sort(own);
+        variances[i] = std::midpoint(own[own.size() / 2], own[(own.size() - 1) / 2]);
+    }
+    return variances;
+}
+
+// Long steps show that the density is near enough to normal. Nor is a fit made that would cost more than the
+// round did, or while the chains are apart.
+bool change_bends(const BlockGraph& graph, std::span<const Tuning> tunings, const Tally& tally) {
+    const Tuning& common = tunings.front();
+    Matrix places = recent_places(tunings);
+    const auto cost = static_cast<double>(places.values.size() * (1000 + 10 * places.rows));
+    if (places.rows == 0 || places.columns < 40 + 3 * places.rows || common.dials->step > 1.2 ||
+        cost > tally.steps * graph.cost)
+        return false;
+    const Buffer usual = usual_variances(tunings);
+    for (std::size_t i = 0; i < usual.size(); ++i) {
+        if (variance_of(places.row(i)) > 10 * usual[i])
+            return false;
+        for (double unused = 0; double& place : places.row(i))
+            common.bends[i].undo(place, unused);
+    }
+    const std::optional<std::vector<Bend>> bends = fitted_bends(std::move(places));
+    for (const Tuning& tuning : bends ? tunings : tunings.first(0))
+        tuning.set_bends(*bends);
+    return bends.has_value();
+}
+
+// The metric is narrower than the density along a curved ridge or a long tail. This is the greatest ratio of
+// a coordinate's sd to the metric's; none if too few places are kept.
+std::optional<double> greatest_spread(std::span<const Tuning> tunings) {
+    const Tuning& common = tunings.front();
+    if (common.bends.empty() || common.secants_kept() < 20)
+        return std::nullopt;
+    const Buffer variances = usual_variances(tunings);
+    const Ellipsoid ellipsoid = common.ellipsoid();
+    double greatest = 0;
+    for (std::size_t i = 0; i < variances.size(); ++i) {
+        double expected = 1;
+        for (std::size_t k = 0; k < ellipsoid.stretches.size(); ++k)
+            expected += (std::pow(ellipsoid.stretches[k], 2) - 1) * std::pow(ellipsoid.directions(k, i), 2);
+        greatest = std::max(greatest, std::sqrt(variances[i] / expected) / ellipsoid.scales[i]);
+    }
+    return greatest;
+}
+
+// No-U-turn paths turn back with the quicker coordinates. Where the density is far from normal, a static path
+// is made to turn the slowest by more than a right angle.
+void lengthen_paths(std::span<const Tuning> tunings) {
+    const Tuning& common = tunings.front();
+    const double spread = greatest_spread(tunings).value_or(0);
+    double& duration = common.dials->duration;
+    if (spread > 1.4 || std::ranges::any_of(common.bends, [](const Bend& own) { return own.bend != 0; }))
+        duration = std::clamp(2.1 * spread, duration, 4 * duration);
+}
+
 // Where paths are short a fit costs more than they do, so it waits for many new secants.
 bool is_fit_due(const Tuning& common, const Stage& stage, std::size_t round) {
     const Dials& dials = *common.dials;
@@ -148,11 +234,12 @@ bool is_fit_due(const Tuning& common, const Stage& stage, std::size_t round) {
 // hard, unless the round has been lengthened anyway. An easy density whose metric is found rests in short
 // rounds.
 Stage::Stage(const BlockGraph& graph, const Dials& dials, const Round& round)
-    : is_fresh(dials.age < fresh_rounds),
-      surveys(graph.has_choices() && std::ranges::contains(surveyed_rounds, round.number)),
+    : is_first(round.number == 0), is_fresh(dials.age < fresh_rounds),
+      surveys(graph.has_choices() && dials.has_base == 0 &&
+              std::ranges::contains(surveyed_rounds, round.number)),
       watches_mixing(!is_fresh && is_long(round) && round.number < last_round),
-      most_doublings(dials.age == fresh_rounds ? 6 : Paths::deepest) {
-    std::size_t effort = is_slow(dials) ? 2 : 1;
+      most_doublings(std::min(dials.age == fresh_rounds ? 6 : BlockGraph::deepest, graph.most_doublings)) {
+    std::size_t effort = is_slow(dials) && !graph.is_costly() ? 2 : 1;
     if (is_fresh) {
         most_doublings = 2;
         effort = std::clamp(graph.size / 12, 2UZ, 4UZ);
@@ -176,14 +263,19 @@ void pool_tunings(const BlockGraph& graph, std::span<const Tuning> tunings, cons
     if (tally.paths > 0) {
         set_dials(dials, tally, stage);
         if (stage.watches_mixing)
-            set_least_duration(tunings, finished.number + 1 < last_round);
+            set_least_duration(tunings, finished.number + 1 < last_round &&
+                                            !(greatest_spread(tunings).value_or(HUGE_VAL) < 2.5));
         if (stage.surveys && change_coordinates(graph, tunings)) {
             dials.age = dials.directions = dials.secants_fitted = 0;
             dials.least_duration = dials.trial_duration = 0;
             std::ranges::for_each(tunings, &Tuning::forget_secants);
+            std::ranges::fill(common.bends, Bend{});
         } else {
-            if (is_fit_due(common, stage, finished.number))
+            const bool is_bent = stage.watches_mixing && change_bends(graph, tunings, tally);
+            if (is_bent || is_fit_due(common, stage, finished.number))
                 fit_metric(tunings);
+            if (finished.number == last_round)
+                lengthen_paths(tunings);
             ++dials.age;
         }
     }

@@ -1,5 +1,6 @@
 #include "runtime/kernels/tempered/terrain.hpp"
 
+#include "runtime/graph/cost.hpp"
 #include "runtime/operators/factor.hpp"
 
 #include <cmath>
@@ -11,24 +12,12 @@ constexpr std::size_t most_climbed_by_values = 32;
 constexpr std::size_t most_shaped = 80;
 constexpr std::size_t most_steps = 500; // of a climb
 
-double counted_cost(const Posterior& posterior) {
-    constexpr double of_a_call = 40;
-    constexpr double of_an_entry = 6;
-    double cost = 0;
-    for (const Value& vertex : vertices_below(std::array{posterior.log_weight, posterior.log_likelihood})) {
-        if (vertex->map)
-            cost += of_a_call + vertex->map->cost();
-        else if (!vertex->is_constant)
-            cost += of_a_call + of_an_entry * static_cast<double>(vertex->size);
-    }
-    return std::max(cost, of_a_call);
-}
-
 } // namespace
 
 Terrain::Terrain(const PosteriorRef& posterior, bool is_smooth)
-    : posterior_(posterior), cost_(counted_cost(*posterior)), height_(posterior, posterior->all()),
-      flips_(posterior) {
+    : posterior_(posterior),
+      cost_(counted_cost(std::array{posterior->log_weight, posterior->log_likelihood})),
+      height_(posterior, posterior->all()), flips_(posterior) {
     if (is_smooth && posterior->size() > 2)
         log_height_ = objective_of(posterior->noise, add(posterior->log_weight, posterior->log_likelihood));
 }
@@ -41,9 +30,11 @@ std::optional<SurveyEffort> Terrain::effort() const {
         (!log_height_ && size > most_climbed_by_values))
         return std::nullopt;
     const auto affordable = static_cast<std::size_t>(3e8 / cost_);
+    if (size > most_shaped && affordable < most_steps / 5)
+        return std::nullopt;
     if (size <= few_dimensions && cost_ < 3e4)
         return SurveyEffort{.least_climbs = 20, .most_evaluations = std::min(affordable, 200'000UZ)};
-    return SurveyEffort{.least_climbs = cost_ < 3e5 ? 4UZ : 2UZ,
+    return SurveyEffort{.least_climbs = cost_ < 1e5 ? 4UZ : 2UZ,
                         .most_evaluations = std::min(affordable, 6000UZ),
                         .new_share = 0.5};
 }
