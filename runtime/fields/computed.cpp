@@ -15,6 +15,16 @@ std::size_t finest_resolution(std::span<const Field> fields) {
     return finest;
 }
 
+// Whether the breaks of its pieces mean nothing, since it is a series of waves or one polynomial.
+bool is_unbroken(const Field& field) {
+    return std::ranges::all_of(field.terms, [](const Field::Term& term) {
+        const auto is_own = [&](Eigenbasis basis) { return term.source->coefficients_in(basis) != nullptr; };
+        return term.source->pieces().mesh.pieces() == 1 ||
+               std::ranges::any_of(std::array{Eigenbasis::fourier, Eigenbasis::cosine, Eigenbasis::sine},
+                                   is_own);
+    });
+}
+
 class Computed final : public FieldSource {
 public:
     Computed(const Domain& where, Recipe recipe, Quadrature& quadrature)
@@ -103,6 +113,11 @@ private:
         const std::size_t least = recipe_.smooth_over ? 4 : 64;
         if (!known && recipe_.smooth_over)
             return sampled_on(Mesh::uniform(domain, quadrature_->pieces(least), smooth_degree));
+        // A map such as exp(u) starts from two nodes for each mode.
+        if (!known && recipe_.formula.known && !recipe_.breaks &&
+            std::ranges::all_of(recipe_.operands, is_unbroken))
+            return sampled_on(
+                Mesh::uniform(domain, quadrature_->pieces(std::max(8UZ, mesh.pieces() / 4)), smooth_degree));
         mesh = mesh.refined(known ? least : quadrature_->pieces(std::max(least, 2 * mesh.pieces())));
         std::vector<Segment> segments =
             cut_at_switches(segments_between(mesh.breaks), recipe_.formula, quadrature_->level);
