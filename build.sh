@@ -14,7 +14,7 @@ usage="usage: ./build.sh [demo | test | lint | sanitize | package]
 packages=(ninja-build ccache pkg-config tao-pegtl-dev libeigen3-dev libboost-dev libboost-math-dev libpcg-cpp-dev
     libfmt-dev libcli11-dev nlohmann-json3-dev libfftw3-dev libxxhash-dev libnetcdf-dev libhdf5-dev libedit-dev
     libmatio-dev libpng-dev libtiff-dev libzip-dev zlib1g-dev
-    libopenmpi-dev openmpi-bin)
+    libcurl4-openssl-dev libopenmpi-dev openmpi-bin)
 test_packages=(catch2 librapidcheck-dev)
 lint_packages=(clang-22 clang-format-22 clang-tidy-22)
 folder=build

@@ -9,6 +9,7 @@
 #include "cli/repl/repl.hpp"
 #include "cli/report/commands.hpp"
 #include "runtime/cluster/cluster.hpp"
+#include "runtime/equations/http.hpp"
 #include "runtime/plan/plan.hpp"
 #include "runtime/run/version.hpp"
 
@@ -45,6 +46,15 @@ CLI::App* add_command(CLI::App& app, const std::string& name, const std::string&
                      "Replace a definition, or pin an unknown to a value; repeatable")
         ->type_name("NAME=EXPR")
         ->allow_extra_args(false);
+    if (name == "check")
+        return command;
+    const auto hosts = std::make_shared<std::vector<std::string>>();
+    command
+        ->add_option("--allow-host", *hosts,
+                     "Let `external` reach this host, besides this machine; repeatable")
+        ->type_name("HOST")
+        ->allow_extra_args(false);
+    command->parse_complete_callback([hosts] { allow_connections(*hosts); });
     return command;
 }
 
@@ -304,6 +314,8 @@ Exit dispatch(int count, char** words, Network* network) {
         return plot_command(plotting);
     if (eval->parsed())
         return eval_command(model, expression);
+    if (!repl->parsed())
+        allow_connections({});
     return repl_command(model, run_flags());
 }
 

@@ -22,6 +22,10 @@ find_package(ZLIB REQUIRED)
 pkg_check_modules(archives REQUIRED matio libzip)
 target_include_directories(bip_runtime_needs SYSTEM INTERFACE ${archives_matio_INCLUDEDIR} ${archives_libzip_INCLUDEDIR})
 target_link_libraries(bip_runtime_needs INTERFACE PNG::PNG TIFF::TIFF ZLIB::ZLIB ${archives_LINK_LIBRARIES})
+
+pkg_check_modules(curl REQUIRED libcurl>=7.78)
+set_source_files_properties(equations/http.cpp PROPERTIES INCLUDE_DIRECTORIES "${curl_INCLUDE_DIRS}")
+target_link_libraries(bip_runtime_needs INTERFACE ${curl_LINK_LIBRARIES})
 target_link_libraries(bip_dependencies INTERFACE bip_runtime_needs)
 
 function(bip_runtime_library name)
@@ -39,7 +43,7 @@ endforeach()
 file(GLOB once CONFIGURE_DEPENDS problem.cpp cluster/*.cpp plan/*.cpp program/*_numerics.cpp program/discret*.cpp program/host.cpp
   program/point_kernel.cpp program/plane_differences.cpp fields/plane/bases.cpp fields/plane/computed.cpp fields/plane/norms.cpp
   fields/plane/plane.cpp fields/plane/quadrants.cpp fields/plane/source.cpp fields/plane/transforms.cpp
-  run/folder.cpp run/netcdf_*.cpp run/posterior_file.cpp run/text_files.cpp)
+  equations/rate_compiler.cpp equations/umbridge.cpp run/folder.cpp run/netcdf_*.cpp run/posterior_file.cpp run/text_files.cpp)
 set_source_files_properties(${once} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1> SKIP_PRECOMPILE_HEADERS ON)
 
 set_property(SOURCE run/version.cpp PROPERTY COMPILE_DEFINITIONS BIP_VERSION="${PROJECT_VERSION}" BIP_FFT="${fft}"

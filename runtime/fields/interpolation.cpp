@@ -186,6 +186,11 @@ std::vector<Value> inputs_crossing_jumps(const Vertex& vertex) {
     return {inputs[Interpolation::breaks], inputs[Interpolation::points]};
 }
 
+Value points_read_by(const Vertex& vertex) {
+    const bool reads = dynamic_cast<const Interpolation*>(vertex.step.get()) != nullptr;
+    return reads ? vertex.inputs[Interpolation::points] : nullptr;
+}
+
 Value deposited_on(const Mesh& mesh, const Value& masses, const Value& points) {
     return stepped(std::make_shared<Deposit>(mesh), {masses, points}, mesh.pieces() * (mesh.degree + 1));
 }

@@ -53,6 +53,8 @@ Value wrapped(const Domain& domain, const Value& points);
 Value interpolated_at(const Value& breaks, const Value& values, const Value& points);
 // The breaks and the points, if the vertex reads a step function in that way; else none.
 std::vector<Value> inputs_crossing_jumps(const Vertex& vertex);
+// The points, if the vertex reads any polynomials in that way; else null. Its first input is the breaks.
+Value points_read_by(const Vertex& vertex);
 // The transpose: for each node of the mesh, Σ masses[i] · (the node's polynomial at points[i]).
 Value deposited_on(const Mesh& mesh, const Value& masses, const Value& points);
 

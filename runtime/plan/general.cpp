@@ -1,6 +1,6 @@
 #include "runtime/plan/general.hpp"
 
-#include "runtime/fields/moving.hpp"
+#include "runtime/equations/roughness.hpp"
 #include "runtime/kernels/general/exchanges.hpp"
 #include "runtime/kernels/general/slices.hpp"
 #include "runtime/kernels/general/sweep_kernel.hpp"
@@ -15,13 +15,6 @@
 
 namespace bip {
 namespace {
-
-bool is_jump(const Vertex& vertex) {
-    static const std::array steps{scalar_function("step"), scalar_function("<"),  scalar_function("<="),
-                                  scalar_function(">"),    scalar_function(">="), scalar_function("=="),
-                                  scalar_function("!=")};
-    return std::ranges::contains(steps, vertex.step);
-}
 
 // Noise on a bounded interval walls the prediction in on both sides, at each datum.
 bool is_bounded(const Observation& observation) {
@@ -114,10 +107,9 @@ Blocks blocks_of(const Posterior& posterior) {
         if (is_bounded(observation))
             walls.push_back(observation.stated.location);
     }
-    std::vector<Value> jumps = vertices_below(density);
-    std::erase_if(jumps, [](const Value& vertex) { return !is_jump(*vertex); });
+    std::vector<Value> jumps;
     for (const Value& vertex : vertices_below(density))
-        jumps.append_range(inputs_crossing_jumps(*vertex));
+        jumps.append_range(rough_inputs(*vertex));
     for (const Latent& latent : model.latents)
         if (latent.laws.family->is_count)
             jumps.append_range(latent.laws.parameters);

@@ -2,6 +2,7 @@
 
 #include "compiler/fault.hpp"
 #include "compiler/limits.hpp"
+#include "runtime/equations/roughness.hpp"
 #include "runtime/kernels/collapsed/ladder.hpp"
 #include "runtime/kernels/exploring.hpp"
 #include "runtime/kernels/general/exchanges.hpp"
@@ -145,6 +146,13 @@ bool leaves_out_a_path(const Split& split) {
     });
 }
 
+// Each value of a solver is dear, so its hyperparameters move by gradients, unless many latents would then
+// lose their exact draws.
+bool wastes_solves(const Split& split) {
+    constexpr std::size_t few_latents = 16;
+    return split.count(false) > 1 && split.count(true) <= few_latents && has_smooth_solver(split.prediction);
+}
+
 // The best tuned sampler that applies, or the one of this name.
 ChosenOrReason tuned(const ModelRef& model, std::optional<std::string_view> name) {
     std::string reason;
@@ -152,7 +160,8 @@ ChosenOrReason tuned(const ModelRef& model, std::optional<std::string_view> name
         if (name && *name != sampler.name)
             continue;
         const ChoiceOrReason choice = sampler.choose(model);
-        if (choice && !name && (choice->may_miss_modes || leaves_out_a_path(choice->split)))
+        if (choice && !name &&
+            (choice->may_miss_modes || leaves_out_a_path(choice->split) || wastes_solves(choice->split)))
             break;
         if (choice)
             return Chosen{std::string(sampler.name), reason_for(sampler, choice->split), choice->kernel};

@@ -2,6 +2,7 @@
 
 #include "compiler/builtins/builtin.hpp"
 #include "runtime/fields/computed.hpp"
+#include "runtime/program/equation_numerics.hpp"
 #include "runtime/program/law_numerics.hpp"
 #include "runtime/program/plane_numerics.hpp"
 
@@ -27,7 +28,7 @@ const Numerics& numerics_of(const Node& node) {
     static const std::map<std::string_view, Numerics> table = [] {
         std::map<std::string_view, Numerics> all;
         for (const auto family : {array_numerics, field_numerics, transform_numerics, number_law_numerics,
-                                  function_law_numerics, jump_law_numerics})
+                                  function_law_numerics, jump_law_numerics, equation_numerics})
             for (const Numerics& numerics : family())
                 all[numerics.name] = numerics;
         return all;
@@ -248,8 +249,8 @@ Formula Discretiser::formula(const NodeRef& function) {
     return result;
 }
 
-Value Discretiser::applied(const NodeRef& function, const Value& argument) {
-    const auto frame = std::make_shared<Frame>(frame_, function->level, std::vector{argument});
+Value Discretiser::applied(const NodeRef& function, std::vector<Value> arguments) {
+    const auto frame = std::make_shared<Frame>(frame_, function->level, std::move(arguments));
     const Scoped scoped(frame_, frame);
     Value result = value(function->body());
     frame->computed.clear(); // a field in it may hold the frame

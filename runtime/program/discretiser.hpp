@@ -51,8 +51,8 @@ public:
     Value formula_at(const NodeRef& function, const Value& points) {
         return formula(function).at(points, points);
     }
-    // A function node of one array, at the whole of it.
-    Value applied(const NodeRef& function, const Value& argument);
+    // A function node of arrays, at the whole of each.
+    Value applied(const NodeRef& function, std::vector<Value> arguments);
     // Draws from the law that a formula gives at each of these arguments, by `draw` unless told how.
     using Drawer = std::function<Value(const NodeRef& law, std::size_t count)>;
     Value draw_each(const NodeRef& function, const Value& arguments, const Drawer& drawer = {});

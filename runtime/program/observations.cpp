@@ -167,7 +167,7 @@ void state_potential(Discretiser& discretiser, const Likelihood& likelihood, Obs
     const Value data = discretiser.value(likelihood.data);
     observation.variable.has_potential = true;
     observation.stated = observation.independent = {data, filled(0, data->size), filled(1)};
-    const Value potential = discretiser.applied(likelihood.law->argument("phi"), data);
+    const Value potential = discretiser.applied(likelihood.law->argument("phi"), {data});
     if (potential->is_constant && !std::isfinite(potential->entries.front()))
         fail(likelihood.law->span, "this potential is not finite");
     observation.log_likelihood = entrywise("negate", {potential});

@@ -1,8 +1,6 @@
-// The numerics of convolution, integral equations, spectra and heat flow.
-#include "compiler/builtins/call.hpp"
+// The numerics of convolution, integral equations and spectra.
+#include "compiler/builtins/builtin.hpp"
 #include "runtime/fields/convolution.hpp"
-#include "runtime/fields/heat.hpp"
-#include "runtime/fields/plane/transforms.hpp"
 #include "runtime/program/discretiser.hpp"
 
 #include <algorithm>
@@ -61,54 +59,6 @@ Value spectrum(Discretiser& discretiser, const Node& node) {
     return oscillations(field.domain(), rows, 0).of(field);
 }
 
-Eigenbasis heat_basis(Discretiser& discretiser, const Node& node, std::size_t axis) {
-    const auto is_zero = [&](const NodeRef& value) {
-        return value->type.is(Type::Kind::array) && is_all(discretiser.value(value), 0);
-    };
-    const NodeRef& boundary = node.argument("boundary");
-    const bool periodic = node.inputs[0]->type.domain.periodic();
-    if (!node.argument("diffusivity")->type.is_number())
-        not_computed(node.span, "`heat` with a diffusivity that varies in space");
-    if (!is_zero(node.argument("source")))
-        not_computed(node.span, "`heat` with a source");
-    if (is_zero(boundary))
-        return periodic ? Eigenbasis::fourier : Eigenbasis::sine;
-    if (periodic)
-        fail(boundary->span, "a circle has no boundary");
-    const auto ends = boundary->calls("list") ? std::span(boundary->inputs).subspan(2 * axis, 2)
-                                              : std::span<const NodeRef>();
-    if (!ends.empty() && std::ranges::all_of(ends, is_zero))
-        return Eigenbasis::sine;
-    if (ends.empty() ||
-        !std::ranges::all_of(ends, [](const NodeRef& end) { return end->kind == Node::Kind::string; }))
-        not_computed(boundary->span, "`heat` with this boundary: both ends must be 0, or both insulated");
-    return Eigenbasis::cosine;
-}
-
-std::vector<Field> heat_solutions(Discretiser& discretiser, const Node& node) {
-    const Eigenbasis kind = heat_basis(discretiser, node, 0);
-    const Field initial = discretiser.field(node.inputs[0]);
-    Value durations = filled(1);
-    for (const std::string_view name : {"time", "diffusivity"}) {
-        const Value factor = discretiser.value(node.argument(name));
-        discretiser.require_not_negative(factor, node.argument(name)->span, "the " + std::string(name));
-        durations = multiply(durations, factor);
-    }
-    if (initial.domain().dimension() == 2)
-        return plane_heat_flow(initial, {kind, heat_basis(discretiser, node, 1)}, durations,
-                               discretiser.quadrature);
-    return heat_flow(initial, kind, durations, discretiser.quadrature);
-}
-
-Value heat_at_points(Discretiser& discretiser, const Node& node) {
-    const Buffer points = discretiser.known(node.argument("at"), "points");
-    require_inside(points, node.inputs[0]->type.domain, node.span);
-    std::vector<Value> rows;
-    for (const Field& solution : heat_solutions(discretiser, node))
-        rows.push_back(solution.at(points));
-    return concatenate(std::move(rows));
-}
-
 } // namespace
 
 std::vector<Numerics> transform_numerics() {
@@ -116,10 +66,6 @@ std::vector<Numerics> transform_numerics() {
         {.name = "convolve", .field = convolve},
         {"fredholm", integral_equation},
         {"spectrum", spectrum},
-        {"heat", heat_at_points,
-         [](Discretiser& discretiser, const Node& node) {
-             return heat_solutions(discretiser, node).front();
-         }},
     };
 }
 

@@ -1,0 +1,352 @@
+#include "runtime/equations/ode.hpp"
+
+#include "runtime/equations/ode_stepper.hpp"
+#include "runtime/equations/per_thread.hpp"
+#include "runtime/equations/roughness.hpp"
+
+#include <bit>
+#include <cmath>
+#include <numeric>
+
+namespace bip {
+namespace {
+
+struct OdeProblem {
+    RateProgram rate;
+    OdeAccuracy accuracy;
+    std::size_t times;
+    bool has_fixed_times; // and a fixed start
+
+    std::size_t size() const { return rate.results.size(); }
+};
+
+// The step's numbers, or their gradient.
+template <typename Number>
+struct Parts {
+    Parts(const OdeProblem& problem, std::span<Number> all)
+        : initial(all.first(problem.size())), start(all.subspan(problem.size(), 1)),
+          times(all.subspan(problem.size() + 1, problem.times)),
+          parameters(all.subspan(problem.size() + 1 + problem.times)) {}
+
+    std::span<Number> initial;
+    std::span<Number> start;
+    std::span<Number> times;
+    std::span<Number> parameters;
+};
+
+// To within a few percent, which is enough to choose a step. The bits of a number are nearly its logarithm.
+double rough_power(double base, double exponent) {
+    constexpr auto of_one = static_cast<double>(std::bit_cast<std::int64_t>(0.975));
+    const auto bits = static_cast<double>(std::bit_cast<std::int64_t>(std::abs(base)));
+    return std::bit_cast<double>(static_cast<std::int64_t>(of_one + exponent * (bits - of_one)));
+}
+
+// Chooses each step's length and method.
+class Controller {
+public:
+    Controller(double first_length, double longest)
+        : length_(std::min(first_length, longest)), longest_(longest) {}
+
+    double length() const { return length_; }
+    bool is_implicit() const { return is_implicit_; }
+
+    // A step that was cut short by a stop says nothing against the length that was planned.
+    void adapt(const TimeStep& step, double error) {
+        const double factor = 0.87 * rough_power(error, -1 / step.method().error_order);
+        const double taken = std::abs(step.length);
+        const double next = taken * (factor > 0.2 ? std::min(factor, was_refused_ ? 1.0 : 6.0) : 0.2);
+        was_refused_ = !(error <= 1);
+        length_ = std::min(factor > 1 ? std::max(next, length_) : next, longest_);
+    }
+
+    // Implicit steps pay where stability, not accuracy, would set the length of many more explicit ones.
+    void note_stiffness(double stiffness, bool is_far_from_end) {
+        constexpr int enough_votes = 12;
+        const bool wants_change = is_implicit_ ? stiffness < 0.5 : stiffness > 1.5 && is_far_from_end;
+        votes_ = wants_change ? votes_ + 2 : std::max(votes_ - 1, 0);
+        if (votes_ >= enough_votes) {
+            is_implicit_ = !is_implicit_;
+            votes_ = 0;
+        }
+    }
+
+private:
+    double length_;
+    double longest_;
+    bool is_implicit_ = false;
+    bool was_refused_ = false;
+    int votes_ = 0;
+};
+
+// One solve, with the record of its steps. It has two legs: from the start forwards, and backwards.
+class Solution {
+public:
+    explicit Solution(const OdeProblem& problem)
+        : problem_(&problem), stepper_(problem.rate, problem.accuracy.tolerance),
+          states_(problem.times, problem.size()), slope_gradients_(problem.size()), adjoint_(problem.size()) {
+    }
+
+    std::span<const double> solve(std::span<const double> numbers) {
+        if (!last_.changes_to(numbers))
+            return states_.values;
+        const Parts parts(*problem_, numbers);
+        stepper_.machine.set_parameters(parts.parameters);
+        std::ranges::fill(states_.values, std::numeric_limits<double>::quiet_NaN());
+        for (std::size_t row = 0; row < parts.times.size(); ++row)
+            if (parts.times[row] == parts.start[0])
+                std::ranges::copy(parts.initial, states_.row(row).begin());
+        for (Leg& leg : legs_) {
+            plan(leg, parts.start[0], parts.times);
+            if (!leg.rows.empty())
+                travel(leg, parts);
+        }
+        return states_.values;
+    }
+
+    void add_gradient(std::span<const double> numbers, std::span<const double> weights,
+                      std::span<double> gradient) {
+        solve(numbers);
+        const Parts given(*problem_, numbers);
+        const Parts wanted(*problem_, gradient);
+        const std::size_t size = problem_->size();
+        Buffer& at_start = initial_gradient_;
+        at_start.assign(size, 0);
+        stepper_.machine.clear_gradients();
+        for (const Leg& leg : legs_)
+            if (!leg.steps.empty())
+                add_scaled(at_start, 1, pull_back(leg, weights));
+        for (std::size_t row = 0; row < given.times.size(); ++row)
+            if (given.times[row] == given.start[0])
+                add_scaled(at_start, 1, weights.subspan(row * size, size));
+        add_scaled(wanted.initial, 1, at_start);
+        stepper_.machine.add_parameter_gradient(wanted.parameters);
+        if (problem_->has_fixed_times)
+            return;
+        wanted.start[0] -= weighted_rate(given.start[0], given.initial, at_start);
+        for (std::size_t row = 0; row < given.times.size(); ++row)
+            if (!std::isnan(states_(row, 0)))
+                wanted.times[row] +=
+                    weighted_rate(given.times[row], states_.row(row), weights.subspan(row * size, size));
+    }
+
+private:
+    struct Reading {
+        std::size_t step;
+        StageValues weights; // of the slopes; unused after an implicit step, which ends at the reading
+    };
+
+    struct Leg {
+        double direction;
+        std::vector<std::size_t> rows; // in the order that their times are met
+        std::vector<double> stops;     // that no step may pass; the last is the end
+        LastInput planned_for;
+        std::vector<TimeStep> steps;
+        std::vector<StageValues> stages; // of each step
+        std::vector<Reading> readings;   // of the rows that were reached
+    };
+
+    void plan(Leg& leg, double start, std::span<const double> times) {
+        leg.steps.clear();
+        leg.stages.clear();
+        leg.readings.clear();
+        const bool is_fixed = problem_->has_fixed_times && problem_->rate.has_fixed_switches;
+        if (!leg.planned_for.changes_to({&start, 1}) && is_fixed)
+            return;
+        leg.rows.clear();
+        for (std::size_t row = 0; row < times.size(); ++row)
+            if (leg.direction * (times[row] - start) > 0 && std::isfinite(times[row] - start))
+                leg.rows.push_back(row);
+        if (leg.rows.empty())
+            return;
+        std::ranges::sort(leg.rows, {},
+                          [&](std::size_t row) { return std::pair(leg.direction * times[row], row); });
+        const double end = times[leg.rows.back()];
+        leg.stops = switch_times(stepper_.machine, std::min(start, end), std::max(start, end),
+                                 is_fixed ? 4096 : 4 * problem_->accuracy.least_steps);
+        if (leg.direction < 0)
+            std::ranges::reverse(leg.stops);
+        leg.stops.push_back(end);
+    }
+
+    // A tenth of the time in which the state would change by its own size.
+    double first_length(double span) const {
+        double state = 0;
+        double slope = 0;
+        for (std::size_t i = 0; i < problem_->size(); ++i) {
+            state = std::max(state, std::abs(stepper_.states[i][0]));
+            slope = std::max(slope, std::abs(stepper_.slopes[i][0]));
+        }
+        return std::isnormal(state / slope) ? 0.1 * state / slope : 1e-3 * span;
+    }
+
+    void travel(Leg& leg, const Parts<const double>& parts) {
+        const double start = parts.start[0];
+        const double span = std::abs(leg.stops.back() - start);
+        stepper_.begin(parts.initial);
+        stepper_.refresh(start);
+        Controller controller(first_length(span), span / static_cast<double>(problem_->accuracy.least_steps));
+        constexpr std::size_t most_recorded = std::size_t{1} << 22U;
+        attempts_left_ = std::min(200'000 + 4 * leg.stops.size(), most_recorded / problem_->size());
+        forced_left_ = 20 + 2 * leg.stops.size();
+        double time = start;
+        for (const double stop : leg.stops) {
+            const auto [low, high] = std::minmax(time, stop);
+            const auto margin = [&](double at) {
+                return std::min(4 * switch_resolution(at, span), (high - low) / 2);
+            };
+            TimeStep step{.start = time, .earliest = low + margin(low), .latest = high - margin(high)};
+            stepper_.refresh(step.time_at(0));
+            if (!advance(leg, parts.times, controller, step, stop))
+                return;
+            time = stop;
+        }
+    }
+
+    // False if the solution ends before the stop.
+    bool advance(Leg& leg, std::span<const double> times, Controller& controller, TimeStep step,
+                 double stop) {
+        while (step.start != stop) {
+            step.is_implicit = controller.is_implicit();
+            const double next_time = times[leg.rows[std::min(leg.readings.size(), leg.rows.size() - 1)]];
+            const double goal = step.is_implicit && leg.direction * (stop - next_time) > 0 ? next_time : stop;
+            const double shortest = switch_resolution(step.start, std::abs(goal - step.start));
+            const double length = std::max(controller.length(), shortest);
+            const double end =
+                1.05 * length < std::abs(goal - step.start) ? step.start + leg.direction * length : goal;
+            step.length = end - step.start;
+            const double error = stepper_.attempt(step);
+            controller.adapt(step, error);
+            // A few of the shortest steps may break the tolerance, to cross a jump. Many mean a blow-up.
+            const bool is_forced = !(error <= 1) && length == shortest;
+            if (attempts_left_-- == 0 || (is_forced && (std::isnan(error) || forced_left_-- == 0)))
+                return false;
+            if (!(error <= 1) && !is_forced)
+                continue;
+            record(leg, times, step, end);
+            const auto unread = static_cast<double>(leg.rows.size() - leg.readings.size());
+            const auto stops = static_cast<double>(leg.stops.size());
+            controller.note_stiffness(stepper_.stiffness(step), std::abs(leg.stops.back() - end) >
+                                                                    (60 + 4 * (unread + stops)) * length);
+            stepper_.accept(step);
+            step.start = end;
+            step.is_fresh = false;
+        }
+        return true;
+    }
+
+    void record(Leg& leg, std::span<const double> times, const TimeStep& step, double end) {
+        for (const std::size_t row : std::span(leg.rows).subspan(leg.readings.size())) {
+            if (leg.direction * (times[row] - end) > 0)
+                break;
+            const StageValues weights = weights_within((times[row] - step.start) / step.length);
+            for (std::size_t i = 0; i < problem_->size(); ++i) {
+                const StageValues& stages = stepper_.states[i];
+                states_(row, i) =
+                    step.is_implicit
+                        ? stages[implicit_pair.stages - 1]
+                        : stages[0] + step.length * std::inner_product(weights.begin(), weights.end(),
+                                                                       stepper_.slopes[i].begin(), 0.0);
+            }
+            leg.readings.push_back({leg.steps.size(), weights});
+        }
+        leg.steps.push_back(step);
+        for (const StageValues& stages : stepper_.states)
+            leg.stages.push_back(stages);
+    }
+
+    // The gradient of the leg's initial state.
+    std::span<const double> pull_back(const Leg& leg, std::span<const double> weights) {
+        const std::size_t size = problem_->size();
+        const auto weights_of = [&](std::size_t reading) {
+            return weights.subspan(leg.rows[reading] * size, size);
+        };
+        std::ranges::fill(adjoint_, 0);
+        std::ranges::fill(slope_gradients_, StageValues{});
+        std::size_t unread = leg.readings.size();
+        for (std::size_t index = unread == 0 ? 0 : leg.readings.back().step + 1; index-- > 0;) {
+            const TimeStep& step = leg.steps[index];
+            for (StageValues& gradients : slope_gradients_)
+                gradients[step.method().stages - 1] = std::exchange(gradients[0], 0);
+            const std::size_t read = unread;
+            for (; unread > 0 && leg.readings[unread - 1].step == index; --unread)
+                weigh_reading(step, leg.readings[unread - 1], weights_of(unread - 1));
+            stepper_.pull_back(step, std::span(leg.stages).subspan(index * size, size), slope_gradients_,
+                               adjoint_);
+            for (std::size_t reading = unread; reading < read && !step.is_implicit; ++reading)
+#pragma GCC novector
+                for (std::size_t i = 0; i < size; ++i)
+                    adjoint_[i] += weights_of(reading)[i];
+        }
+        return adjoint_;
+    }
+
+    void weigh_reading(const TimeStep& step, const Reading& reading, std::span<const double> weights) {
+        for (std::size_t i = 0; i < weights.size(); ++i) {
+            if (step.is_implicit) {
+                adjoint_[i] += weights[i];
+                continue;
+            }
+            for (std::size_t j = 0; j < most_stages; ++j)
+                slope_gradients_[i][j] += step.length * weights[i] * reading.weights[j];
+        }
+    }
+
+    double weighted_rate(double time, std::span<const double> state, std::span<const double> weights) {
+        stepper_.begin(state);
+        stepper_.refresh(time);
+        double sum = 0;
+        for (std::size_t i = 0; i < weights.size(); ++i)
+            sum += weights[i] * stepper_.slopes[i][0];
+        return sum;
+    }
+
+    const OdeProblem* problem_;
+    OdeStepper stepper_;
+    LastInput last_;
+    Matrix states_;
+    std::array<Leg, 2> legs_{Leg{1}, Leg{-1}};
+    std::size_t attempts_left_ = 0;
+    std::size_t forced_left_ = 0;
+    std::vector<StageValues> slope_gradients_;
+    Buffer adjoint_;
+    Buffer initial_gradient_;
+};
+
+class OdeStep final : public SolverStep {
+public:
+    explicit OdeStep(OdeProblem problem) : problem_(std::move(problem)) {}
+
+    void forward(StepInputs inputs, std::span<double> out) const override {
+        std::ranges::copy(solutions_.own(problem_).solve(inputs[0]), out.begin());
+    }
+
+    // The number of steps is a guess.
+    double cost() const override {
+        const auto stages = static_cast<double>(4 * most_stages * problem_.accuracy.least_steps);
+        return 8 * stages * static_cast<double>(problem_.rate.registers.size());
+    }
+
+private:
+    void add_gradient(std::span<const double> numbers, std::span<const double>,
+                      std::span<const double> out_gradient, std::span<double> gradient) const override {
+        solutions_.own(problem_).add_gradient(numbers, out_gradient, gradient);
+    }
+
+    OdeProblem problem_;
+    PerThread<Solution> solutions_;
+};
+
+} // namespace
+
+Value ode_solution(RateProgram rate, const Value& initial, const Value& start, const Value& times,
+                   OdeAccuracy accuracy) {
+    std::vector<Value> parts{initial, start, times};
+    parts.append_range(rate.parameters);
+    std::vector<Value> inputs{concatenate(std::move(parts))};
+    inputs.append_range(rate.jumps_with_state ? std::vector{inputs.front()} : rate.rough);
+    OdeProblem problem{std::move(rate), accuracy, times->size, start->is_constant && times->is_constant};
+    return stepped(std::make_shared<OdeStep>(std::move(problem)), std::move(inputs),
+                   times->size * initial->size);
+}
+
+} // namespace bip

@@ -1,0 +1,342 @@
+// `heat`: mode by mode where the eigenfunctions are known, and otherwise by finite elements and steps of
+// time.
+#include "compiler/builtins/call.hpp"
+#include "runtime/fields/computed.hpp"
+#include "runtime/fields/heat.hpp"
+#include "runtime/fields/moving.hpp"
+#include "runtime/fields/plane/computed.hpp"
+#include "runtime/fields/plane/source.hpp"
+#include "runtime/program/flow_numerics.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <numbers>
+
+namespace bip {
+namespace {
+
+// Finer towards both ends, where the temperature changes first. A few sensors get nodes of their own.
+Mesh line_elements(const Domain& domain, std::size_t count, std::span<const double> sensors) {
+    constexpr double turn = 2 * std::numbers::pi;
+    Mesh mesh = Mesh::uniform(domain, count);
+    for (std::size_t i = 1; i < count && !domain.periodic(); ++i)
+        mesh.breaks[i] -= 0.7 * domain.length() *
+                          std::sin(turn * static_cast<double>(i) / static_cast<double>(count)) / turn;
+    if (sensors.empty() || sensors.size() > count)
+        return mesh;
+    Mesh places{{std::from_range, sensors}};
+    std::ranges::sort(places.breaks);
+    return merged(mesh, places);
+}
+
+// Times in whole ticks, so that equal steps are exactly equal. Steps double after each `per_doubling`, from a
+// length that takes as many to reach the fraction `earliest`, until `count` of them would span the whole.
+Buffer ticks_of(std::size_t count, std::size_t per_doubling, double earliest) {
+    constexpr double most_ticks_a_step = 0x1p30;
+    double longest = 1;
+    while (earliest * longest * static_cast<double>(count) < static_cast<double>(per_doubling) &&
+           longest < most_ticks_a_step)
+        longest *= 2;
+    Buffer ticks{0};
+    for (double length = 1; ticks.back() < longest * static_cast<double>(count);) {
+        ticks.push_back(ticks.back() + length);
+        if (length < longest && ticks.back() == 2 * length * static_cast<double>(per_doubling))
+            length *= 2;
+    }
+    return ticks;
+}
+
+// From the nodes to the points.
+OperatorRef sensors_at(const Network& network, std::span<const double> coordinates) {
+    const std::size_t dimension = network.axes.size();
+    Sparse matrix{network.nodes()};
+    for (std::size_t first = 0; first < coordinates.size(); first += dimension) {
+        for (unsigned corner = 0; corner < 1U << dimension; ++corner) {
+            std::size_t node = 0;
+            double weight = 1;
+            for (std::size_t axis = 0; axis < dimension; ++axis) {
+                const Mesh& mesh = network.axes[axis];
+                const std::size_t piece = mesh.piece_at(coordinates[first + axis]);
+                const double fraction = (coordinates[first + axis] - mesh.breaks[piece]) / mesh.width(piece);
+                const bool is_upper = (corner >> axis & 1U) != 0;
+                node = node * mesh.breaks.size() + piece + (is_upper ? 1 : 0);
+                weight *= is_upper ? fraction : 1 - fraction;
+            }
+            matrix.add(node, weight);
+        }
+        matrix.end_row();
+    }
+    return sparse_operator(std::move(matrix));
+}
+
+// From a row of readings at each of the mesh's times to one at each wanted time, by the cubic through the
+// nearest four after the start. The row of a time 0 is left at 0.
+OperatorRef between_times(const Mesh& mesh, std::span<const double> wanted, std::size_t sensors) {
+    const std::vector<double>& times = mesh.breaks;
+    Sparse matrix{times.size() * sensors};
+    for (const double time : wanted) {
+        const std::size_t first = std::clamp(mesh.piece_at(time), 2UZ, times.size() - 3) - 1;
+        std::array<double, 4> weights{1, 1, 1, 1};
+        for (std::size_t k = 0; k < weights.size(); ++k)
+            for (std::size_t other = 0; other < weights.size(); ++other)
+                weights[k] *= other == k
+                                  ? 1
+                                  : (time - times[first + other]) / (times[first + k] - times[first + other]);
+        for (std::size_t sensor = 0; sensor < sensors; ++sensor) {
+            for (std::size_t k = 0; time > 0 && k < weights.size(); ++k)
+                matrix.add((first + k) * sensors + sensor, weights[k]);
+            matrix.end_row();
+        }
+    }
+    return sparse_operator(std::move(matrix));
+}
+
+// The same for times that depend on unknowns, along straight lines.
+Value between_unknown_times(const Mesh& mesh, const Value& readings, const Value& wanted) {
+    const std::size_t sensors = readings->size / mesh.breaks.size();
+    std::vector<Value> columns;
+    std::vector<std::size_t> picks(mesh.breaks.size());
+    for (std::size_t sensor = 0; sensor < sensors; ++sensor) {
+        std::ranges::generate(picks, [&, row = 0UZ] mutable { return sensors * row++ + sensor; });
+        columns.push_back(interpolated({}, mesh.breaks, gathered(readings, picks))->at_unknown(wanted));
+    }
+    picks.resize(sensors * wanted->size);
+    for (std::size_t i = 0; i < picks.size(); ++i)
+        picks[i] = i % sensors * wanted->size + i / sensors;
+    return gathered(concatenate(std::move(columns)), picks);
+}
+
+// An end's value at both stages of each step. Where it can be, that is the nearest straight line on the step,
+// so that a short pulse gives its whole heat.
+Value at_stages(const Field& history, const Mesh& fractions, const Value& duration, Span span) {
+    const Domain& domain = history.domain();
+    Buffer stages;
+    for (std::size_t step = 0; step < fractions.pieces(); ++step)
+        stages.insert(stages.end(), {fractions.breaks[step] + first_stage * fractions.width(step),
+                                     fractions.breaks[step + 1]});
+    if (domain.kind != Domain::Kind::interval && domain.kind != Domain::Kind::circle)
+        fail(span, "an end's value over time must be a field on an interval or circle");
+    if (!duration->is_constant || domain.periodic())
+        return history.at(wrapped(domain, multiply(duration, constant(std::move(stages)))));
+    const double end = duration->entries.front();
+    if (domain.low[0] > 0 || domain.high[0] < end * (1 - 1e-12))
+        fail(span, fmt::format("this end's value is given on {}, but is needed from the time 0 to {:.6g}",
+                               describe(domain), end));
+    Mesh steps{fractions.breaks, 1};
+    for (double& time : steps.breaks)
+        time *= end;
+    Matrix weights(2, 2);
+    gauss_rule(2).lagrange(first_stage, weights.row(0));
+    gauss_rule(2).lagrange(1, weights.row(1));
+    return matrix_product(nodal_moments(steps).of(history), constant(Matrix(weights.transposed()).values), 2);
+}
+
+class Heat {
+public:
+    Heat(Discretiser& discretiser, const Node& node)
+        : discretiser_(&discretiser), node_(&node), domain_(node.inputs[0]->type.domain),
+          boundary_(discretiser, node), initial_(discretiser.field(node.inputs[0])),
+          times_(not_negative("time")),
+          diffusivity_(discretiser.field_on(domain_, node.argument("diffusivity"))),
+          source_(discretiser.field_on(domain_, node.argument("source"))) {
+        if (node.argument("diffusivity")->type.is_number())
+            uniform_diffusivity_ = not_negative("diffusivity");
+    }
+
+    Field field() {
+        if (const std::vector<Field> solutions = by_modes(); !solutions.empty())
+            return solutions.front();
+        const Value values = march({});
+        return nodal_field(*network_, domain_, values, finest_grid());
+    }
+
+    Value at(Buffer points) {
+        std::vector<Value> rows;
+        for (const Field& solution : by_modes())
+            rows.push_back(solution.at(points));
+        if (!rows.empty())
+            return concatenate(std::move(rows));
+        for (std::size_t i = 0; i < points.size(); ++i) {
+            const Domain side = is_line() ? domain_ : side_of(domain_, i % 2);
+            points[i] = side.periodic() ? points[i] - side.length() * std::floor(points[i] / side.length())
+                                        : std::clamp(points[i], side.low[0], side.high[0]);
+        }
+        const Value readings = march(points);
+        const Value wanted = times_->size == 1 ? filled(1) : divide(times_, greatest(times_));
+        if (!wanted->is_constant)
+            return between_unknown_times(fractions_, readings, wanted);
+        const std::size_t sensors = readings->size / fractions_.breaks.size();
+        std::vector<std::size_t> at_start(wanted->size * sensors);
+        for (std::size_t i = 0; i < at_start.size(); ++i)
+            at_start[i] = wanted->entries[i / sensors] == 0 ? i % sensors : sensors;
+        return add(mapped(between_times(fractions_, wanted->entries, sensors), readings),
+                   gathered(initial_.at(points), at_start));
+    }
+
+private:
+    bool is_line() const { return domain_.dimension() == 1; }
+
+    Value not_negative(std::string_view name) const {
+        const Value value = discretiser_->value(node_->argument(name));
+        discretiser_->require_not_negative(value, node_->argument(name)->span, "the " + std::string(name));
+        return value;
+    }
+
+    std::optional<Eigenbasis> basis_along(std::size_t axis) const {
+        const auto ends = std::span(boundary_.sides).subspan(2 * axis, 2);
+        if (!ends[0] && !ends[1])
+            return domain_.periodic() ? Eigenbasis::fourier : Eigenbasis::cosine;
+        const bool is_zero =
+            std::ranges::all_of(ends, [](const Value& end) { return end && is_all(end, 0); });
+        return is_zero && boundary_fields().empty() ? std::optional(Eigenbasis::sine) : std::nullopt;
+    }
+
+    // One for each time, or none if the eigenfunctions are not known.
+    std::vector<Field> by_modes() const {
+        if (is_all(times_, 0))
+            return std::vector(times_->size, initial_);
+        const NodeRef& source = node_->argument("source");
+        const std::array kinds{basis_along(0), basis_along(is_line() ? 0 : 1)};
+        if (!uniform_diffusivity_ || !source->type.is_number() || !is_all(discretiser_->value(source), 0) ||
+            !kinds[0] || !kinds[1])
+            return {};
+        const Value durations = multiply(times_, uniform_diffusivity_);
+        return is_line()
+                   ? heat_flow(initial_, *kinds[0], durations, discretiser_->quadrature)
+                   : plane_heat_flow(initial_, {*kinds[0], *kinds[1]}, durations, discretiser_->quadrature);
+    }
+
+    std::vector<Field> boundary_fields() const {
+        std::vector<Field> fields;
+        for (const std::optional<Field>& field :
+             {boundary_.everywhere, boundary_.over_time[0], boundary_.over_time[1]})
+            if (field)
+                fields.push_back(*field);
+        return fields;
+    }
+
+    CellGrid finest_grid() const {
+        Field all = initial_ + diffusivity_ + source_;
+        if (boundary_.everywhere)
+            all = all + *boundary_.everywhere;
+        return is_line() ? CellGrid{all.resolution(), 1} : own_grid(all);
+    }
+
+    bool is_known(const Field& field) const { return is_line() ? field.is_known() : is_known_plane(field); }
+    bool has_known_flow() const { return times_->is_constant && is_known(diffusivity_); }
+    bool is_solved_once() const {
+        const auto known = [this](const Field& field) { return is_known(field); };
+        return has_known_flow() && known(initial_) && known(source_) &&
+               std::ranges::all_of(boundary_fields(), known) &&
+               std::ranges::all_of(boundary_.sides,
+                                   [](const Value& side) { return !side || side->is_constant; });
+    }
+
+    // What is solved once is solved finely, and a linear map on a line is soon written out.
+    std::size_t refined(std::size_t least) const {
+        if (is_solved_once())
+            return least * (is_line() ? 64 : 8);
+        return discretiser_->quadrature.pieces(least * (is_line() && has_known_flow() ? 4 : 1));
+    }
+
+    std::vector<Mesh> elements(std::span<const double> sensors) const {
+        if (is_line())
+            return {line_elements(domain_, refined(32), sensors)};
+        const CellGrid steps = steps_grid(diffusivity_).value_or(CellGrid{});
+        return equal_elements(domain_,
+                              {multiple_of(steps.x, refined(16)), multiple_of(steps.y, refined(16))});
+    }
+
+    Buffer ticks() const {
+        constexpr std::size_t most_at_first = 1024;
+        std::size_t detail = 16;
+        for (const std::optional<Field>& history : boundary_.over_time)
+            detail = std::max(detail, history ? std::min(history->resolution(), most_at_first) : 0);
+        double earliest = times_->size == 1 || times_->is_constant ? 1 : 1.0 / 16;
+        for (const double time : times_->entries)
+            earliest = time > 0 ? std::min(earliest, time / std::ranges::max(times_->entries)) : earliest;
+        const std::size_t per_doubling = refined(4);
+        return ticks_of(detail * per_doubling / 4, per_doubling, earliest);
+    }
+
+    // On a line an element conducts as its harmonic mean does, which is exact for layers in a steady flow.
+    Value conductances() const {
+        const Span span = node_->argument("diffusivity")->span;
+        if (!is_line() || uniform_diffusivity_)
+            return conductances_of(*network_, diffusivity_, span, true);
+        if (is_known(diffusivity_))
+            if (const Value means = conductances_of(*network_, diffusivity_, span, true);
+                std::ranges::count(means->entries, 0.0) > 1)
+                return means;
+        const Field one = Field::of(uniform_field(domain_, filled(1)));
+        const Field resistivity = pointwise("/", {one, diffusivity_}, discretiser_->quadrature);
+        return per_width(*network_, power(nodal_moments(network_->axes[0]).of(resistivity), -1));
+    }
+
+    Value held_values(const Value& duration) const {
+        Value values = boundary_.held_values(*network_);
+        if (!boundary_.over_time[0] && !boundary_.over_time[1])
+            return values;
+        const std::size_t ends = values->size;
+        values = matrix_product(filled(1, 2 * fractions_.pieces()), values, 1);
+        for (const std::size_t side : {0, 1}) {
+            if (!boundary_.over_time[side])
+                continue;
+            const Value own = at_stages(*boundary_.over_time[side], fractions_, duration,
+                                        node_->argument("boundary")->inputs[side]->span);
+            std::vector<std::size_t> picks(values->size);
+            for (std::size_t i = 0; i < picks.size(); ++i)
+                picks[i] = i % ends == side * (ends - 1) ? i / ends : own->size;
+            values = add(values, gathered(own, picks));
+        }
+        return values;
+    }
+
+    // The readings at each of `fractions_`, or with no sensors the last nodal values.
+    Value march(std::span<const double> sensors) {
+        constexpr std::size_t most_kept = std::size_t{1} << 25U;
+        network_ =
+            std::make_shared<const Network>(elements(sensors), boundary_.held_sides(), domain_.periodic());
+        const Buffer times = ticks();
+        fractions_.breaks.assign_range(times);
+        for (double& fraction : fractions_.breaks)
+            fraction /= times.back();
+        if (times.size() * std::max(sensors.size(), has_known_flow() ? 0 : 2 * network_->nodes()) > most_kept)
+            fail(fmt::format(
+                "{} steps on {} nodes, read at {} coordinates, keep more than the limit of {} numbers",
+                fractions_.pieces(), network_->nodes(), sensors.size(), most_kept));
+        const Value duration = greatest(times_);
+        const Value tick = divide(duration, filled(times.back()));
+        const FlowInputs inputs{network_, multiply(tick, conductances()),
+                                multiply(tick, loads_of(*network_, source_)), held_values(duration)};
+        return unsteady_flow(inputs, divide(loads_of(*network_, initial_), constant(network_->masses)), times,
+                             sensors.empty() ? nullptr : sensors_at(*network_, sensors));
+    }
+
+    Discretiser* discretiser_;
+    const Node* node_;
+    Domain domain_;
+    Boundary boundary_;
+    Field initial_;
+    Value times_;
+    Field diffusivity_;
+    Field source_;
+    Value uniform_diffusivity_; // null if it is a field
+    NetworkRef network_;
+    Mesh fractions_; // of the latest time, at the steps' ends
+};
+
+} // namespace
+
+Field heat_field(Discretiser& discretiser, const Node& node) {
+    return Heat(discretiser, node).field();
+}
+
+Value heat_at_points(Discretiser& discretiser, const Node& node) {
+    Buffer points = discretiser.known(node.argument("at"), "points");
+    require_inside(points, node.inputs[0]->type.domain, node.span);
+    return Heat(discretiser, node).at(std::move(points));
+}
+
+} // namespace bip

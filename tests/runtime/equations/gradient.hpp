@@ -1,0 +1,38 @@
+// Comparing a value's gradient with differences.
+#pragma once
+
+#include "runtime/program/discretiser.hpp"
+#include "tests/support/model_text.hpp"
+
+#include <cmath>
+
+namespace bip::testing {
+
+// The relative error of the slope along a random direction, at a draw from the prior. Another state is run in
+// between, so that a solver cannot rely on what it has kept.
+inline double gradient_error(const std::string& model, const std::string& expression, unsigned level = 0) {
+    constexpr double step = 1e-5;
+    const Problem problem = compiled(model, {}, {expression});
+    Discretiser discretiser(level);
+    const Value value = discretiser.value(problem.compilation.answers.front());
+    Evaluator evaluator = evaluator_of({.varying = inputs_of(discretiser.latents), .wanted = {value}});
+    Random random(1);
+    const Buffer state = draw_state(discretiser.latents, random).value();
+    Buffer weights(value->size);
+    Buffer direction(state.size());
+    random.fill_normal(weights);
+    random.fill_normal(direction);
+    Buffer states = state;
+    for (const double side : {step, -step}) {
+        states.append_range(state);
+        add_scaled(std::span(states).last(state.size()), side, direction);
+    }
+    evaluator.run(states, 3);
+    const double slope =
+        (dot(weights, evaluator.output(0, 1)) - dot(weights, evaluator.output(0, 2))) / (2 * step);
+    Buffer gradient(state.size());
+    evaluator.pull_back(0, weights, gradient);
+    return std::abs(dot(gradient, direction) / slope - 1);
+}
+
+} // namespace bip::testing
