@@ -186,7 +186,7 @@ TEST_CASE("what cannot be computed is refused at its place") {
         {"fredholm(wave, (x, s) -> 1, [0], from = x -> x - 1)", "limits must lie from 0"},
         {"heat(bump, -1)", "must be finite and not negative"},
         {"norm(field(naturals(), k -> 1 / k))", "does not end in zeros"},
-        {"ode((t, x) -> x, 1, [1])", "cannot compute `ode`"},
+        {"norm(bump, Holder(0.5))", "cannot compute"},
         {"normal()", "no numbers to show"},
     }));
     CHECK_THAT(faults_of(definitions, expression),
