@@ -173,6 +173,26 @@ Value across_moving_breaks(const Functionals& functionals, const FieldSource& so
                                           : by_antiderivative(rows, weights, source);
 }
 
+// A map that is far too large is told from a few rows, without making the rest.
+void refuse_by_a_few_rows(const Functionals& functionals, const Pieces& pieces, const GaussRule& rule) {
+    constexpr std::size_t tried = 8;
+    if (!functionals.known || functionals.rows * pieces.values->size < 2 * limits::entries)
+        return;
+    Samples samples;
+    for (std::size_t i = 0; i < tried; ++i) {
+        for (const Segment& segment : functionals.segments((2 * i + 1) * functionals.rows / (2 * tried)))
+            samples.add(segment, pieces.mesh, rule);
+        samples.starts.push_back(samples.points.size());
+        require_few_weights(8 * samples.points.size() / tried);
+    }
+    if (samples.points.empty())
+        return;
+    Sparse matrix{pieces.values->size};
+    add_rows(matrix, samples, functionals.weight(constant(samples.tags), constant(samples.points))->entries,
+             pieces.mesh);
+    require_few_weights(matrix.values.size() * functionals.rows / tried / 2);
+}
+
 } // namespace
 
 void require_few_weights(std::size_t count) {
@@ -187,6 +207,7 @@ Value Functionals::of(const FieldSource& source) const {
     constexpr std::size_t samples_at_once = 8192;
     const Pieces& pieces = source.pieces();
     const GaussRule& rule = gauss_rule((degree + pieces.mesh.degree) / 2 + 1);
+    refuse_by_a_few_rows(*this, pieces, rule);
     Sparse matrix{pieces.values->size};
     Samples samples;
     for (std::size_t row = 0; row < rows; ++row) {

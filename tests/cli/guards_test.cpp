@@ -32,6 +32,9 @@ TEST_CASE("past a limit, or with no meaning, a model is refused within 4 GB") {
         {doubling_calls(60), "calls"},
         {seen_series("k -> k^-2, normal(), 8"), "infinite at index 0"},
         {"prior u ~ iid(normal(), 1e5)\nlet v = grid(u, u)\nobserve 1 ~ normal(sum(v))\n", "limit"},
+        {"prior u ~ levy(interval(), normal(), 50000)\nlet t = midpoints(50000)\n"
+         "observe t ~ normal(fredholm(u, (x, s) -> exp(-x * s), t))\n",
+         "limit of 134217728 weights"},
         {"prior u ~ iid(normal(), 3)\nobserve [1, 2, 3, 4] ~ normal(u)\n", "4"},
     }));
     const Shell shell;
