@@ -37,6 +37,21 @@ Sweep by_slices(const PosteriorRef& posterior, std::string reason) {
     return {"slice", std::move(reason), in_turn(std::move(moves))};
 }
 
+// Entries with no variance go so far out that the likelihood becomes a wall, where paths stall and slices do
+// not. A path's increments have their exchanges instead.
+Block heavy_tailed_in(const Posterior& posterior, Block block) {
+    const Block increments = increments_of(*posterior.model);
+    std::erase_if(block, [&](std::size_t i) {
+        const Latent& latent = posterior.model->latents[i];
+        const auto lacks_variance = [](const LawRef& law) {
+            return law->survival(300) > law->survival(30) / 99;
+        };
+        return latent.input->size < 5 || latent.input->size > 512 || std::ranges::contains(increments, i) ||
+               std::ranges::none_of(latent.laws.fixed, lacks_variance);
+    });
+    return block;
+}
+
 // The latents that have no gradient are moved by slices.
 SweepOrReason by_gradients(const PosteriorRef& posterior, std::string name,
                            MoveRef (*make)(PosteriorRef, Block)) {
@@ -44,6 +59,8 @@ SweepOrReason by_gradients(const PosteriorRef& posterior, std::string name,
     if (blocks.smooth.empty())
         return std::unexpected(fmt::format("it needs a gradient, but {}", blocks.why_rough));
     Moves moves{make(posterior, blocks.smooth)};
+    if (const Block heavy = heavy_tailed_in(*posterior, blocks.smooth); !heavy.empty())
+        moves.push_back(slice_move(posterior, heavy));
     if (!blocks.rough.empty())
         moves.push_back(slice_move(posterior, blocks.rough));
     moves.append_range(exchange_moves(posterior));
