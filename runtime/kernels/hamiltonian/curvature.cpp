@@ -104,8 +104,8 @@ Ellipsoid ellipsoid_of(const Matrix& basis, const Matrix& images) {
     return ellipsoid;
 }
 
-} // namespace
-
+// Climbs with the prior centred on `centre`, and with the likelihood's power raised tenfold at a time, up
+// to 1.
 Buffer annealed(Density& density, Buffer place, std::span<const double> centre) {
     constexpr std::size_t most_steps = 150;
     constexpr double least_gain = 0.1;
@@ -127,8 +127,30 @@ Buffer annealed(Density& density, Buffer place, std::span<const double> centre) 
     return place;
 }
 
-std::optional<Metric> curvature_metric(const BlockGraph& graph, const ChartRef& of_noise,
-                                       std::size_t learnt_directions) {
+} // namespace
+
+// A draw from the normal approximation is drawn in until it lies no lower than a typical place does.
+Buffer Curvature::typical_place(Density& density, const Buffer& start, Random& random) const {
+    constexpr int most_halvings = 20;
+    Buffer place = annealed(density, start, start);
+    Buffer spare(place.size());
+    const Level top = density(mode, spare);
+    if (density(place, spare).height.at(1) > top.height.at(1) - 20 - static_cast<double>(directions))
+        return place;
+    Buffer offset(place.size());
+    random.fill_normal(spare);
+    Metric(metric).velocity(spare, offset);
+    for (int halvings = 0; halvings < most_halvings; ++halvings) {
+        place = mode;
+        add_scaled(place, std::ldexp(1, -halvings), offset);
+        if (density(place, spare).log_density > top.log_density - static_cast<double>(place.size()))
+            break;
+    }
+    return place;
+}
+
+std::optional<Curvature> curvature_of(const BlockGraph& graph, const ChartRef& of_noise,
+                                      std::size_t learnt_directions) {
     constexpr std::size_t most_entries = std::size_t{1} << 21U;
     if (graph.narrow_directions() <= learnt_directions || !has_typical_mode(graph))
         return std::nullopt;
@@ -140,15 +162,17 @@ std::optional<Metric> curvature_metric(const BlockGraph& graph, const ChartRef& 
         entry /= 10;
     overlay(graph.posterior->model->start.position, start);
     Density density(graph, of_noise);
-    const Hessian hessian(density, annealed(density, std::move(start), Buffer(graph.size)));
+    Buffer mode = annealed(density, std::move(start), Buffer(graph.size));
+    const Hessian hessian(density, mode);
     const std::size_t most_rows = std::min(graph.size, std::clamp(most_entries / graph.size, 64UZ, 768UZ));
     const auto [basis, images] = stiff_subspace(hessian, graph.size, most_rows, random);
     if (basis.rows == 0)
         return std::nullopt;
     Ellipsoid ellipsoid = ellipsoid_of(basis, images);
-    if (2 * ellipsoid.stretches.size() <= learnt_directions && !graph.is_costly())
+    const std::size_t directions = ellipsoid.stretches.size();
+    if (2 * directions <= learnt_directions && !graph.is_costly())
         return std::nullopt;
-    return Metric(std::move(ellipsoid));
+    return Curvature{std::move(mode), Metric(std::move(ellipsoid)), directions};
 }
 
 } // namespace bip::hamiltonian

@@ -7,14 +7,21 @@
 
 namespace bip::hamiltonian {
 
-// The density must be in the coordinates of the noise, and is left at the power 1. The climb is with the
-// prior centred on `centre`, and with the likelihood's power raised tenfold at a time.
-Buffer annealed(Density& density, Buffer place, std::span<const double> centre);
+struct Curvature {
+    Buffer mode;
+    // Of I + H, with H the Hessian of the misfit there. Where the data are fitted, that is the Gauss–Newton
+    // Hessian JᵀJ.
+    Metric metric;
+    std::size_t directions = 0;
 
-// I + H at the posterior's mode, with H the Hessian of the misfit, turned into a metric. Where the data are
-// fitted, H is the Gauss–Newton Hessian JᵀJ. None unless warm-up needs it, having room for only
-// `learnt_directions`.
-std::optional<Metric> curvature_metric(const BlockGraph& graph, const ChartRef& of_noise,
-                                       std::size_t learnt_directions);
+    // From a far start, in the coordinates of the noise. The chain climbs with the prior centred on its
+    // start, so chains stay apart. If it then fits the data far worse than the mode does, it goes to a draw
+    // near that.
+    Buffer typical_place(Density& density, const Buffer& start, Random& random) const;
+};
+
+// None unless warm-up needs it, having room for only `learnt_directions`.
+std::optional<Curvature> curvature_of(const BlockGraph& graph, const ChartRef& of_noise,
+                                      std::size_t learnt_directions);
 
 } // namespace bip::hamiltonian

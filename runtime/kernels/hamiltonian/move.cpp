@@ -19,19 +19,19 @@ class BaseMetric {
 public:
     explicit BaseMetric(const BlockGraph& graph) : graph_(&graph) {}
 
-    const std::optional<Metric>& get(const ChartRef& of_noise, const Tuning& tuning) const {
+    const std::optional<Curvature>& get(const ChartRef& of_noise, const Tuning& tuning) const {
         const std::scoped_lock lock(mutex_);
         if (!is_sought_)
-            metric_ = curvature_metric(*graph_, of_noise, tuning.most_directions());
+            curvature_ = curvature_of(*graph_, of_noise, tuning.most_directions());
         is_sought_ = true;
-        return metric_;
+        return curvature_;
     }
 
 private:
     const BlockGraph* graph_;
     mutable std::mutex mutex_;
     mutable bool is_sought_ = false;
-    mutable std::optional<Metric> metric_;
+    mutable std::optional<Curvature> curvature_;
 };
 
 // What warm-up and sampling have in common.
@@ -42,7 +42,7 @@ public:
         : density(graph, chart, tuning.bends), integrator(density, tuning.ellipsoid(), is_plain),
           paths(integrator, graph.size), here(graph.size) {
         if (tuning.dials->has_base != 0)
-            integrator.metric().set_base(base.get(chart, tuning).value());
+            integrator.metric().set_base(base.get(chart, tuning).value().metric);
     }
 
 protected:
@@ -157,15 +157,14 @@ private:
             follow({.reach = 1}, walk);
     }
 
-    // Each chain centres the prior on its own start, so the chains stay apart.
     void adopt_base(Walk& walk) {
-        const std::optional<Metric>& base = base_->get(chart_, tuning_);
+        const std::optional<Curvature>& base = base_->get(chart_, tuning_);
         if (!base)
             return;
         tuning_.dials->has_base = 1;
-        integrator.metric().set_base(*base);
+        integrator.metric().set_base(base->metric);
         if (integrator.settle(here) && is_far())
-            go_to(annealed(density, here.place, here.place), walk);
+            go_to(base->typical_place(density, here.place, *walk.random), walk);
     }
 
     // Corrects a step that a new metric or power has left far off.

@@ -18,7 +18,7 @@ struct Dials {
     double trial_duration = 0; // the same, of every other path in warm-up; 0 if none is being tried
     double meets_walls = 0;
     double directions = 0;
-    double has_base = 0;       // whether the ellipsoid and the secants are in the units of `curvature_metric`
+    double has_base = 0; // whether the ellipsoid and the secants are in the units of the `Curvature`'s metric
     double secants_fitted = 0; // how many a chain had drawn when the metric was last fitted
 };
 
