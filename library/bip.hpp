@@ -70,7 +70,8 @@ private:
     std::shared_ptr<const State> state_;
 };
 
-// A model's text, with what has been set and bound. Copies are independent.
+// A model's text, with what has been set and bound. Copies are independent. Calls of `evaluate`,
+// `check` and `run` from several threads take turns.
 class InverseProblem {
 public:
     static InverseProblem from_file(const std::filesystem::path& path);
@@ -82,6 +83,17 @@ public:
     void bind(const std::string& name, std::span<const double> vector);
     void bind(const std::string& name, std::span<const double> rows, std::size_t columns);
     void bind_table(const std::string& name, const std::map<std::string, std::vector<double>>& columns);
+
+    // Answers each `external(…, model = name, …)` in this process, whatever its URL. The map must give the
+    // same output for the same input, on any of the run's threads at once. An output that is not finite rules
+    // the input out; an exception ends the run. `gradient` writes Jᵀ · weights, and lets bip sample much
+    // faster.
+    using Map = std::function<void(std::span<const double> input, std::span<double> output)>;
+    using Gradient = std::function<void(std::span<const double> input, std::span<const double> weights,
+                                        std::span<double> gradient)>;
+    void supply(const std::string& name, Map map, Gradient gradient = {});
+    // As `--allow-host`, for an `external` that is not supplied.
+    void allow_host(const std::string& host);
 
     // As `bip eval`, row by row.
     std::vector<double> evaluate(const std::string& expression) const;

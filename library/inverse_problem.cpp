@@ -2,6 +2,8 @@
 #include "library/bip.hpp"
 #include "library/errors.hpp"
 #include "runtime/data/read.hpp"
+#include "runtime/equations/http.hpp"
+#include "runtime/equations/supplied.hpp"
 #include "runtime/problem.hpp"
 
 #include <fmt/core.h>
@@ -34,6 +36,8 @@ struct InverseProblem::State {
     std::string text;
     std::map<std::string, std::string> assignments;
     std::map<std::string, DataFile> files;
+    SuppliedMaps maps;
+    std::vector<std::string> hosts;
 
     void bind(const std::string& name, DataFile file) {
         files["memory:" + name] = std::move(file);
@@ -94,12 +98,24 @@ void InverseProblem::bind_table(const std::string& name,
     edit().bind(name, {std::make_shared<const Data>(std::move(table)), hexadecimal(hash_of(checksums))});
 }
 
+void InverseProblem::supply(const std::string& name, Map map, Gradient gradient) {
+    edit().maps[name] = {std::move(map), std::move(gradient)};
+}
+
+void InverseProblem::allow_host(const std::string& host) {
+    edit().hosts.push_back(host);
+}
+
 std::vector<double> InverseProblem::evaluate(const std::string& expression) const {
+    const SupplyScope scope(state_->maps);
+    allow_connections(state_->hosts);
     Problem problem = state_->compiled(expression);
     return or_throw(problem.host.value(problem.compilation.answers.front()), problem.request.sources).values;
 }
 
 CheckResult InverseProblem::check() const {
+    const SupplyScope scope(state_->maps);
+    forbid_connections();
     Problem problem = state_->compiled();
     const Certificate certificate = certificate_of(problem);
     const Sources& sources = problem.request.sources;
@@ -109,6 +125,8 @@ CheckResult InverseProblem::check() const {
 }
 
 RunResult InverseProblem::run(const RunSettings& settings) const {
+    const SupplyScope scope(state_->maps);
+    allow_connections(state_->hosts);
     Problem problem = state_->compiled();
     const Sources& sources = problem.request.sources;
     const Certificate certificate = certificate_of(problem);

@@ -1,19 +1,23 @@
-// How fast does a cup of tea cool? The data come from memory, and the draws go back there.
+// How fast does a cup of tea cool? The solver is a C++ function, and the data and the draws stay in memory.
 #include <bip.hpp>
 
 #include <algorithm>
+#include <cmath>
 #include <iostream>
 
 int main() try {
+    const std::vector minutes{2.0, 5.0, 10.0, 20.0};
     auto problem = bip::InverseProblem::from_text(R"(
-        data    t = [0]
-        data    y = [0]
+        data    y = read("temperatures.csv")
         prior   rate ~ lognormal(log(0.05), 1)
-        observe y ~ normal(20 + 70 * exp(-rate * t), 0.5)
-    )",
-                                                  "cooling.bip");
-    problem.bind("t", std::vector{2.0, 5.0, 10.0, 20.0});
+        forward G = external("", "cooling", [rate], outputs = length(y), growth = t -> 90)
+        observe y ~ normal(G, 0.5)
+    )");
     problem.bind("y", std::vector{81.1, 69.0, 55.2, 37.0});
+    problem.supply("cooling", [&](std::span<const double> rate, std::span<double> temperatures) {
+        for (std::size_t i = 0; i < minutes.size(); ++i)
+            temperatures[i] = 20 + 70 * std::exp(-rate[0] * minutes[i]);
+    });
     std::cout << problem.check().text;
 
     const bip::RunResult result = problem.run({.folder = "cooling.out"});

@@ -1,6 +1,7 @@
 #include "runtime/cluster/cluster.hpp"
 
 #include "runtime/cluster/messages.hpp"
+#include "runtime/equations/http.hpp"
 
 #include <fmt/core.h>
 
@@ -98,7 +99,8 @@ Cluster::~Cluster() {
 
 void Cluster::brief(const Problem& problem, const SamplingChoices& choices, std::size_t threads) {
     const Sources& sources = problem.request.sources;
-    Job job{problem.path, sources.front().text, model_hash(problem.compilation.model), {}, choices, threads};
+    Job job{problem.path, sources.front().text, model_hash(problem.compilation.model), {}, choices,
+            threads,      allowed_hosts()};
     for (const std::uint32_t source : problem.request.assignments)
         job.assignments.push_back(sources[source].text);
     tell_all(*network_, message_of(Order::job, job));

@@ -23,6 +23,7 @@ struct Job {
     std::vector<std::string> assignments;
     SamplingChoices choices;
     std::size_t threads = 1;
+    std::vector<std::string> hosts; // that `external` may reach
 };
 
 // One rank's chains.
@@ -50,7 +51,7 @@ public:
         using Plain = std::remove_const_t<Record>;
         if constexpr (std::is_same_v<Plain, Job>)
             all(record.path, record.text, record.hash, record.assignments, record.choices.sampler,
-                record.choices.prior_only, record.choices.starts, record.threads);
+                record.choices.prior_only, record.choices.starts, record.threads, record.hosts);
         else if constexpr (std::is_same_v<Plain, Share>)
             all(record.seed, record.first, record.count);
         else if constexpr (std::is_same_v<Plain, Parcel>)

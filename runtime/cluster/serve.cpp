@@ -2,6 +2,7 @@
 #include "compiler/fault.hpp"
 #include "runtime/cluster/cluster.hpp"
 #include "runtime/cluster/messages.hpp"
+#include "runtime/equations/http.hpp"
 
 namespace bip {
 namespace {
@@ -9,6 +10,7 @@ namespace {
 using namespace cluster;
 
 Problem problem_of(const Job& job) {
+    allow_connections(job.hosts);
     Problem problem = compile_problem(job.path, job.text, job.assignments);
     if (!problem.compilation.diagnostics.empty())
         throw Fault(problem.compilation.diagnostics.front());

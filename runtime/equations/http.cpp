@@ -84,6 +84,16 @@ void allow_connections(std::vector<std::string> hosts) {
     permission().hosts = std::move(hosts);
 }
 
+void forbid_connections() {
+    const std::scoped_lock lock(permission().mutex);
+    permission().hosts.reset();
+}
+
+std::vector<std::string> allowed_hosts() {
+    const std::scoped_lock lock(permission().mutex);
+    return permission().hosts.value_or(std::vector<std::string>());
+}
+
 std::optional<std::string> refusal_of(const std::string& url, std::span<const std::string> allowed_hosts) {
     const Url parsed(url);
     const std::string scheme = parsed.part(CURLUPART_SCHEME);

@@ -11,6 +11,8 @@ namespace bip {
 
 // Until this is called, the process connects to nothing. Then it may reach loopback and these hosts.
 void allow_connections(std::vector<std::string> hosts);
+void forbid_connections();
+std::vector<std::string> allowed_hosts();
 
 // Why this URL may not be used, or nothing if it may. No name is looked up.
 std::optional<std::string> refusal_of(const std::string& url, std::span<const std::string> allowed_hosts);

@@ -1,6 +1,7 @@
 #include "runtime/program/equation_numerics.hpp"
 
 #include "runtime/equations/ode.hpp"
+#include "runtime/equations/supplied.hpp"
 #include "runtime/equations/umbridge.hpp"
 #include "runtime/program/flow_numerics.hpp"
 
@@ -50,9 +51,11 @@ Value ode(Discretiser& discretiser, const Node& node) {
 Value external(Discretiser& discretiser, const Node& node) {
     const Value input = discretiser.value(node.argument("input"));
     const NodeRef& config = node.argument("config");
-    return externally_mapped(umbridge_model(node.argument("url")->text, node.argument("model")->text,
-                                            config ? config->text : "{}"),
-                             input, node.type.shape.size());
+    const std::string& name = node.argument("model")->text;
+    ExternalMapRef map = supplied_map(name, input->size, node.type.shape.size());
+    if (!map)
+        map = umbridge_model(node.argument("url")->text, name, config ? config->text : "{}");
+    return externally_mapped(std::move(map), input, node.type.shape.size());
 }
 
 } // namespace

@@ -4,6 +4,7 @@
 #include <bip.hpp>
 #include <catch2/catch.hpp>
 
+#include <atomic>
 #include <cmath>
 #include <numeric>
 
@@ -44,6 +45,31 @@ TEST_CASE("data from memory give the closed form, and the run is read again") {
     CHECK(mean_of(draws[0]) == Approx(0.5).margin(4 * std::sqrt(0.5 / 10'000)));
     CHECK(mean_of(draws[1]) == Approx(1.6).margin(4 * std::sqrt(0.2 / 10'000)));
     CHECK_THROWS_WITH(result.draws("v"), Contains("named `v`"));
+}
+
+TEST_CASE("a function serves as the forward map, with or without its gradient") {
+    const ScratchFolder scratch;
+    auto problem = InverseProblem::from_text(
+        "prior u ~ iid(normal(), 14)\n"
+        "observe linspace(4, 4, 14) ~ normal(external(\"\", \"twice\", u, 14, growth = t -> 2 * t))\n");
+    const auto twice = [](std::span<const double> input, std::span<double> output) {
+        std::ranges::transform(input, output.begin(), [](double value) { return 2 * value; });
+    };
+    const bool has_gradient = GENERATE(false, true);
+    std::atomic<bool> gradient_was_used = false;
+    InverseProblem::Gradient gradient;
+    if (has_gradient)
+        gradient = [&](auto, std::span<const double> weights, std::span<double> out) {
+            gradient_was_used = true;
+            twice(weights, out);
+        };
+    problem.supply("twice", twice, gradient);
+    const RunResult result = problem.run({.folder = scratch.path, .threads = 2, .ess = 1000});
+    CHECK(gradient_was_used == has_gradient);
+    CHECK(mean_of(result.draws("u").back()) == Approx(1.6).margin(4 * std::sqrt(0.2 / 1000)));
+
+    problem.supply("twice", [](auto, auto) { throw std::domain_error("no mesh"); });
+    CHECK_THROWS_WITH(problem.run({.folder = scratch.path}), Contains("`twice` failed: no mesh"));
 }
 
 TEST_CASE("a stopped run resumes, but not with other data") {
