@@ -190,6 +190,9 @@ Analysis::Facts Analysis::derive(const NodeRef& node) {
         const auto frame = std::find_if(frames_.rbegin(), frames_.rend() - 1, [&](const Frame& candidate) {
             return candidate.level == node->level || candidate.level == every_level;
         });
+        // A condition that arose inside a formula is judged outside it, where the parameter may be anything.
+        if (frame == frames_.rend() - 1)
+            return {};
         return {frame->arguments.at(static_cast<std::size_t>(node->position))};
     }
     if (node->kind == Node::Kind::unknown)
