@@ -8,12 +8,15 @@
 #include "cli/lsp/server.hpp"
 #include "cli/repl/repl.hpp"
 #include "cli/report/commands.hpp"
+#include "cli/studies/commands.hpp"
+#include "compiler/limits.hpp"
 #include "runtime/cluster/cluster.hpp"
 #include "runtime/equations/http.hpp"
 #include "runtime/plan/plan.hpp"
 #include "runtime/run/version.hpp"
 
 #include <CLI/CLI.hpp>
+#include <fmt/core.h>
 
 #include <charconv>
 #include <csignal>
@@ -84,37 +87,47 @@ void add_check_options(CLI::App& command, CheckArguments& arguments) {
         ->excludes(required);
 }
 
+constexpr std::uint64_t most_chains = 4096;
+
+CLI::Option* add_count(CLI::App& command, const std::string& name, auto& target, const std::string& purpose,
+                       std::uint64_t least, std::uint64_t most) {
+    return command.add_option(name, target, purpose)->type_name("N")->transform(whole_number(least, most));
+}
+
+void add_threads_and_seed(CLI::App& command, std::size_t& threads, std::uint64_t& seed) {
+    threads = usable_cores();
+    seed = std::random_device()() % 1'000'000'000;
+    add_count(command, "--threads", threads,
+              "How many threads (default: one a core); the draws do not depend on it", 1, most_chains);
+    add_count(command, "--seed", seed, "The seed (default: a fresh one, which is printed and recorded)", 0,
+              std::numeric_limits<std::uint64_t>::max());
+}
+
+void add_sampler(CLI::App& command, std::optional<std::string>& sampler) {
+    command.add_option("--sampler", sampler, "Use this sampler, not the one that bip would choose")
+        ->check(CLI::IsMember(sampler_names()));
+}
+
 void add_run_options(CLI::App& command, RunArguments& arguments) {
-    constexpr std::uint64_t most_chains = 4096;
     constexpr std::uint64_t most_draws = 1'000'000'000;
     RunOptions& options = arguments.options;
-    options.threads = usable_cores();
-    options.seed = std::random_device()() % 1'000'000'000;
     const auto count = [&](const std::string& name, auto& target, const std::string& purpose,
                            std::uint64_t least, std::uint64_t most) {
-        return command.add_option(name, target, purpose)
-            ->type_name("N")
-            ->transform(whole_number(least, most));
+        return add_count(command, name, target, purpose, least, most);
     };
     command
         .add_option("-o,--output", options.folder,
                     "The folder to write (default: the model's name with .out, or the next free name)")
         ->type_name("DIR");
     count("--chains", options.chains, "How many chains (default: 4)", 1, most_chains);
-    count("--threads", options.threads,
-          "How many threads (default: one a core); the draws do not depend on it", 1, most_chains);
-    count("--seed", options.seed, "The seed (default: a fresh one, which is printed and recorded)", 0,
-          std::numeric_limits<std::uint64_t>::max());
+    add_threads_and_seed(command, options.threads, options.seed);
     CLI::Option* ess =
         count("--ess", options.ess,
               "Go on until every entry has this bulk ESS and R-hat < 1.01 (default: 400)", 1, most_draws);
     count("--draws", options.draws, "Keep exactly this many draws a chain instead", 1, most_draws)
         ->excludes(ess);
     count("--warmup", options.warm_up, "Iterations of warm-up (default: the sampler's own)", 0, most_draws);
-    command
-        .add_option("--sampler", arguments.choices.sampler,
-                    "Use this sampler, not the one that bip would choose")
-        ->check(CLI::IsMember(sampler_names()));
+    add_sampler(command, arguments.choices.sampler);
     command.add_flag("--prior", arguments.choices.prior_only, "Sample the prior, without the data");
     command
         .add_option("--init", arguments.choices.starts,
@@ -131,6 +144,76 @@ void add_run_options(CLI::App& command, RunArguments& arguments) {
             if (!option->empty())
                 arguments.given.push_back(option->get_name());
     });
+}
+
+// A number above 0 and below `most`.
+CLI::Option* add_positive(CLI::App& command, const std::string& name, auto& target,
+                          const std::string& purpose, double most = std::numeric_limits<double>::infinity()) {
+    const auto validate = [=](const std::string& text) -> std::string {
+        double value = 0;
+        const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+        if (error == std::errc() && end == text.data() + text.size() && value > 0 && value < most)
+            return {};
+        return std::isinf(most) ? "it must be a number above 0"
+                                : fmt::format("it must lie between 0 and {}", most);
+    };
+    return command.add_option(name, target, purpose)->type_name("X")->check(CLI::Validator(validate, ""));
+}
+
+void add_own_options(CLI::App& command, StudyArguments& arguments) {
+    const auto as_list = [](CLI::Option* option, const std::string& form) {
+        option->type_name(form)->delimiter(',')->allow_extra_args(false);
+    };
+    switch (arguments.kind) {
+    case StudyKind::stability:
+        as_list(add_positive(command, "--sizes", arguments.sizes,
+                             "The norms of the changes in the data (default: eight, which halve)"),
+                "X,X,…");
+        break;
+    case StudyKind::converge:
+        command
+            .add_option("--against", arguments.against,
+                        "What to refine (default: the first that the model has)")
+            ->check(CLI::IsMember({"modes", "grid", "mesh"}));
+        as_list(add_count(command, "--modes,--mesh", arguments.counts,
+                          "The resolutions to compare (default: they halve)", 1, limits::count),
+                "N,N,…");
+        add_count(command, "--reference", arguments.reference,
+                  "The resolution that stands for the limit (default: finer than the model's)", 2,
+                  limits::count);
+        add_positive(command, "--tolerance", arguments.tolerance,
+                     "The Hellinger distance that is near enough (default: 0.1)", 1);
+        break;
+    case StudyKind::calibrate:
+        add_count(command, "--replicates", arguments.replicates, "How many sets of data (default: 200)", 20,
+                  10'000);
+        add_positive(command, "--false-alarm-rate", arguments.false_alarm_rate,
+                     "The chance that a right sampler fails (default: 0.01)", 0.5);
+        break;
+    case StudyKind::map:
+        add_count(command, "--starts", arguments.starts,
+                  "How many searches (default: 1 if the problem is convex, else up to 96)", 1, 100'000);
+        add_positive(command, "--epsilon", arguments.epsilon,
+                     "Where a density has a pole, give Hosseini's ε-regularised estimate with this ε");
+        break;
+    }
+}
+
+void add_study_options(CLI::App& command, StudyArguments& arguments) {
+    add_own_options(command, arguments);
+    if (arguments.kind != StudyKind::map) {
+        add_count(command, "--draws", arguments.draws,
+                  arguments.kind == StudyKind::calibrate
+                      ? "Draws a chain, for each set of data (default: 64)"
+                      : "Nearly independent draws a chain, from each posterior (default: 500)",
+                  64, 1'000'000);
+        add_sampler(command, arguments.sampler);
+    }
+    add_threads_and_seed(command, arguments.threads, arguments.seed);
+    command.add_flag("--json", arguments.json, "Print the result as JSON");
+    command.add_option("--svg", arguments.svg, "Write the plot to this file")->type_name("FILE");
+    command.add_flag("--force", arguments.force, "Go on though the check does not admit the model");
+    command.add_flag("--quiet", arguments.quiet, "Show no progress");
 }
 
 // The commands for writing models. Each runs once its words are parsed, and leaves its code in `exit`.
@@ -223,29 +306,43 @@ CLI::App* add_plot_command(CLI::App& app, PlotArguments& arguments) {
     return command;
 }
 
-RunFlags run_flags() {
-    const auto parser_into = [](RunArguments& arguments) {
-        auto parser = std::make_unique<CLI::App>("", ":run");
+// `blank` holds what is known before the words are read, and `seed_of` finds its seed.
+template <typename Arguments>
+Flags<Arguments> prompt_flags(const std::string& name, const Arguments& blank,
+                              void (*add_options)(CLI::App&, Arguments&),
+                              std::uint64_t& (*seed_of)(Arguments&)) {
+    const auto parser_into = [=](Arguments& arguments) {
+        auto parser = std::make_unique<CLI::App>("", ":" + name);
         parser->set_help_flag();
-        add_run_options(*parser, arguments);
+        add_options(*parser, arguments);
         return parser;
     };
-    const auto parse = [=](const std::string& words, std::uint64_t default_seed) -> Result<RunArguments> {
-        RunArguments arguments;
+    const auto parse = [=](const std::string& words, std::uint64_t default_seed) -> Result<Arguments> {
+        Arguments arguments = blank;
         const auto parser = parser_into(arguments);
-        arguments.options.seed = default_seed;
+        seed_of(arguments) = default_seed;
         try {
             parser->parse(words);
         } catch (const CLI::ParseError& error) {
             return std::unexpected(
-                Diagnostic{.message = error.what(), .help = "`:help run` lists the flags"});
+                Diagnostic{.message = error.what(), .help = fmt::format("`:help {}` lists the flags", name)});
         }
         return arguments;
     };
-    RunArguments unused;
+    Arguments unused = blank;
     const auto parser = parser_into(unused);
     parser->get_option("--seed")->description("The seed (default: that of `:seed`)");
     return {parse, description_of(*parser)};
+}
+
+PromptFlags prompt_flags() {
+    PromptFlags flags{prompt_flags<RunArguments>(
+        "run", {}, add_run_options, [](RunArguments& run) -> std::uint64_t& { return run.options.seed; })};
+    for (const StudyCommand& study : study_commands)
+        flags.studies[study.name] =
+            prompt_flags<StudyArguments>(std::string(study.name), {.kind = study.kind}, add_study_options,
+                                         [](StudyArguments& own) -> std::uint64_t& { return own.seed; });
+    return flags;
 }
 
 Exit dispatch(int count, char** words, Network* network) {
@@ -263,6 +360,11 @@ Exit dispatch(int count, char** words, Network* network) {
     CLI::App* run =
         add_command(app, "run", "Check a model, sample its posterior and write the results", model);
     CLI::App* eval = add_command(app, "eval", "Print the value of an expression as CSV", model);
+    std::map<CLI::App*, StudyArguments> studying;
+    for (const StudyCommand& study : study_commands) {
+        CLI::App* command = add_command(app, std::string(study.name), std::string(study.purpose), model);
+        add_study_options(*command, studying[command] = {.kind = study.kind});
+    }
     std::vector<std::filesystem::path> folders;
     CLI::App* summary =
         app.add_subcommand("summary", "Print a run's summary again, or pool several runs of one model");
@@ -308,6 +410,9 @@ Exit dispatch(int count, char** words, Network* network) {
         return check_command(model, checking);
     if (run->parsed())
         return run_command(model, running);
+    for (const auto& [command, arguments] : studying)
+        if (command->parsed())
+            return study_command(model, arguments);
     if (summary->parsed())
         return summary_command(folders);
     if (plot->parsed())
@@ -316,7 +421,7 @@ Exit dispatch(int count, char** words, Network* network) {
         return eval_command(model, expression);
     if (!repl->parsed())
         allow_connections({});
-    return repl_command(model, run_flags());
+    return repl_command(model, prompt_flags());
 }
 
 } // namespace

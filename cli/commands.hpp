@@ -48,5 +48,7 @@ Exit check_problem(Problem& problem, const CheckArguments& arguments);
 RunEnd run_problem(Problem& problem, const RunArguments& arguments);
 
 Exit exit_of(Verdict verdict);
+// Says why the check does not admit a model.
+Exit refuse_to_sample(const Certificate& certificate, const Sources& sources, bool at_prompt);
 
 } // namespace bip

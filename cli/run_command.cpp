@@ -1,6 +1,7 @@
 // `bip run`: check, plan, sample, summarise.
 #include "cli/commands.hpp"
 #include "cli/interrupt.hpp"
+#include "cli/progress.hpp"
 #include "cli/report/commands.hpp"
 #include "cli/report/page.hpp"
 #include "cli/resume.hpp"
@@ -12,52 +13,19 @@
 
 #include <fmt/core.h>
 
-#include <chrono>
-
 namespace bip {
 namespace {
 
-// On a terminal one line is redrawn. A log gets a new line now and then.
-class ProgressDisplay {
-public:
-    explicit ProgressDisplay(const RunOptions& options) : options_(&options) {}
-    ProgressDisplay(const ProgressDisplay&) = delete;
-    ProgressDisplay& operator=(const ProgressDisplay&) = delete;
-    ~ProgressDisplay() {
-        if (drawn_)
-            std::fputs("\r\x1b[K", stderr);
-    }
-
-    void show(const Progress& progress) {
-        using namespace std::chrono_literals;
-        constexpr std::size_t log_width = 100;
-        const std::size_t width = terminal_width();
-        const auto now = std::chrono::steady_clock::now();
-        if (now - last_ < (width > 0 ? 50ms : 5000ms) && (drawn_ || width == 0))
-            return;
-        last_ = now;
-        drawn_ = width > 0;
-        if (drawn_)
-            fmt::print(stderr, "\r{}\x1b[K", progress_line(progress, *options_, width - 1));
-        else
-            fmt::print(stderr, "{}\n", progress_line(progress, *options_, log_width));
-    }
-
-private:
-    const RunOptions* options_;
-    std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
-    bool drawn_ = false;
-};
-
 // Ctrl-C ends the run after this round, with its draws written.
 Result<RunOutcome> sample(const PlannedRun& planned, const RunArguments& arguments) {
-    ProgressDisplay display(arguments.options);
+    ProgressDisplay display;
     std::stop_source stop;
     const auto between_rounds = [&](const Progress& progress) {
         if (caught_signal() != 0)
             stop.request_stop();
         if (!arguments.quiet)
-            display.show(progress);
+            display.show(
+                [&](std::size_t width) { return progress_line(progress, arguments.options, width); });
     };
     const InterruptScope interrupts(arguments.at_prompt ? SecondInterrupt::is_ignored
                                                         : SecondInterrupt::ends_process);
@@ -103,6 +71,16 @@ Exit run_command(ModelArguments model, RunArguments arguments) {
     return problem ? run_problem(*problem, arguments).exit : Exit::fault;
 }
 
+Exit refuse_to_sample(const Certificate& certificate, const Sources& sources, bool at_prompt) {
+    report_all(certificate.findings, sources);
+    const bool refuted = certificate.verdict() == Verdict::ill_posed;
+    report({.message = refuted ? "the model is ill-posed, so it is not sampled"
+                               : "the posterior is not proved to exist, so it is not sampled",
+            .help = fmt::format("`{}` gives the reasons; `--force` samples anyway, and marks the outputs",
+                                at_prompt ? ":explain" : "bip check --explain")});
+    return exit_of(certificate.verdict());
+}
+
 RunEnd run_problem(Problem& problem, const RunArguments& arguments) {
     const Sources& sources = problem.request.sources;
     const auto refuse = [&](const Diagnostic& diagnostic) {
@@ -118,15 +96,8 @@ RunEnd run_problem(Problem& problem, const RunArguments& arguments) {
         return {};
     }
     const Certificate& certificate = *found;
-    if (!arguments.choices.is_admitted(certificate) && !arguments.force) {
-        report_all(certificate.findings, sources);
-        const bool refuted = certificate.verdict() == Verdict::ill_posed;
-        report({.message = refuted ? "the model is ill-posed, so it is not sampled"
-                                   : "the posterior is not proved to exist, so it is not sampled",
-                .help = fmt::format("`{}` gives the reasons; `--force` samples anyway, and marks the outputs",
-                                    arguments.at_prompt ? ":explain" : "bip check --explain")});
-        return {exit_of(certificate.verdict())};
-    }
+    if (!arguments.choices.is_admitted(certificate) && !arguments.force)
+        return {refuse_to_sample(certificate, sources, arguments.at_prompt)};
 
     if (arguments.cluster != nullptr)
         arguments.cluster->brief(problem, arguments.choices, arguments.options.threads);

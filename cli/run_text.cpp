@@ -1,7 +1,8 @@
 #include "cli/run_text.hpp"
 
-#include "cli/plot/text.hpp"
+#include "cli/progress.hpp"
 #include "cli/report/numbers.hpp"
+#include "cli/table.hpp"
 #include "cli/terminal.hpp"
 #include "grammar/characters.hpp"
 
@@ -18,19 +19,10 @@ namespace {
 using Row = SummaryRow;
 
 std::string table_text(std::span<const Row> rows) {
-    std::array<std::size_t, Row().size()> widths{};
+    TextTable table;
     for (const Row& row : rows)
-        for (std::size_t column = 0; column < row.size(); ++column)
-            widths[column] = std::max(widths[column], plot::columns_of(row[column]));
-    std::string text;
-    for (const Row& row : rows) {
-        text += "  " + row.front() + std::string(widths.front() - plot::columns_of(row.front()), ' ');
-        for (std::size_t column = 1; column < row.size(); ++column)
-            text += fmt::format("  {:>{}}", row[column], widths[column]);
-        text.resize(text.find_last_not_of(' ') + 1);
-        text += '\n';
-    }
-    return text;
+        table.emplace_back(std::from_range, row);
+    return aligned(table);
 }
 
 using EntrySummaries = std::function<EntrySummary(std::size_t entry)>;
@@ -69,11 +61,7 @@ std::string progress_line(const Progress& progress, const RunOptions& options, s
                             options.draws ? "" : fmt::format(" of {:.0f}", options.ess));
     if (progress.seconds_left)
         text += fmt::format(", {} left", duration_text(*progress.seconds_left));
-    constexpr std::size_t bar = 24;
-    if (text.size() + bar + 1 > width)
-        return text.substr(0, width);
-    const auto done = static_cast<std::size_t>(std::clamp(progress.fraction, 0.0, 1.0) * bar);
-    return fmt::format("{:█<{}}{:░<{}} {}", "", done, "", bar - done, text);
+    return with_bar(text, progress.fraction, width);
 }
 
 std::string summary_text(std::span<const Variable> variables, const RunOutcome& outcome,

@@ -106,6 +106,32 @@ std::vector<Tick> ticks_every(double step, int last_place, Range range) {
     return ticks;
 }
 
+// At 1, 2 and 5 times each power of ten if they fit, and else at every so many powers.
+std::vector<Tick> logarithmic_ticks(Range range, double length, double gap, double each_character) {
+    const double span = range.high - range.low;
+    const auto ticks_at = [&](int stride, std::initializer_list<int> digits) {
+        std::vector<Tick> ticks;
+        for (int power = static_cast<int>(std::floor(range.low)); power <= range.high; ++power) {
+            for (const int digit : digits) {
+                const double share = (power + std::log10(digit) - range.low) / span;
+                if (power % stride == 0 && share >= 0 && share <= 1)
+                    ticks.push_back({share, std::abs(power) < 5
+                                                ? label_of(digit * std::pow(10, power), power, 1)
+                                                : fmt::format("{}×10{}", digit, superscript(power))});
+            }
+        }
+        return ticks;
+    };
+    const auto fit = [&](const std::vector<Tick>& ticks, double step) {
+        return step / span * length >= gap + each_character * static_cast<double>(widest(ticks));
+    };
+    if (std::vector<Tick> close = ticks_at(1, {1, 2, 5}); span < 2 || fit(close, std::log10(2)))
+        return close;
+    for (int stride = 1;; ++stride)
+        if (std::vector<Tick> ticks = ticks_at(stride, {1}); ticks.size() <= 2 || fit(ticks, stride))
+            return ticks;
+}
+
 } // namespace
 
 Range with_length(Range range) {
@@ -157,6 +183,8 @@ Range y_range(const Panel& panel) {
 std::vector<Tick> ticks_of(const Axis& axis, Range range, double length, double gap, double each_character) {
     if (!axis.numbered)
         return {};
+    if (axis.logarithmic)
+        return logarithmic_ticks(range, length, gap, each_character);
     const double span = range.high - range.low;
     std::vector<Tick> closer;
     const int finest = static_cast<int>(std::floor(std::log10(span))) - 1;

@@ -54,6 +54,7 @@ struct Axis {
     std::optional<Range> range; // by default, fitted to the marks
     bool whole = false;         // ticks only at whole numbers
     bool numbered = true;       // whether ticks are shown
+    bool logarithmic = false;   // the marks hold logarithms to base 10, and the ticks undo them
 };
 
 // For values, for what is never negative, for what lies about 0, and for print.

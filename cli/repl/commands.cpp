@@ -97,6 +97,13 @@ std::span<const Prompt::Command> Prompt::commands() {
         {"check", "", "show what is proved of the model", nothing, &Prompt::check},
         {"explain", "", "the same, with each derivation", nothing, &Prompt::explain},
         {"run", "[FLAGS]", "sample; Ctrl-C stops and keeps the draws so far", flags, &Prompt::run},
+        {"map", "[FLAGS]", "find the posterior's mode", flags, &Prompt::study<StudyKind::map>},
+        {"stability", "[FLAGS]", "measure how the posterior moves with the data", flags,
+         &Prompt::study<StudyKind::stability>},
+        {"converge", "[FLAGS]", "measure how it settles as `modes` or `mesh` grows", flags,
+         &Prompt::study<StudyKind::converge>},
+        {"calibrate", "[FLAGS]", "test the sampler on data simulated from the prior", flags,
+         &Prompt::study<StudyKind::calibrate>},
         {"forget", "", "answer under the prior again, not the last run", nothing, &Prompt::forget},
         {"show", "[NAME]", "print the model, or one statement", statement, &Prompt::show},
         {"drop", "NAME", "remove a statement; also `:drop observe y`", statement, &Prompt::drop},
@@ -165,7 +172,7 @@ void Prompt::help(std::string_view topic) {
         names.push_back(fmt::format(":{}", one.name));
         if (topic == names.back() || (topic == one.name && entries_for(topic).empty())) {
             fmt::print("{}{}", one.row(),
-                       one.takes == Command::Takes::flags ? flags_text(run_flags_.description) : "");
+                       one.takes == Command::Takes::flags ? flags_text(flags_.description_of(one.name)) : "");
             return;
         }
     }
@@ -216,7 +223,7 @@ Completion Prompt::completions(std::string_view before_cursor) const {
         words.assign_range(std::views::keys(session_.pins));
         break;
     case flags:
-        words = flag_words(run_flags_.description, before_cursor.substr(0, last_word));
+        words = flag_words(flags_.description_of(found->name), before_cursor.substr(0, last_word));
         break;
     case topic:
         words.append_range(help_topics());

@@ -203,7 +203,7 @@ void Prompt::explain(std::string_view) {
 }
 
 void Prompt::run(std::string_view flags) {
-    RunArguments arguments = or_refuse(run_flags_.parse(std::string(flags), session_.seed));
+    RunArguments arguments = or_refuse(flags_.run.parse(std::string(flags), session_.seed));
     arguments.at_prompt = true;
     Problem problem = whole_problem();
     if (ModelArguments model{problem.path}; arguments.options.resume)
@@ -221,6 +221,16 @@ void Prompt::run(std::string_view flags) {
         keep_run(std::move(sampled), *end.plan.model, arguments.options, *end.outcome), posterior,
         arguments.choices.prior_only, end.plan.subject.forced);
     keep(std::move(next));
+}
+
+void Prompt::study(StudyKind kind, std::string_view flags) {
+    const std::string_view name = study_commands[std::to_underlying(kind)].name;
+    StudyArguments arguments = or_refuse(flags_.studies.at(name).parse(std::string(flags), session_.seed));
+    arguments.at_prompt = true;
+    Problem problem = whole_problem();
+    if (const Exit exit = study_problem(problem, arguments);
+        exit != Exit::done && exit != Exit::not_converged)
+        throw Refusal({}, {});
 }
 
 void Prompt::forget(std::string_view) {

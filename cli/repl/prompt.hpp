@@ -9,7 +9,7 @@ namespace bip::repl {
 
 class Prompt {
 public:
-    explicit Prompt(RunFlags run_flags) : run_flags_(std::move(run_flags)) {}
+    explicit Prompt(PromptFlags flags) : flags_(std::move(flags)) {}
 
     // These say whether they succeeded. After a failure the session is as it was.
     bool open(const ModelArguments& model);
@@ -52,6 +52,11 @@ private:
     void run(std::string_view flags);
     void seed(std::string_view number);
     void set(std::string_view assignment);
+    void study(StudyKind kind, std::string_view flags);
+    template <StudyKind Kind>
+    void study(std::string_view flags) {
+        study(Kind, flags);
+    }
     void undo(std::string_view);
     void unset(std::string_view name);
 
@@ -61,7 +66,7 @@ private:
     void save(std::string_view arguments);
     void show(std::string_view key);
 
-    RunFlags run_flags_;
+    PromptFlags flags_;
     Session session_;
     std::vector<Step> earlier_;
     std::string entry_;

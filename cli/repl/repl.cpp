@@ -107,9 +107,9 @@ Exit converse(Prompt& prompt) {
 
 } // namespace
 
-Exit repl_command(const ModelArguments& model, RunFlags run_flags) {
+Exit repl_command(const ModelArguments& model, PromptFlags flags) {
     const bool interactive = isatty(STDIN_FILENO) != 0;
-    Prompt prompt(std::move(run_flags));
+    Prompt prompt(std::move(flags));
     if (interactive)
         fmt::print("bip {}. Type statements or expressions; `:help` lists the commands, and Ctrl-D leaves.\n",
                    version());

@@ -6,30 +6,6 @@
 namespace bip {
 namespace {
 
-// A step, and the change of the gradient over it.
-struct Secant {
-    Buffer step;
-    Buffer change;
-    double curvature = 0; // step · change
-    double weight = 0;
-};
-
-// The two-loop recursion: −H⁻¹ · gradient. With no secants, it is at most 1 long.
-void find_direction(std::span<Secant> secants, const Buffer& gradient, Buffer& direction) {
-    direction = gradient;
-    for (Secant& secant : secants | std::views::reverse) {
-        secant.weight = dot(secant.step, direction) / secant.curvature;
-        add_scaled(direction, -secant.weight, secant.change);
-    }
-    const double scale = secants.empty()
-                             ? 1 / std::max(std::sqrt(dot(gradient, gradient)), 1.0)
-                             : secants.back().curvature / dot(secants.back().change, secants.back().change);
-    for (double& entry : direction)
-        entry *= -scale;
-    for (const Secant& secant : secants)
-        add_scaled(direction, -secant.weight - dot(secant.change, direction) / secant.curvature, secant.step);
-}
-
 struct Point {
     Buffer place;
     Buffer gradient;
@@ -65,6 +41,35 @@ void line_search(const Point& start, const Buffer& direction, const Objective& o
 
 } // namespace
 
+void Secants::add(std::span<const double> step, std::span<const double> change) {
+    constexpr std::size_t memory = 12;
+    if (all_.size() < memory)
+        all_.emplace_back();
+    else
+        std::ranges::rotate(all_, all_.begin() + 1);
+    Secant& secant = all_.back();
+    secant.step.assign_range(step);
+    secant.change.assign_range(change);
+    secant.curvature = dot(secant.step, secant.change);
+    if (!(secant.curvature > 0) || !std::isfinite(dot(secant.change, secant.change)))
+        all_.clear();
+}
+
+// The two-loop recursion.
+void Secants::find_direction(const Buffer& gradient, Buffer& direction) {
+    direction = gradient;
+    for (Secant& secant : all_ | std::views::reverse) {
+        secant.weight = dot(secant.step, direction) / secant.curvature;
+        add_scaled(direction, -secant.weight, secant.change);
+    }
+    const double scale = all_.empty() ? 1 / std::max(std::sqrt(dot(gradient, gradient)), 1.0)
+                                      : all_.back().curvature / dot(all_.back().change, all_.back().change);
+    for (double& entry : direction)
+        entry *= -scale;
+    for (const Secant& secant : all_)
+        add_scaled(direction, -secant.weight - dot(secant.change, direction) / secant.curvature, secant.step);
+}
+
 Objective objective_of(std::vector<Value> inputs, Value value) {
     return [evaluator = evaluator_of({.varying = std::move(inputs), .wanted = {std::move(value)}})](
                std::span<const double> point, std::span<double> gradient) mutable {
@@ -76,30 +81,20 @@ Objective objective_of(std::vector<Value> inputs, Value value) {
 
 double descend(std::span<double> point, const Objective& objective, std::size_t most_steps,
                double least_gain) {
-    constexpr std::size_t memory = 12;
     Point here{Buffer(std::from_range, point), Buffer(point.size())};
     here.value = objective(here.place, here.gradient);
     Point next = here;
     Point trial = here;
     Buffer direction;
-    std::vector<Secant> secants; // the newest last; the oldest gives it its storage
+    Secants secants;
     int stalls = 0;
     for (std::size_t step = 0; step < most_steps && stalls < 2 && std::isfinite(here.value); ++step) {
-        find_direction(secants, here.gradient, direction);
+        secants.find_direction(here.gradient, direction);
         line_search(here, direction, objective, next, trial);
         stalls = here.value - next.value <= least_gain ? stalls + 1 : 0;
-        if (secants.size() < memory)
-            secants.emplace_back();
-        else
-            std::ranges::rotate(secants, secants.begin() + 1);
-        Secant& secant = secants.back();
-        secant.step = next.place;
-        secant.change = next.gradient;
-        add_scaled(secant.step, -1, here.place);
-        add_scaled(secant.change, -1, here.gradient);
-        secant.curvature = dot(secant.step, secant.change);
-        if (!(secant.curvature > 0) || !std::isfinite(dot(secant.change, secant.change)))
-            secants.clear();
+        std::ranges::transform(next.place, here.place, trial.place.begin(), std::minus());
+        std::ranges::transform(next.gradient, here.gradient, trial.gradient.begin(), std::minus());
+        secants.add(trial.place, trial.gradient);
         std::swap(here, next);
     }
     std::ranges::copy(here.place, point.begin());

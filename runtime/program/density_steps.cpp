@@ -10,6 +10,7 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 // Of (entries − location) / scale. Its inputs are those three.
 class LogDensities final : public LawStep {
 public:
+    using LawStep::laws;
     using LawStep::LawStep;
 
     void forward(StepInputs inputs, std::span<double> out) const override {
@@ -102,6 +103,11 @@ Value log_densities(const EntryLaws& laws, const Value& entries, const Value& lo
     }
     const auto step = std::make_shared<const LogDensities>(laws);
     return stepped(step, step->with_parameters({entries, location, scale}), entries->size);
+}
+
+const EntryLaws* laws_of_density(const Vertex& vertex) {
+    const auto* step = dynamic_cast<const LogDensities*>(vertex.step.get());
+    return step != nullptr ? &step->laws() : nullptr;
 }
 
 Value log_densities(const EntryLaws& laws, const Value& entries) {

@@ -1,6 +1,7 @@
 // Laws of functions, as linear maps of latents.
 #include "runtime/program/law_numerics.hpp"
 #include "runtime/program/plane_numerics.hpp"
+#include "runtime/program/truncation.hpp"
 
 #include <fmt/core.h>
 
@@ -31,14 +32,15 @@ bool has_jump_term(const NodeRef& law) {
 }
 
 // Compound Poisson terms keep their jumps' places, and all else is constant on cells. A number is a drift.
-Field levy_path(Discretiser& discretiser, const NodeRef& law, const Domain& domain, CellGrid cells) {
+Field levy_path(Discretiser& discretiser, const NodeRef& law, const Node& process, CellGrid cells) {
+    const Domain& domain = process.type.domain;
     if (law->calls("compound_poisson"))
         return domain.dimension() == 2 ? jump_sheet(discretiser, *law, domain, cells)
                                        : jump_path(discretiser, *law, domain, cells.x);
     if (has_jump_term(law)) {
-        const Field first = levy_path(discretiser, law->inputs[0], domain, cells);
+        const Field first = levy_path(discretiser, law->inputs[0], process, cells);
         return law->calls("law_scaled") ? discretiser.value(law->inputs[1]) * first
-                                        : first + levy_path(discretiser, law->inputs[1], domain, cells);
+                                        : first + levy_path(discretiser, law->inputs[1], process, cells);
     }
     const std::size_t count = cells.size();
     const double measure =
@@ -46,14 +48,14 @@ Field levy_path(Discretiser& discretiser, const NodeRef& law, const Domain& doma
     const Value increments = law->type.law ? discretiser.draw(law, {count, measure})
                                            : multiply(filled(measure, count), discretiser.value(law));
     if (domain.dimension() == 2)
-        return on_cells(domain, cells,
-                        mapped(kronecker(running_sum(cells.x), running_sum(cells.y)), increments));
-    return Field::of(on_cells(domain, mapped(running_sum(count), increments)));
+        return seen_path(process, mapped(kronecker(running_sum(cells.x), running_sum(cells.y)), increments),
+                         cells);
+    return seen_path(process, mapped(running_sum(count), increments), cells);
 }
 
 Field levy(Discretiser& discretiser, const Node& node) {
     const NodeRef& modes = node.argument("modes");
-    return levy_path(discretiser, node.argument("increments"), node.type.domain,
+    return levy_path(discretiser, node.argument("increments"), node,
                      node.type.domain.dimension() == 2 ? grid_of(discretiser, modes, true)
                                                        : CellGrid{count_of(discretiser, modes), 1});
 }
@@ -77,10 +79,14 @@ Field series_sum(Discretiser& discretiser, const Node& series, const Value& copi
     discretiser.plane_eigenvalues = outer;
     const Value shifts = multiply(copies, at_indexes(discretiser, series, "shift", indexes));
     const Value draws = discretiser.draw_each(series.argument("coefficients"), indexes, summed_coefficients);
-    const Value coefficients = add(shifts, multiply(scales, draws));
+    const Value coefficients = seen_coefficients(series, add(shifts, multiply(scales, draws)));
     Field field = Field::of(basis.series(coefficients));
-    field.coefficients = coefficients;
+    field.coefficients = stated_coefficients(series, coefficients);
     return field;
+}
+
+Value series_indexes(Discretiser& discretiser, const Node& series) {
+    return truncated_basis(discretiser, series).indexes;
 }
 
 std::vector<Numerics> function_law_numerics() {

@@ -19,12 +19,16 @@ Value standardised(const Value& value, const Value& location, const Value& scale
 // What cutting fixed laws at these bounds adds to their log densities.
 Value log_cut_factors(std::vector<LawRef> laws, const Value& entries, const Value& lower, const Value& upper);
 
+// density_steps.cpp: null unless `log_densities` made this vertex, of entries, location and scale.
+const EntryLaws* laws_of_density(const Vertex& vertex);
+
 // increments.cpp: draws from the law's convolution power.
 Value draw_increments(Discretiser& discretiser, const Node& node, const PlacedLaw& law, double power);
 
 // function_law_numerics.cpp: the sum of so many draws of a series, given that of its coefficients' law.
 Field series_sum(Discretiser& discretiser, const Node& series, const Value& copies,
                  const Discretiser::Drawer& summed_coefficients);
+Value series_indexes(Discretiser& discretiser, const Node& series);
 
 // jump_law_numerics.cpp: the Lévy process of a compound Poisson law, saved on so many cells.
 Field jump_path(Discretiser& discretiser, const Node& law, const Domain& domain, std::size_t cells);
