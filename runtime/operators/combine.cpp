@@ -1,5 +1,5 @@
 // Chains and sums of operators, and writing an operator out.
-#include "runtime/operators/operator.hpp"
+#include "runtime/operators/parts.hpp"
 
 #include <array>
 #include <ranges>
@@ -57,6 +57,7 @@ public:
         outer_->write_rows(first, between);
         inner_->adjoint(between, out);
     }
+    std::array<OperatorRef, 2> parts() const { return {inner_, outer_}; }
 
 private:
     void apply_each(std::span<const double> in, std::span<double> out, std::size_t count) const override {
@@ -95,6 +96,7 @@ public:
         }
         return sum;
     }
+    std::array<OperatorRef, 2> parts() const { return {first_, second_}; }
 
 private:
     void apply_each(std::span<const double> in, std::span<double> out, std::size_t) const override {
@@ -115,7 +117,26 @@ private:
     double cost_;
 };
 
+template <typename Pair>
+std::vector<OperatorRef> parts_of(const OperatorRef& map) {
+    const auto* pair = dynamic_cast<const Pair*>(map.get());
+    if (pair == nullptr)
+        return {map};
+    std::vector<OperatorRef> parts;
+    for (const OperatorRef& part : pair->parts())
+        parts.append_range(parts_of<Pair>(part));
+    return parts;
+}
+
 } // namespace
+
+std::vector<OperatorRef> factors_of(const OperatorRef& map) {
+    return parts_of<Composition>(map);
+}
+
+std::vector<OperatorRef> terms_of(const OperatorRef& map) {
+    return parts_of<OperatorSum>(map);
+}
 
 OperatorRef chain(std::vector<OperatorRef> factors) {
     OperatorRef whole = std::move(factors.front());

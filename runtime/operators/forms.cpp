@@ -1,5 +1,5 @@
 // The plain forms of operator: dense, sparse, diagonal, running sums and centring.
-#include "runtime/operators/operator.hpp"
+#include "runtime/operators/runs.hpp"
 
 #include <numeric>
 
@@ -140,6 +140,8 @@ OperatorRef dense_operator(Matrix matrix) {
 OperatorRef sparse_operator(Sparse matrix) {
     const bool full =
         matrix.values.size() > matrix.rows() && 4 * matrix.values.size() > matrix.rows() * matrix.columns;
+    if (OperatorRef in_runs = full ? nullptr : run_operator(matrix))
+        return in_runs;
     OperatorRef sparse = std::make_shared<SparseOperator>(std::move(matrix));
     if (!full)
         return sparse;

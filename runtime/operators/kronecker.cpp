@@ -29,7 +29,10 @@ void add_row_product(Sparse& product, const Sparse& first, const Sparse& second,
 // instructions.
 class AxisMap {
 public:
-    explicit AxisMap(OperatorRef given) : map(std::move(given)), sparse(map->entries()) {}
+    explicit AxisMap(OperatorRef given) : map(std::move(given)), sparse(map->entries()) {
+        if (!sparse && map->cost() == dense_cost(map->rows(), map->columns()))
+            dense_ = written_out(*map);
+    }
 
     double cost() const {
         return sparse ? static_cast<double>(sparse->values.size()) / 4 + 1
@@ -40,6 +43,12 @@ public:
         const std::size_t width = in.size() / (adjoint ? map->rows() : map->columns());
         if (sparse) {
             combine_rows(in, out, width, adjoint);
+            return;
+        }
+        if (dense_) {
+            std::ranges::fill(out, 0);
+            add_product(out, adjoint ? dense_->transposed() : dense_->view(),
+                        MatrixView::of(in, in.size() / width, width));
             return;
         }
         Buffer turned(in.size());
@@ -81,6 +90,8 @@ private:
             }
         }
     }
+
+    std::optional<Matrix> dense_;
 };
 
 class Kronecker final : public Operator {

@@ -1,6 +1,9 @@
 #include "runtime/operators/plane_wavelets.hpp"
 
+#include "runtime/operators/columns.hpp"
 #include "runtime/operators/kronecker.hpp"
+
+#include <bit>
 
 namespace bip {
 namespace {
@@ -19,17 +22,43 @@ OperatorRef refinement(std::span<const double> mask, std::size_t count) {
     return sparse_operator(std::move(matrix));
 }
 
-class PlaneSynthesis final : public VectorOperator {
+class PlaneSynthesis final : public VectorOperator, public KnownColumns {
 public:
     PlaneSynthesis(std::span<const double> mask, std::size_t side)
         : VectorOperator(side * side, side * side), side_(side), taps_(mask.size()) {
         for (std::size_t count = 1; count < side; count *= 2) {
             const OperatorRef along_axis = refinement(mask, count);
             levels_.push_back(kronecker(along_axis, along_axis));
+            for (std::array<Buffer, 2>& pair : shapes_)
+                for (Buffer& shape : pair)
+                    shape = refined(*along_axis, shape, 0);
+            shapes_.push_back({refined(*along_axis, {1}, 0), refined(*along_axis, {1}, count)});
         }
     }
 
     double cost() const override { return static_cast<double>(rows() * (2 + taps_)); }
+
+    double column_size(std::size_t index) const override {
+        return static_cast<double>(shapes_.empty() ? 1 : std::pow(shapes_[level_of(index)][0].size(), 2));
+    }
+
+    void write_column(std::size_t index, SparseVector& column) const override {
+        if (shapes_.empty()) {
+            column = {{0}, {1}};
+            return;
+        }
+        const std::size_t count = 1UZ << level_of(index);
+        const std::size_t block = index / count / count;
+        const Buffer& along_x = shapes_[level_of(index)][block / 2];
+        const Buffer& along_y = shapes_[level_of(index)][block % 2];
+        const IndexPair first{index / count % count * side_ / count, index % count * side_ / count};
+        for (std::size_t i = 0; i < along_x.size(); ++i)
+            for (std::size_t j = 0; j < along_y.size(); ++j) {
+                column.places.push_back(static_cast<std::uint32_t>(((first[0] + i) & (side_ - 1)) * side_ +
+                                                                   ((first[1] + j) & (side_ - 1))));
+                column.values.push_back(static_cast<double>(count) * along_x[i] * along_y[j]);
+            }
+    }
 
     // Of Haar's: a cell lies under three wavelets of each level.
     std::optional<Sparse> entries() const override {
@@ -53,6 +82,21 @@ public:
     }
 
 private:
+    static std::size_t level_of(std::size_t index) {
+        return static_cast<std::size_t>(std::bit_width(index | 1U) - 1) / 2;
+    }
+
+    // Of weights that are 0 but from this place on. The zeros at the end are left off.
+    static Buffer refined(const Operator& refinement, const Buffer& weights, std::size_t place) {
+        Buffer all(refinement.columns());
+        std::ranges::copy(weights, std::span(all).subspan(place).begin());
+        Buffer finer(refinement.rows());
+        refinement.apply(all, finer);
+        while (finer.back() == 0)
+            finer.pop_back();
+        return finer;
+    }
+
     // Calls use(place among the coefficients, place in the 2 × 2 matrix of blocks, height) for each row of
     // each block. Block 0 holds the weights of φ(x)φ(y), and a wavelet's height is `count`.
     static void for_each_row(std::size_t count, const auto& use) {
@@ -91,6 +135,7 @@ private:
     std::size_t side_;
     std::size_t taps_;
     std::vector<OperatorRef> levels_;
+    std::vector<std::array<Buffer, 2>> shapes_; // along an axis, of the first φ and ψ of each level
 };
 
 } // namespace

@@ -1,5 +1,7 @@
 #include "runtime/operators/stencil.hpp"
 
+#include "runtime/operators/columns.hpp"
+
 #include <cmath>
 #include <utility>
 
@@ -31,7 +33,7 @@ std::size_t padded_size(const StencilShape& shape, std::size_t axis) {
     }
 }
 
-class StencilOperator final : public VectorOperator {
+class StencilOperator final : public VectorOperator, public KnownColumns {
 public:
     explicit StencilOperator(Stencil given)
         : VectorOperator(given.shape.cells[0] * given.shape.cells[1],
@@ -52,6 +54,17 @@ public:
         for (std::size_t cell = 0; cell < rows(); ++cell)
             add_stencil_row(matrix, stencil, cell);
         return matrix;
+    }
+
+    double column_size(std::size_t) const override { return static_cast<double>(stencil.taps.size()); }
+
+    // A column is the row of the opposite cell, turned through half a circle.
+    void write_column(std::size_t index, SparseVector& column) const override {
+        Sparse row{columns()};
+        add_stencil_row(row, stencil, columns() - 1 - index);
+        for (std::uint32_t& place : row.places)
+            place = static_cast<std::uint32_t>(rows() - 1 - place);
+        column = {std::move(row.places), std::move(row.values)};
     }
 
     Stencil stencil;
