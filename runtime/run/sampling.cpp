@@ -1,6 +1,7 @@
 #include "runtime/run/sampling.hpp"
 
 #include "compiler/fault.hpp"
+#include "runtime/kernels/costed.hpp"
 
 #include <fmt/core.h>
 
@@ -48,6 +49,8 @@ RunOutcome Sampling::run(const std::function<void(const Progress&)>& progress, c
             throw std::runtime_error("the run was stopped in warm-up, so there are no draws to write");
         warm_up_round(length);
     }
+    if (const auto* costed = dynamic_cast<const CostedKernel*>(target_.kernel.get()))
+        limit_work(limits_, costed->iteration_cost(tally_.chains.front()), options_);
 
     restart_clock();
     std::optional<std::string> reason;

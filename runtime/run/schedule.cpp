@@ -82,6 +82,14 @@ Result<Limits> limits_for(const Target& target, const RunOptions& options, std::
                   .most_kept = static_cast<std::size_t>(std::max(room, std::min(ample, affordable)))};
 }
 
+void limit_work(Limits& limits, double iteration_cost, const RunOptions& options) {
+    constexpr double most_work = 2e12; // for an ESS of 400: 15 to 30 minutes of one core
+    const double affordable =
+        most_work * std::max(options.ess / 400, 1.0) / (iteration_cost * static_cast<double>(options.chains));
+    if (!options.draws && affordable < static_cast<double>(limits.most_iterations))
+        limits.most_iterations = std::max(static_cast<std::size_t>(affordable), limits.fewest_iterations);
+}
+
 std::optional<std::size_t> predictive_stride(std::size_t chains, std::size_t draws, std::size_t data) {
     const std::size_t most = data == 0 ? 0 : predictive_bytes / (2 * sizeof(double) * chains * data);
     if (most == 0)

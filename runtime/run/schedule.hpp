@@ -28,6 +28,9 @@ RunSize least_size(const Target& target, const RunOptions& options);
 // Refuses a request past the stated limits, or one whose files would not fit in `free_bytes`.
 Result<Limits> limits_for(const Target& target, const RunOptions& options, std::uint64_t free_bytes);
 
+// Lowers the cap on iterations to what a run may spend, if one of a chain has this counted cost.
+void limit_work(Limits& limits, double iteration_cost, const RunOptions& options);
+
 // posterior_predictive and log_likelihood hold one kept draw in this many; none if a single one is too large.
 std::optional<std::size_t> predictive_stride(std::size_t chains, std::size_t draws, std::size_t data);
 

@@ -166,7 +166,7 @@ BlockGraph::BlockGraph(PosteriorRef whole, Block moved)
     const std::vector wanted{with_replaced(posterior->log_weight, of_inputs),
                              with_replaced(posterior->log_likelihood, of_inputs)};
     height = std::make_shared<const Program>(Schedule{.varying = inputs(), .wanted = wanted, .held = held});
-    constexpr double most_path_cost = 1e9;
+    constexpr double most_path_cost = 5e8;
     cost = counted_cost(wanted);
     most_doublings = std::clamp(std::ilogb(most_path_cost / cost), 4, deepest);
     if (std::vector<Value> walls = clearances_of(*posterior); !walls.empty())
