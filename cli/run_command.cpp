@@ -12,6 +12,7 @@
 #include "runtime/run/schedule.hpp"
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 namespace bip {
 namespace {
@@ -56,6 +57,17 @@ void print_plan(const Problem& problem, const Certificate& certificate, const Pl
     if (const RunSize size = least_size(planned.target, arguments.options); size.bytes >= large_bytes)
         fmt::print("size:    {}\n", size.text);
     std::fflush(stdout);
+}
+
+void warn_of_coarse_meshes(const RunSubject& subject) {
+    const nlohmann::json quadrature =
+        nlohmann::json::parse(subject.details_json).value("quadrature", nlohmann::json());
+    if (!quadrature.is_null() && quadrature.value("error", 0.0) >= 0.1)
+        report({.message = fmt::format(
+                    "on {} pieces, the predictions are out by about {:.2g} noise scales; finer meshes "
+                    "would cost too much",
+                    quadrature.value("pieces", 0), quadrature.value("error", 0.0)),
+                .severity = Severity::warning});
 }
 
 } // namespace
@@ -106,6 +118,7 @@ RunEnd run_problem(Problem& problem, const RunArguments& arguments) {
         return refuse(planned.error());
     if (!arguments.quiet)
         print_plan(problem, certificate, *planned, arguments);
+    warn_of_coarse_meshes(planned->subject);
     const Result<RunOutcome> outcome = sample(*planned, arguments);
     if (!outcome)
         return refuse(outcome.error());

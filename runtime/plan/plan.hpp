@@ -27,6 +27,7 @@ struct Plan {
 };
 
 // refine.cpp: discretises finely enough that the error is under 0.1, under the prior and under the posterior.
+// Where that would cost too much, the error is the root mean square over the data, and may be greater.
 Result<Plan> plan(const Model& model, const PlanOptions& options = {});
 
 } // namespace bip

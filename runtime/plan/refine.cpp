@@ -2,6 +2,7 @@
 #include "runtime/plan/refine.hpp"
 
 #include "compiler/fault.hpp"
+#include "runtime/graph/cost.hpp"
 #include "runtime/plan/jumps.hpp"
 #include "runtime/plan/plan.hpp"
 #include "runtime/program/jump_term.hpp"
@@ -19,9 +20,22 @@ using States = std::vector<Buffer>;
 
 constexpr double tolerance = 0.1;
 
+// Where finer meshes would make one evaluation of the likelihood cost this much, there is no pilot chain, and
+// the error need only be small on the whole: it then adds a quarter to the noise's variance, at most.
+constexpr double high_cost = 1.2e7;
+constexpr double costly_tolerance = 0.5;
+constexpr double most_cost = 2e8;
+
+double cost_of(const DiscreteModel& model) {
+    std::vector<Value> terms;
+    terms.reserve(model.observations.size());
+    for (const Observation& observation : model.observations)
+        terms.push_back(observation.log_likelihood);
+    return counted_cost(terms);
+}
+
 // Any typical state will do, so the differences need not add up to 0.
-States prior_states(const DiscreteModel& model) {
-    constexpr std::size_t count = 9;
+States prior_states(const DiscreteModel& model, std::size_t count = 9) {
     std::vector<Latent> latents = model.latents;
     for (Latent& latent : latents)
         latent.sums_to_zero = false;
@@ -90,26 +104,32 @@ struct Comparison {
     const DiscreteModel& fine;
     States states;
     double level;
+    bool averages =
+        false; // the change of a value is then the root mean square of its entries', not the largest
 
     // `unit` takes an entry's values.
-    double largest_change(const Value& before, const Value& after,
-                          double (*unit)(std::span<const double>)) const {
+    double change_of(const Value& before, const Value& after, double (*unit)(std::span<const double>)) const {
         const Matrix first = values_at(coarse, before, states);
         const Matrix second = values_at(fine, after, states);
         double largest = 0;
+        double squares = 0;
         std::vector<double> changes(states.size());
         for (std::size_t entry = 0; entry < first.rows; ++entry) {
             std::ranges::transform(first.row(entry), second.row(entry), changes.begin(),
                                    [](double a, double b) { return std::abs(a - b); });
-            largest = std::max(largest, quantile_of(changes, level) / unit(second.row(entry)));
+            const double change = quantile_of(changes, level) / unit(second.row(entry));
+            largest = std::max(largest, change);
+            squares += change * change;
         }
-        return largest;
+        return averages ? std::sqrt(squares / static_cast<double>(first.rows)) : largest;
     }
 
     Error of_predictions() const {
-        // Where there is no noise, √(−2 log likelihood) moves as a standardised residual would.
+        // Where unknowns act through the law and not its location, √(−2 log likelihood) moves as a
+        // standardised residual would.
         const auto in_noise_scales = [](const Observation& observation) {
-            if (!observation.has_noise_form())
+            if (!observation.has_noise_form() || observation.laws.fixed.empty() ||
+                observation.independent.location->is_constant)
                 return power(
                     add(filled(1), multiply(filled(2), entrywise("abs", {observation.log_likelihood}))), 0.5);
             return divide(observation.independent.location, observation.independent.scale);
@@ -117,8 +137,8 @@ struct Comparison {
         Error worst;
         for (std::size_t i = 0; i < coarse.observations.size(); ++i) {
             const double size =
-                largest_change(in_noise_scales(coarse.observations[i]), in_noise_scales(fine.observations[i]),
-                               [](std::span<const double>) { return 1.0; });
+                change_of(in_noise_scales(coarse.observations[i]), in_noise_scales(fine.observations[i]),
+                          [](std::span<const double>) { return 1.0; });
             if (size > worst.size)
                 worst = {size, "the noise", coarse.observations[i].span};
         }
@@ -132,7 +152,7 @@ struct Comparison {
             return (quantile_of(values, 0.85) - quantile_of(values, 0.15)) / 2 +
                    1e-4 * std::abs(quantile_of(values, 0.5)) + 1e-12;
         };
-        return largest_change(coarse.saved[saved].value, fine.saved[saved].value, spread);
+        return change_of(coarse.saved[saved].value, fine.saved[saved].value, spread);
     }
 
     Error of_all() const {
@@ -179,6 +199,14 @@ Plan refined_plan(const Model& model, const PlanOptions& options) {
         return {.target = choose_sampler(coarse, sampler), .model = coarse};
     for (unsigned level = 1;; ++level) {
         ModelRef fine = at_level(model, level, jump_room, options);
+        if (const double cost = cost_of(*fine); cost > std::max(high_cost, 1.5 * cost_of(*coarse))) {
+            const Error error =
+                Comparison{model, *coarse, *fine, prior_states(*coarse, 3), 0.5, true}.of_predictions();
+            if (error.size < costly_tolerance || cost > most_cost || level == most_mesh_levels)
+                return {choose_sampler(coarse, sampler), coarse->finest_mesh, error.size, coarse};
+            coarse = std::move(fine);
+            continue;
+        }
         Error error = Comparison{model, *coarse, *fine, prior_states(*coarse), 0.5}.of_predictions();
         // The posterior may lie where the prior's draws do not, and needs a finer mesh there.
         if (error.size < tolerance) {
