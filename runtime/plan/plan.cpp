@@ -3,10 +3,13 @@
 #include "compiler/fault.hpp"
 #include "compiler/limits.hpp"
 #include "runtime/equations/roughness.hpp"
+#include "runtime/graph/cost.hpp"
 #include "runtime/kernels/collapsed/ladder.hpp"
+#include "runtime/kernels/costed.hpp"
 #include "runtime/kernels/exploring.hpp"
 #include "runtime/kernels/general/exchanges.hpp"
 #include "runtime/kernels/tuned.hpp"
+#include "runtime/plan/large.hpp"
 #include "runtime/plan/modes.hpp"
 #include "runtime/plan/replay.hpp"
 #include "runtime/plan/split.hpp"
@@ -73,6 +76,21 @@ ChoiceOrReason collapsed_choice(const ModelRef& model) {
     return second ? second : first;
 }
 
+// A matrix that varies is factorised at each step.
+ChoiceOrReason gaussian_on(const Split& split) {
+    constexpr double most_factorisation = 2e10;
+    if (split.form.kind == AffineForm::Kind::fixed_maps)
+        return with_kernel(split,
+                           [&](const LinearModelRef& linear) { return gaussian_kernel(split, linear); });
+    const auto data = static_cast<double>(split.prediction->size);
+    const auto latents = static_cast<double>(split.count(true));
+    if (data * latents * std::min(data, latents) > most_factorisation)
+        return std::unexpected(fmt::format("the forward map is a {} × {} matrix that changes with other "
+                                           "unknowns, too large to factorise at each step",
+                                           data, latents));
+    return with_matrix(split, gaussian_kernel);
+}
+
 // A few latents that would make the matrix vary are cheaper as hyperparameters than a new matrix at each
 // step.
 ChoiceOrReason gaussian(const ModelRef& model) {
@@ -80,30 +98,42 @@ ChoiceOrReason gaussian(const ModelRef& model) {
     Split widest = split_latents(model, AffineForm::Kind::varying_maps);
     const bool gains = widest.count(true) > fixed.count(true) &&
                        (fixed.count(true) < 16 || widest.count(true) > fixed.count(true) + 4);
-    ChoiceOrReason first = with_matrix(gains ? widest : fixed, gaussian_kernel);
+    ChoiceOrReason first = gaussian_on(gains ? widest : fixed);
     if (first || !gains)
         return first;
-    ChoiceOrReason second = with_matrix(fixed, gaussian_kernel);
+    ChoiceOrReason second = gaussian_on(fixed);
     return second ? second : first;
+}
+
+template <SiteStanding standing>
+ChoiceOrReason sites(const ModelRef& model) {
+    return site_choice(model, standing).transform([](const SiteChoice& choice) {
+        return Choice{choice.kernel, choice.split};
+    });
 }
 
 struct Tuned {
     std::string_view name;
     std::string_view because;
     ChoiceOrReason (*choose)(const ModelRef&);
+    ChoiceOrReason (*choose_on_request)(const ModelRef&) = choose;
 };
 
 constexpr std::string_view on_a_path = "the prior is a Markov path, and each datum sees one of its cells";
+constexpr std::string_view sparse =
+    "the prediction is linear, and is cheap to update when one coefficient or cell moves";
 
 // The best first.
 constexpr std::array ranked{
     Tuned{"markov", on_a_path, [](const ModelRef& model) { return markov(model, false); }},
     Tuned{"gaussian", "the prediction is linear, and the laws of its terms and of the noise are normal",
           gaussian},
+    Tuned{"sites", sparse, sites<SiteStanding::rivalled>, sites<SiteStanding::asked_for>},
     Tuned{"collapsed",
           "the prediction is linear, and the laws of its terms and of the noise are mixtures of normals",
           collapsed_choice},
     Tuned{"markov", on_a_path, [](const ModelRef& model) { return markov(model, true); }},
+    Tuned{"sites", sparse, sites<SiteStanding::last_tuned>, sites<SiteStanding::asked_for>},
 };
 
 std::string reason_for(const Tuned& sampler, const Split& split) {
@@ -159,7 +189,7 @@ ChosenOrReason tuned(const ModelRef& model, std::optional<std::string_view> name
     for (const Tuned& sampler : ranked) {
         if (name && *name != sampler.name)
             continue;
-        const ChoiceOrReason choice = sampler.choose(model);
+        const ChoiceOrReason choice = (name ? sampler.choose_on_request : sampler.choose)(model);
         if (choice && !name &&
             (choice->may_miss_modes || leaves_out_a_path(choice->split) || wastes_solves(choice->split)))
             break;
@@ -171,7 +201,9 @@ ChosenOrReason tuned(const ModelRef& model, std::optional<std::string_view> name
 }
 
 Chosen swept(const PosteriorRef& posterior, const Sweep& sweep) {
-    return {sweep.name, sweep.reason, exploring_sweep(posterior, sweep.move)};
+    constexpr double evaluations_an_iteration = 64; // a path of 32 steps, each with its adjoint
+    const double cost = evaluations_an_iteration * counted_cost(std::array{posterior->log_likelihood});
+    return {sweep.name, sweep.reason, with_cost(exploring_sweep(posterior, sweep.move), cost)};
 }
 
 ChosenOrReason named(const ModelRef& model, std::string_view name) {

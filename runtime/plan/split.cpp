@@ -58,7 +58,7 @@ void append_laws(std::vector<LawRef>& all, std::span<const LawRef> laws, std::si
 
 std::optional<std::string> obstacle(const Split& split) {
     if (!split.model->prior_terms.empty())
-        return "a truncated `differences` prior ties its cells together";
+        return "a `differences` prior ties its cells together";
     for (const Latent& latent : split.model->latents)
         if (latent.laws.family->is_count)
             return fmt::format("`{}` has a random number of jumps", latent.unknown);
@@ -162,7 +162,7 @@ Split narrowed(Split split, const std::function<bool(const Latent&)>& keep) {
     return split;
 }
 
-std::expected<LinearModelRef, std::string> linear_model(const Split& split) {
+std::expected<LinearModelRef, std::string> linear_model(const Split& split, std::span<const Value> more) {
     if (std::optional<std::string> reason = obstacle(split))
         return std::unexpected(std::move(*reason));
     LinearModel model{.hyper_count = split.count(false),
@@ -190,6 +190,7 @@ std::expected<LinearModelRef, std::string> linear_model(const Split& split) {
         append_laws(model.noise_laws, observation.laws.fixed, observation.independent.data->size);
         model.noise_groups.resize(model.data.size(), groups.of(observation.independent.scale));
     }
+    scales.append_range(more);
     const Value offsets = split.prediction ? with_replaced(split.prediction, zeros) : constant(Buffer());
     model.offsets_vary = !offsets->is_constant;
     model.conditioner = conditioners(split, concatenate(std::move(scales)), offsets);

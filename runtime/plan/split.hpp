@@ -35,8 +35,9 @@ Split split_latents(std::shared_ptr<const DiscreteModel> model, AffineForm::Kind
 // The same, with only the latents that `keep` accepts left linear.
 Split narrowed(Split split, const std::function<bool(const Latent&)>& keep);
 
-// The model as the tuned kernels see it, or why it has no such form.
-std::expected<LinearModelRef, std::string> linear_model(const Split& split);
+// The model as the tuned kernels see it, or why it has no such form. Its scales are followed by the entries
+// of `more`, which depend only on hyperparameters.
+std::expected<LinearModelRef, std::string> linear_model(const Split& split, std::span<const Value> more = {});
 
 // conditioner.cpp
 // `scales` has an entry for each linear latent.

@@ -1,7 +1,7 @@
 // The `differences` priors, whole and truncated.
 #include "runtime/laws/standard.hpp"
+#include "runtime/program/cell_prior.hpp"
 #include "runtime/program/law_numerics.hpp"
-#include "runtime/program/plane_numerics.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -91,7 +91,7 @@ Value cell_values(Discretiser& discretiser, const Node& node) {
     const PlacedLaw law = layout.is_closed ? closed_law(discretiser, written, layout.count)
                                            : discretiser.placed(written, layout.count);
     if (layout.plane)
-        return add(mean, lattice_cells(discretiser, *layout.plane, law, written->span));
+        return lattice_cells(discretiser, *layout.plane, law, mean, written->span);
     const Value latent = discretiser.new_latent(law, written->span, layout.is_closed);
     return add(mean, layout.path_of(add(law.location, multiply(law.scale, latent))));
 }
@@ -141,8 +141,7 @@ Value latent_between(Discretiser& discretiser, const Node& node, Support bounds,
     fix_if_constant(own.standard, node, "the law has no probability between these bounds");
     const Value latent = discretiser.new_latent(own, span);
     Value values = add(centre, multiply(width, latent));
-    std::vector<Value>& terms = discretiser.prior_terms;
-    terms.push_back(multiply(filled(-1), log_densities(own.standard, latent)));
+    std::vector<Value> terms{multiply(filled(-1), log_densities(own.standard, latent))};
     if (!layout.is_one_level())
         terms.push_back(
             log_densities(steps.standard, layout.differences_of(values), steps.location, steps.scale));
@@ -150,6 +149,16 @@ Value latent_between(Discretiser& discretiser, const Node& node, Support bounds,
         const Value mean = divide(total(values), filled(static_cast<double>(layout.cells)));
         terms.push_back(log_densities(level->standard, mean, level->location, level->scale));
     }
+    discretiser.prior_terms.append_range(terms);
+    if (layout.plane && !layout.is_one_level())
+        discretiser.latents.back().cell_prior = std::make_shared<const CellPrior>(
+            CellPrior{.lattice = *layout.plane,
+                      .steps = steps,
+                      .bounds = bounds,
+                      .cells = values,
+                      .terms = terms,
+                      .level = level,
+                      .latent_of = [=](const Value& cells) { return standardised(cells, centre, width); }});
     return values;
 }
 

@@ -1,7 +1,8 @@
 // The `differences` priors of the plane. The cells are a series in the eigenvectors of DᵀD, for the matrix D
 // of differences, so that normal differences are a plain Gaussian series.
+#include "runtime/operators/parts.hpp"
 #include "runtime/operators/waves.hpp"
-#include "runtime/program/plane_numerics.hpp"
+#include "runtime/program/cell_prior.hpp"
 
 #include <cmath>
 #include <numbers>
@@ -83,7 +84,8 @@ Value CellLattice::coloured(const Value& noise) const {
 
 // For any other law the normal one is a stand-in: the prior's terms take its density away, and add the true
 // one.
-Value lattice_cells(Discretiser& discretiser, const CellLattice& lattice, const PlacedLaw& law, Span span) {
+Value lattice_cells(Discretiser& discretiser, const CellLattice& lattice, const PlacedLaw& law,
+                    const Value& level, Span span) {
     const StandardLaw& standard = *law.standard.fixed.front();
     if (!standard.is_normal() && discretiser.drawing() != nullptr)
         fail(span, "bip cannot draw from a `differences` prior in 2-D, unless its law is normal",
@@ -92,13 +94,29 @@ Value lattice_cells(Discretiser& discretiser, const CellLattice& lattice, const 
                           .count = lattice.grid.size() - (lattice.border == zero ? 0 : 1)};
     const Value noise = discretiser.new_latent(white, span);
     const double width = standard.is_normal() ? 1 : (standard.from_normal(1) - standard.from_normal(-1)) / 2;
-    const Value cells = lattice.coloured(multiply(filled(width), noise));
-    if (!standard.is_normal()) {
-        discretiser.prior_terms.push_back(multiply(filled(-1), log_densities(white.standard, noise)));
-        discretiser.prior_terms.push_back(
-            log_densities(law.standard, mapped(sparse_operator(lattice.differences()), cells)));
-    }
-    return add(multiply(law.location, ramp(lattice.grid)), multiply(law.scale, cells));
+    const Value coloured = lattice.coloured(multiply(filled(width), noise));
+    const Value drift = multiply(law.location, ramp(lattice.grid));
+    CellPrior prior{.lattice = lattice,
+                    .steps = law,
+                    .cells = add(level, add(drift, multiply(law.scale, coloured))),
+                    .drawn_level = lattice.border == zero ? nullptr : level};
+    if (discretiser.drawing() != nullptr || is_all(law.scale, 0))
+        return prior.cells;
+    const OperatorRef differences = sparse_operator(lattice.differences());
+    if (!standard.is_normal())
+        prior.terms = {multiply(filled(-1), log_densities(white.standard, noise)),
+                       log_densities(law.standard, mapped(differences, coloured))};
+    discretiser.prior_terms.append_range(prior.terms);
+    for (Value made = coloured; made != noise; made = made->inputs.front())
+        prior.colouring.insert(prior.colouring.begin(), made->map);
+    // For the colouring C, Cᵀ Dᵀ D C = width² I. The differences D take no notice of the level.
+    prior.whitening = chain({differences, adjoint_of(differences), adjoint_of(chain(prior.colouring)),
+                             diagonal_operator(Buffer(noise->size, 1 / (width * width)))});
+    prior.latent_of = [drift, scale = law.scale, whitening = prior.whitening](const Value& cells) {
+        return divide(mapped(whitening, subtract(cells, drift)), scale);
+    };
+    return (discretiser.latents.back().cell_prior = std::make_shared<const CellPrior>(std::move(prior)))
+        ->cells;
 }
 
 } // namespace bip

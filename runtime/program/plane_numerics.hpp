@@ -40,7 +40,9 @@ struct CellLattice {
     Value coloured(const Value& noise) const;
 };
 
-// The cells of a `differences` prior, less their level. The law is of fixed shape.
-Value lattice_cells(Discretiser& discretiser, const CellLattice& lattice, const PlacedLaw& law, Span span);
+// The cells of a `differences` prior, whose mean is `level` unless zeros lie outside. The law is of fixed
+// shape.
+Value lattice_cells(Discretiser& discretiser, const CellLattice& lattice, const PlacedLaw& law,
+                    const Value& level, Span span);
 
 } // namespace bip

@@ -1,5 +1,6 @@
 // Decides whether the Gaussian kernel applies, and which solver costs less.
 #include "runtime/kernels/gaussian/solver.hpp"
+#include "runtime/kernels/linear_facts.hpp"
 
 #include <fmt/core.h>
 
@@ -26,10 +27,9 @@ std::unique_ptr<Solver> cheaper_solver(Structure structure) {
 } // namespace gaussian
 
 KernelOrReason gaussian_kernel(const LinearModelRef& model) {
-    const auto is_normal = [](const LawRef& law) { return law->is_normal(); };
-    if (!std::ranges::all_of(model->laws, is_normal))
+    if (!are_normal(model->laws))
         return std::unexpected("the prior is not normal");
-    if (!std::ranges::all_of(model->noise_laws, is_normal))
+    if (!are_normal(model->noise_laws))
         return std::unexpected("the noise is not normal");
     if (static_cast<double>(model->data.size()) * static_cast<double>(model->laws.size()) >
         gaussian::most_entries)

@@ -1,0 +1,73 @@
+// What the site kernel prepares once, and all chains share.
+#pragma once
+
+#include "runtime/kernels/sites/columns.hpp"
+#include "runtime/kernels/sites/sites.hpp"
+
+namespace bip::sites {
+
+// What a move needs to know of a law.
+struct Shape {
+    enum class Kind { normal, laplace, other };
+
+    LawRef law;
+    Kind kind = Kind::other;
+    double rate = 0; // of Laplace's law
+    // A rough likeness, which affects only speed: at a distance d from the middle, the law pulls as a normal
+    // law of variance `variance` + `softening` · d² does.
+    double middle = 0;
+    double variance = 1;
+    double softening = 0;
+    bool has_atom = false;
+
+    explicit Shape(LawRef standard);
+};
+
+// Consecutive entries that have one law.
+struct Stretch {
+    IndexRange range;
+    Shape shape;
+};
+
+inline constexpr std::size_t most_ties = 4;
+
+// A site's neighbours. Each gives a factor law((sign · (u − u[other]) − location) / scale). The outside is
+// one more site, after the last.
+struct Ties {
+    std::array<std::uint32_t, most_ties> others{};
+    std::array<std::int8_t, most_ties> signs{};
+    std::uint32_t count = 0;
+};
+
+struct Net {
+    Lattice lattice;
+    Shape shape;
+    std::vector<Ties> ties;
+    std::size_t first_parameter = 0; // among the scales
+    Buffer mode_squares;             // the squared length of each mode's column, if θ scales the lattice
+};
+
+struct Problem {
+    LinearModelRef model;
+    OperatorRef map;
+    ProgramRef to_stated;
+    std::vector<Stretch> free_sites; // those of no lattice
+    std::vector<Net> nets;
+    std::vector<Stretch> noises;
+
+    // Residuals are kept in these units. Unless `is_weighted`, they are the noise scales over one number.
+    std::vector<double> units;
+    bool is_weighted = false;
+    Columns columns;             // of A, with its rows divided by the units
+    std::vector<double> lengths; // that they had
+    std::vector<std::size_t>
+        scaling; // the coordinates of θ that the scale of some site or lattice depends on
+
+    std::size_t size() const { return lengths.size(); }
+    // Of one sweep of four chains, as Operator::cost counts it.
+    double sweep_cost() const;
+};
+
+std::expected<Problem, std::string> prepare(SiteModel model, SiteStanding standing);
+
+} // namespace bip::sites

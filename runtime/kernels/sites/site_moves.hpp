@@ -1,0 +1,257 @@
+// Moves of one site, in four chains at once. As a function of its change δ, the site's log density is
+//
+//     slope · δ − curvature · δ² / 2 + Σ log law(rates[k] · (value + δ − anchors[k])).
+//
+// Each site also carries a slack ~ Exp(1): the depth of its slice below the density. A move that keeps the
+// slice's height, and has no preferred direction, needs no random number and no rejection.
+#pragma once
+
+#include "runtime/kernels/sites/problem.hpp"
+
+#include <bit>
+#include <numbers>
+
+namespace bip::sites {
+
+struct Site {
+    Quad value;
+    Quad slack;
+};
+
+template <std::size_t count>
+struct Surroundings {
+    Quad slope;
+    Quad curvature;
+    std::array<Quad, count> anchors;
+    std::array<Quad, count> rates; // all of one size
+    Support bounds;
+};
+
+// Keeps an unseen site's slice finite.
+inline constexpr double least_curvature = 1e-280;
+
+struct Interval {
+    Quad lower;
+    Quad upper;
+
+    // To where curvature · δ² / 2 − slope · δ ≤ slack. No digits cancel in these forms of the roots.
+    void cut(Quad slope, Quad curvature, Quad reciprocal, Quad slack) {
+        const Quad sum = magnitude(slope) + root(slope * slope + 2 * curvature * slack);
+        const Quad far = sum * reciprocal;
+        const Quad near = 2 * slack / sum;
+        lower = greater(lower, slope > 0 ? -near : -far);
+        upper = lesser(upper, slope > 0 ? far : near);
+    }
+};
+
+template <std::size_t count>
+void sort_lanes(std::array<Quad, count>& values) {
+    for (std::size_t pass = 0; pass < count; ++pass)
+        for (std::size_t k = pass % 2; k + 1 < count; k += 2) {
+            const Quad least = lesser(values[k], values[k + 1]);
+            values[k + 1] = greater(values[k], values[k + 1]);
+            values[k] = least;
+        }
+}
+
+// For Laplace's law with this rate. The slice is an interval, and the site goes to its mirror image in that,
+// or, if `fresh` is given, to a uniform point of a new slice. The potential is the greatest of count + 1
+// parabolas, one for each gap between the anchors, so its slice is the intersection of theirs.
+template <std::size_t count>
+Site across_slice(Site site, const Surroundings<count>& around, Quad rate, const Randoms* fresh) {
+    if (fresh != nullptr)
+        site.slack = each_lane([&](std::size_t lane) { return (*fresh)[lane]->exponential(); });
+    std::array<Quad, count> kinks;
+    Quad here{};      // Σ |kink|
+    Quad intercept{}; // of the line that Σ |δ − kink| follows in a gap
+    for (std::size_t k = 0; k < count; ++k) {
+        kinks[k] = around.anchors[k] - site.value;
+        here += magnitude(kinks[k]);
+        intercept += kinks[k];
+    }
+    sort_lanes(kinks);
+    const Quad curvature = around.curvature + least_curvature;
+    const Quad reciprocal = 1 / curvature;
+    Interval slice{around.bounds.lower - site.value, around.bounds.upper - site.value};
+    for (std::size_t gap = 0; gap <= count; ++gap) {
+        const double incline = 2 * static_cast<double>(gap) - count;
+        slice.cut(around.slope - rate * incline, curvature, reciprocal,
+                  site.slack + rate * greater(here - intercept, Quad{}));
+        if (gap < count)
+            intercept -= 2 * kinks[gap];
+    }
+    Quad change = slice.lower + slice.upper;
+    if (fresh != nullptr)
+        change = slice.lower + (slice.upper - slice.lower) *
+                                   each_lane([&](std::size_t lane) { return (*fresh)[lane]->uniform(); });
+    Quad there{};
+    for (const Quad kink : kinks)
+        there += magnitude(change - kink);
+    const Quad rise = change * (curvature * change / 2 - around.slope) + rate * (there - here);
+    return {lesser(greater(site.value + change, everywhere(around.bounds.lower)),
+                   everywhere(around.bounds.upper)),
+            greater(site.slack - rise, everywhere(1e-20))};
+}
+
+template <std::size_t count>
+std::array<Quad, count> log_densities(const StandardLaw& law, const std::array<Quad, count>& points) {
+    const auto numbers = std::bit_cast<std::array<double, count * lanes>>(points);
+    std::array<double, count * lanes> terms;
+    law.log_densities(numbers, terms);
+    return std::bit_cast<std::array<Quad, count>>(terms);
+}
+
+// Metropolis moves, for any law.
+template <std::size_t count>
+class Metropolis {
+public:
+    Metropolis(Site site, const Surroundings<count>& around, const Shape& shape)
+        : site_(site), start_(site.value), around_(around), shape_(shape),
+          log_prior_(log_prior_at(site.value)) {}
+
+    Site site() const { return site_; }
+
+    // Finds a point near the mode, and about the precision there. Neither depends on the site's own value.
+    void aim() {
+        const Quad pull = around_.slope + around_.curvature * start_;
+        for (int pass = 0; pass < (shape_.softening > 0 ? 3 : 1); ++pass) {
+            Quad sum = pull;
+            precision_ = around_.curvature + least_curvature;
+            for (std::size_t k = 0; k < count; ++k) {
+                const Quad rate = around_.rates[k];
+                const Quad distance = pass == 0 ? Quad{} : rate * (centre_ - peak(k));
+                const Quad weight = rate * rate / (shape_.variance + shape_.softening * distance * distance);
+                sum += weight * peak(k);
+                precision_ += weight;
+            }
+            centre_ = sum / precision_;
+        }
+    }
+
+    void reflect() { try_value(2 * centre_ - site_.value); }
+
+    // A random step, or a reflection that exchanges two of the factors' peaks.
+    void wander(const Randoms& randoms) {
+        site_.slack = each_lane([&](std::size_t lane) { return randoms[lane]->exponential(); });
+        try_value(each_lane([&](std::size_t lane) {
+            Random& random = *randoms[lane];
+            const std::uint64_t bits = random.bits();
+            if (count < 2 || bits % 2 == 0)
+                return site_.value[lane] +
+                       (bits % 8 < 2 ? 6 : 2) * random.normal() / std::sqrt(precision_[lane]);
+            const auto place = [&](std::size_t k) { return k < count ? peak(k)[lane] : likeliest(lane); };
+            return place((bits >> 8U & 0xFFFFU) % (count + 1)) + place((bits >> 32U) % (count + 1)) -
+                   site_.value[lane];
+        }));
+    }
+
+    // For a site whose prior is the law itself: an independent proposal from the law or from the likelihood.
+    // It alone enters and leaves an atom, and it crosses from a pole to the data's value in one step.
+    void leap(const Randoms& randoms) {
+        const Quad strength = around_.curvature * shape_.variance;
+        const Quad chance =
+            strength > 1e-200 ? 0.1 + 0.8 * strength / (1 + strength) : Quad{}; // of the likelihood
+        const Quad proposal = each_lane([&](std::size_t lane) {
+            Random& random = *randoms[lane];
+            return random.uniform() < chance[lane]
+                       ? likeliest(lane) + random.normal() / std::sqrt(around_.curvature[lane])
+                       : shape_.law->draw(random);
+        });
+        const Quad log_prior = log_prior_at(proposal);
+        const Quad gain = log_likelihood(proposal) - log_likelihood(site_.value);
+        for (std::size_t lane = 0; lane < lanes; ++lane) {
+            const double log_ratio = gain[lane] +
+                                     log_excess(lane, chance[lane], site_.value[lane], log_prior_[lane]) -
+                                     log_excess(lane, chance[lane], proposal[lane], log_prior[lane]);
+            if (std::isfinite(log_prior[lane]) && log_ratio > -randoms[lane]->exponential()) {
+                site_.value[lane] = proposal[lane];
+                log_prior_[lane] = log_prior[lane];
+            }
+        }
+    }
+
+private:
+    Quad peak(std::size_t k) const { return around_.anchors[k] + shape_.middle / around_.rates[k]; }
+    double likeliest(std::size_t lane) const {
+        return start_[lane] + around_.slope[lane] / around_.curvature[lane];
+    }
+
+    Quad log_likelihood(Quad value) const {
+        const Quad change = value - start_;
+        return change * (around_.slope - around_.curvature * change / 2);
+    }
+
+    Quad log_prior_at(Quad value) const {
+        constexpr std::size_t padded = std::max((count + 1) / 2 * 2, 2UZ); // the laws take eight at a time
+        std::array<Quad, padded> points;
+        points.fill(everywhere(shape_.middle + 1));
+        for (std::size_t k = 0; k < count; ++k)
+            points[k] = around_.rates[k] * (value - around_.anchors[k]);
+        const std::array<Quad, padded> terms = log_densities(*shape_.law, points);
+        Quad sum{};
+        for (std::size_t k = 0; k < count; ++k)
+            sum += terms[k];
+        return sum;
+    }
+
+    // The logarithm of `leap`'s proposal density over the law's.
+    double log_excess(std::size_t lane, double chance, double value, double log_prior) const {
+        if (chance == 0 || (shape_.has_atom && value == 0))
+            return std::log1p(-chance);
+        const double distance = value - likeliest(lane);
+        const double curvature = around_.curvature[lane];
+        const double exponent = -curvature * distance * distance / 2 - log_prior;
+        const double height = chance * std::sqrt(curvature / (2 * std::numbers::pi));
+        return exponent > 0 ? exponent + std::log(height + (1 - chance) * std::exp(-exponent))
+                            : std::log(1 - chance + height * std::exp(exponent));
+    }
+
+    // The proposal must be symmetric. It is taken if it lies in the slice, whose height is then kept.
+    void try_value(Quad value) {
+        const Quad log_prior = log_prior_at(value);
+        const Quad slack =
+            site_.slack + (log_prior - log_prior_) + (log_likelihood(value) - log_likelihood(site_.value));
+        auto is_taken =
+            slack > 0 && slack < HUGE_VAL && value >= around_.bounds.lower && value <= around_.bounds.upper;
+        if (shape_.has_atom)
+            is_taken = is_taken && value != 0 && site_.value != 0;
+        site_ = {is_taken ? value : site_.value, is_taken ? slack : site_.slack};
+        log_prior_ = is_taken ? log_prior : log_prior_;
+    }
+
+    Site site_;
+    Quad start_;
+    const Surroundings<count>& around_;
+    const Shape& shape_;
+    Quad log_prior_;
+    Quad centre_{};
+    Quad precision_{};
+};
+
+// `fresh` is given if the slack is to be drawn again. A site that is not free makes one reversible move,
+// which its lattice may then refuse.
+template <std::size_t count>
+Site moved(Site site, const Surroundings<count>& around, const Shape& shape, const Randoms* fresh,
+           bool is_free) {
+    if (shape.kind == Shape::Kind::laplace && count > 0)
+        return across_slice(site, around, shape.rate * magnitude(around.rates[0]), fresh);
+    if (shape.kind == Shape::Kind::normal) {
+        Surroundings<0> merged{.slope = around.slope, .curvature = around.curvature, .bounds = around.bounds};
+        for (std::size_t k = 0; k < count; ++k) {
+            merged.curvature += around.rates[k] * around.rates[k];
+            merged.slope += around.rates[k] * around.rates[k] * (around.anchors[k] - site.value);
+        }
+        return across_slice(site, merged, Quad{}, fresh);
+    }
+    Metropolis moves(site, around, shape);
+    moves.aim();
+    if (fresh == nullptr || is_free)
+        moves.reflect();
+    if (fresh != nullptr)
+        moves.wander(*fresh);
+    if (fresh != nullptr && is_free)
+        moves.leap(*fresh);
+    return moves.site();
+}
+
+} // namespace bip::sites
