@@ -378,9 +378,16 @@ Exit dispatch(int count, char** words, Network* network) {
     add_check_options(*check, checking);
     add_run_options(*run, running);
     if (cluster) {
-        running.cluster = &*cluster;
-        running.options.threads =
+        const std::size_t threads =
             std::clamp(std::thread::hardware_concurrency() / network->on_this_machine(), 1UZ, usable_cores());
+        running.cluster = &*cluster;
+        running.options.threads = threads;
+        for (auto& [command, arguments] : studying) {
+            if (arguments.kind == StudyKind::calibrate) {
+                arguments.cluster = &*cluster;
+                arguments.threads = threads;
+            }
+        }
     }
     eval->add_option("EXPR", expression,
                      "An expression in the model's names; put -- before one that starts with a minus")

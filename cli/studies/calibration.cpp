@@ -62,10 +62,7 @@ double central_share(std::span<const std::size_t> ranks) {
 
 } // namespace
 
-Findings calibration_findings(const Study& study, const StudyArguments& arguments) {
-    CalibrationRequest request;
-    request.replicates = arguments.replicates.value_or(request.replicates);
-    request.false_alarm_rate = arguments.false_alarm_rate.value_or(request.false_alarm_rate);
+Findings calibration_findings(const Study& study, const CalibrationRequest& request) {
     const Calibration result = calibrate(study, request);
     const std::size_t count = result.quantities.front().ranks.size();
 
@@ -91,7 +88,7 @@ Findings calibration_findings(const Study& study, const StudyArguments& argument
         "{}\nA right sampler fails with a chance of at most {}, over all {} quantities; seed {}\n",
         result.is_uniform ? "uniform: the ranks show no fault in the sampler"
                           : "NOT uniform: the draws do not follow the posterior",
-        request.false_alarm_rate, result.quantities.size(), arguments.seed);
+        request.false_alarm_rate, result.quantities.size(), study.effort.seed);
     return findings;
 }
 

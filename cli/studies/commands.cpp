@@ -7,6 +7,7 @@
 #include "cli/studies/findings.hpp"
 #include "cli/terminal.hpp"
 #include "compiler/fault.hpp"
+#include "runtime/cluster/cluster.hpp"
 
 #include <fmt/core.h>
 
@@ -15,7 +16,9 @@ namespace {
 
 using namespace studies;
 
-Findings findings_of(const Model& model, const Certificate& certificate, const StudyArguments& arguments) {
+Findings findings_of(const Problem& problem, const Certificate& certificate,
+                     const StudyArguments& arguments) {
+    const Model& model = problem.compilation.model;
     ProgressDisplay display;
     const InterruptScope interrupts(arguments.at_prompt ? SecondInterrupt::is_ignored
                                                         : SecondInterrupt::ends_process);
@@ -31,10 +34,15 @@ Findings findings_of(const Model& model, const Certificate& certificate, const S
 
     Effort effort{.threads = arguments.threads, .seed = arguments.seed};
     effort.draws = arguments.draws.value_or(arguments.kind == StudyKind::calibrate ? 64 : effort.draws);
+    CalibrationRequest calibration;
+    calibration.replicates = arguments.replicates.value_or(calibration.replicates);
+    calibration.false_alarm_rate = arguments.false_alarm_rate.value_or(calibration.false_alarm_rate);
+    if (arguments.kind == StudyKind::calibrate && arguments.cluster != nullptr)
+        arguments.cluster->share(problem, arguments.sampler, effort, calibration);
     Study study = study_of(model, effort, arguments.sampler);
     study.progress = progress;
     if (arguments.kind == StudyKind::calibrate)
-        return calibration_findings(study, arguments);
+        return calibration_findings(study, calibration);
     return (arguments.kind == StudyKind::stability ? stability_findings
                                                    : refinement_findings)(study, arguments, certificate);
 }
@@ -84,7 +92,7 @@ Exit study_problem(Problem& problem, const StudyArguments& arguments) {
     if (!certificate->admits_sampling() && !arguments.force)
         return refuse_to_sample(*certificate, sources, arguments.at_prompt);
     try {
-        Findings findings = findings_of(problem.compilation.model, *certificate, arguments);
+        Findings findings = findings_of(problem, *certificate, arguments);
         if (!certificate->admits_sampling()) {
             findings.doubts.reasons.emplace_back("made with --force: this may describe no posterior at all");
             if (findings.figure)

@@ -31,6 +31,7 @@ struct StudyArguments {
     std::optional<std::size_t> draws;
     std::optional<std::string> sampler;
     std::optional<std::filesystem::path> svg;
+    Cluster* cluster = nullptr; // under bip-mpi
     bool json = false;
     bool force = false;
     bool quiet = false;

@@ -3,7 +3,7 @@
 
 #include "cli/plot/figure.hpp"
 #include "cli/studies/commands.hpp"
-#include "runtime/studies/study.hpp"
+#include "runtime/studies/calibration.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -23,6 +23,6 @@ Findings stability_findings(const Study& study, const StudyArguments& arguments,
                             const Certificate& certificate);
 Findings refinement_findings(const Study& study, const StudyArguments& arguments,
                              const Certificate& certificate);
-Findings calibration_findings(const Study& study, const StudyArguments& arguments);
+Findings calibration_findings(const Study& study, const CalibrationRequest& request);
 
 } // namespace bip::studies

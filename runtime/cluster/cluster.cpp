@@ -10,6 +10,11 @@ namespace {
 
 using namespace cluster;
 
+void require_done(Reader& reply, std::size_t rank) {
+    if (reply.take<Reply>() == Reply::failed)
+        throw std::runtime_error(fmt::format("rank {}: {}", rank, reply.take<std::string>()));
+}
+
 class RankRounds final : public Rounds {
 public:
     RankRounds(Network& network, const Target& target, std::uint64_t seed, Workers& workers, CpuMeter& meter)
@@ -67,8 +72,7 @@ private:
         for (std::size_t rank = 1; rank < used; ++rank) {
             Reader reply(network_.receive(rank));
             attempt([&] {
-                if (reply.take<Reply>() == Reply::failed)
-                    throw std::runtime_error(fmt::format("rank {}: {}", rank, reply.take<std::string>()));
+                require_done(reply, rank);
                 const Share share = share_of(rank, chains.size());
                 meter_.add(reply.take<double>());
                 std::ranges::move(reply.take<std::vector<Chain>>(), chains.subspan(share.first).begin());
@@ -86,6 +90,15 @@ private:
     std::unique_ptr<Rounds> own_;
 };
 
+Job job_of(const Problem& problem, const SamplingChoices& choices, std::size_t threads) {
+    const Sources& sources = problem.request.sources;
+    Job job{problem.path, sources.front().text, model_hash(problem.compilation.model), {}, choices,
+            threads,      allowed_hosts()};
+    for (const std::uint32_t source : problem.request.assignments)
+        job.assignments.push_back(sources[source].text);
+    return job;
+}
+
 void tell_all(Network& network, const Message& message) {
     for (std::size_t rank = 1; rank < network.ranks(); ++rank)
         network.send(rank, message);
@@ -94,16 +107,31 @@ void tell_all(Network& network, const Message& message) {
 } // namespace
 
 Cluster::~Cluster() {
+    for (; replies_due_ > 0; --replies_due_)
+        network_->receive(network_->ranks() - replies_due_);
     tell_all(*network_, message_of(Order::end));
 }
 
 void Cluster::brief(const Problem& problem, const SamplingChoices& choices, std::size_t threads) {
-    const Sources& sources = problem.request.sources;
-    Job job{problem.path, sources.front().text, model_hash(problem.compilation.model), {}, choices,
-            threads,      allowed_hosts()};
-    for (const std::uint32_t source : problem.request.assignments)
-        job.assignments.push_back(sources[source].text);
-    tell_all(*network_, message_of(Order::job, job));
+    tell_all(*network_, message_of(Order::job, job_of(problem, choices, threads)));
+}
+
+void Cluster::share(const Problem& problem, const std::optional<std::string>& sampler,
+                    const studies::Effort& effort, studies::CalibrationRequest& request) {
+    tell_all(*network_, message_of(Order::calibrate, job_of(problem, {sampler}, effort.threads), effort,
+                                   request.replicates));
+    request.parts = network_->ranks();
+    replies_due_ = network_->ranks() - 1;
+    request.other_shares = [this] {
+        std::vector<studies::ReplicateShare> shares;
+        while (replies_due_ > 0) {
+            const std::size_t rank = network_->ranks() - replies_due_--;
+            Reader reply(network_->receive(rank));
+            require_done(reply, rank);
+            shares.push_back(reply.take<studies::ReplicateShare>());
+        }
+        return shares;
+    };
 }
 
 std::unique_ptr<Rounds> Cluster::rounds(const Target& target, std::uint64_t seed, Workers& workers,

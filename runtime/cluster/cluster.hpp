@@ -4,6 +4,7 @@
 #include "runtime/cluster/network.hpp"
 #include "runtime/problem.hpp"
 #include "runtime/run/rounds.hpp"
+#include "runtime/studies/calibration.hpp"
 
 namespace bip {
 
@@ -21,8 +22,13 @@ public:
     std::unique_ptr<Rounds> rounds(const Target& target, std::uint64_t seed, Workers& workers,
                                    CpuMeter& meter) override;
 
+    // The other ranks begin their shares of the request's replicates, which it will then ask them for.
+    void share(const Problem& problem, const std::optional<std::string>& sampler,
+               const studies::Effort& effort, studies::CalibrationRequest& request);
+
 private:
     Network* network_;
+    std::size_t replies_due_ = 0; // from the last ranks
 };
 
 // serve.cpp: what each other rank does, until rank 0's Cluster ends.

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "runtime/problem.hpp"
+#include "runtime/studies/calibration.hpp"
 
 #include <bit>
 
@@ -11,9 +12,9 @@ namespace bip::cluster {
 using Message = std::vector<double>;
 
 // A message's first number. `job` and `end` get no reply.
-enum class Order { job, start, advance, end };
+enum class Order { job, start, advance, calibrate, end };
 
-// A reply's first number. After a failure comes its text; otherwise the CPU seconds, then the results.
+// A reply's first number. After a failure comes its text; otherwise the results.
 enum class Reply { done, failed };
 
 struct Job {
@@ -56,6 +57,10 @@ public:
             all(record.seed, record.first, record.count);
         else if constexpr (std::is_same_v<Plain, Parcel>)
             all(record.count, record.states);
+        else if constexpr (std::is_same_v<Plain, studies::Effort>)
+            all(record.chains, record.draws, record.threads, record.seed);
+        else if constexpr (std::is_same_v<Plain, studies::Replicate>)
+            all(record.result, record.failure);
         else if constexpr (std::is_same_v<Plain, Round>)
             all(record.number, record.draws, record.thinning, record.warm_up);
         else

@@ -50,6 +50,17 @@ private:
     PlannedRun planned_;
 };
 
+Message calibration_share(Reader& reader, const Network& network) {
+    const auto job = reader.take<Job>();
+    const auto effort = reader.take<studies::Effort>();
+    const Problem problem = problem_of(job);
+    studies::Doubts doubts; // rank 0 has the same
+    return message_of(Reply::done,
+                      replicate_share(study_of(problem.compilation.model, effort, job.choices.sampler),
+                                      reader.take<std::size_t>(), network.own_rank(), network.ranks(),
+                                      doubts));
+}
+
 } // namespace
 
 // A job that cannot be planned is reported in answer to the next order.
@@ -64,6 +75,8 @@ void serve_rank_zero(Network& network) {
         try {
             if (order == Order::job)
                 server.emplace(reader.take<Job>());
+            else if (order == Order::calibrate)
+                reply = calibration_share(reader, network);
             else if (server)
                 reply = server->answer(order, reader);
         } catch (const std::exception& error) {

@@ -118,11 +118,6 @@ private:
     std::mutex discretiser_;
 };
 
-struct Replicate {
-    std::vector<double> result; // empty if it failed
-    std::string failure;
-};
-
 // Whether a replicate fails or mixes depends on its data alone, so the others' ranks are still uniform.
 void note_lapses(std::span<const Replicate> replicates, Doubts& doubts) {
     const auto has_failed = [](const Replicate& replicate) { return replicate.result.empty(); };
@@ -148,32 +143,29 @@ void note_lapses(std::span<const Replicate> replicates, Doubts& doubts) {
 
 } // namespace
 
-Calibration calibrate(const Study& study, const CalibrationRequest& request) {
+ReplicateShare replicate_share(const Study& study, std::size_t count, std::size_t part, std::size_t parts,
+                               Doubts& doubts) {
     if (study.model.likelihoods.empty())
         fail("this model has no data to simulate", "add an `observe` line");
     for (const Observation& observation : study.discrete->observations)
         if (observation.variable.has_potential)
             fail(observation.span, "data cannot be simulated from a potential, so it cannot be calibrated",
                  "state the data's law instead");
-    Calibration result{.quantities = {{"log likelihood"}}};
     const std::vector<Probe> probes = probes_of(study.model, *study.discrete, probe_entries);
-    for (const Probe& probe : probes)
-        for (const std::string& label : probe.labels)
-            result.quantities.push_back({label});
     Replicator replicate(study, probes,
-                         study.discrete->prior_terms.empty()
-                             ? Matrix()
-                             : sampled_truths(study, probes, request.replicates, result.doubts));
+                         study.discrete->prior_terms.empty() ? Matrix()
+                                                             : sampled_truths(study, probes, count, doubts));
 
-    std::vector<Replicate> replicates(request.replicates);
+    ReplicateShare replicates((count + parts - 1 - part) / parts);
     std::atomic<std::size_t> done = 0;
     const auto show = [&] {
         study.progress(static_cast<double>(done) / static_cast<double>(replicates.size()),
-                       fmt::format("{} of {} replicates", done.load(), replicates.size()));
+                       fmt::format("{} of {} replicates", std::min(done * parts, count), count));
     };
     Workers(study.effort.threads).each(replicates.size(), [&](std::size_t number, std::size_t worker) {
         try {
-            replicates[number].result = replicate(number, [&] { worker == 0 ? show() : void(); });
+            replicates[number].result =
+                replicate(part + number * parts, [&] { worker == 0 ? show() : void(); });
         } catch (const Fault& fault) {
             replicates[number].failure = fault.what();
         } catch (const std::runtime_error& error) {
@@ -181,7 +173,22 @@ Calibration calibrate(const Study& study, const CalibrationRequest& request) {
         }
         ++done;
     });
+    return replicates;
+}
+
+Calibration calibrate(const Study& study, const CalibrationRequest& request) {
+    Calibration result{.quantities = {{"log likelihood"}}};
+    std::vector<ReplicateShare> shares{
+        replicate_share(study, request.replicates, 0, request.parts, result.doubts)};
+    if (request.parts > 1)
+        shares.append_range(request.other_shares());
+    std::vector<Replicate> replicates(request.replicates);
+    for (std::size_t number = 0; number < replicates.size(); ++number)
+        replicates[number] = shares.at(number % request.parts).at(number / request.parts);
     note_lapses(replicates, result.doubts);
+    for (const Probe& probe : probes_of(study.model, *study.discrete, probe_entries))
+        for (const std::string& label : probe.labels)
+            result.quantities.push_back({label});
 
     for (const Replicate& one : replicates)
         for (std::size_t i = 0; i + 1 < one.result.size(); ++i)

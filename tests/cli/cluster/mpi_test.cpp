@@ -46,6 +46,14 @@ TEST_CASE("any number of ranks gives the draws of one process") {
     CHECK(shell.draws("many") == shell.draws("one"));
 }
 
+TEST_CASE("calibration gives the same result on any number of ranks") {
+    const ModelShell shell;
+    const std::string words = "calibrate m.bip --set n=3 --seed 1 --replicates 20 --json";
+    const Outcome one = shell.bip(words);
+    CHECK_THAT(one.out, Contains("\"uniform\":true"));
+    CHECK(shell.command(on_ranks(3) + words).out == one.out);
+}
+
 TEST_CASE("a lost rank ends the job, which resumes on other ranks") {
     const ModelShell shell;
     shell.write("rank", fmt::format("[ $OMPI_COMM_WORLD_RANK = 1 ] && echo $$ > pid\nexec {}-mpi \"$@\"\n",
