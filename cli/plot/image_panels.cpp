@@ -23,16 +23,29 @@ Values ends_of(Values values, double tail = 0) {
     return values.empty() ? values : Values{quantile(values, tail), quantile(values, 1 - tail)};
 }
 
+// Outwards, to the second or third digit of its length, so that a value of 0.9998 gets a tick at 1.
+Range rounded(Range range) {
+    range = with_length(range);
+    const double step = std::pow(10, std::floor(std::log10((range.high - range.low) / 3)) - 1);
+    const Range wider{step * std::floor(range.low / step + 1e-6), step * std::ceil(range.high / step - 1e-6)};
+    return std::isfinite(wider.high - wider.low) ? wider : Range{-1e300, 1e300};
+}
+
 // Values that come near 0 are shown from there.
 Range range_of(const Values& values) {
     const Values ends = ends_of(values);
     if (ends.empty())
         return {};
-    return with_length({ends[0] > 0 && ends[0] < 0.15 * ends[1] ? 0 : ends[0], ends[1]});
+    return rounded({ends[0] > 0 && ends[0] < 0.15 * ends[1] ? 0 : ends[0], ends[1]});
 }
 
 Values less(const Values& values, const Values& others) {
     return std::views::zip_transform(std::minus(), values, others) | std::ranges::to<Values>();
+}
+
+Axis axis_over(const Values& edges, const std::string& label) {
+    const bool counts = std::abs(edges[0] - 0.5) < 1e-9 && std::abs(edges[1] - 1.5) < 1e-9;
+    return {label, Range{edges.front(), edges.back()}, counts};
 }
 
 struct Heading {
@@ -42,12 +55,11 @@ struct Heading {
 
 Panel panel_of(Heading heading, const Places& places, Values values, Range range,
                Palette palette = Palette::values) {
-    const Range across{places.x.front(), places.x.back()};
-    const Range up{places.y.front(), places.y.back()};
-    const double aspect = places.is_to_scale ? (up.high - up.low) / (across.high - across.low) : 1;
+    const double aspect =
+        places.is_to_scale ? (places.y.back() - places.y.front()) / (places.x.back() - places.x.front()) : 1;
     return {.title = std::move(heading.title),
-            .x = {places.label, across},
-            .y = {places.y_label, up},
+            .x = axis_over(places.x, places.label),
+            .y = axis_over(places.y, places.y_label),
             .image =
                 Image{places.x.size() - 1, std::move(values), range, palette,
                       std::isfinite(aspect) ? std::clamp(aspect, 0.125, 8.0) : 1, std::move(heading.part)}};
@@ -60,15 +72,17 @@ Panel difference_panel(Heading heading, const Places& places, Values values) {
     double squares = 0;
     for (const double value : values)
         squares += value * value / static_cast<double>(values.size());
-    Panel panel = panel_of(std::move(heading), places, std::move(values), with_length({-reach, reach}),
+    Panel panel = panel_of(std::move(heading), places, std::move(values), rounded({-reach, reach}),
                            Palette::differences);
     panel.note = std::isfinite(squares) ? fmt::format("rms {:.2g}", std::sqrt(squares)) : "";
     return panel;
 }
 
+// From 0, so that an even width does not show its Monte Carlo error as a pattern.
 Panel width_panel(const Places& places, const Band& band) {
     Values widths = less(band.q95, band.q05);
-    const Range range = range_of(widths);
+    const Values ends = ends_of(widths, 0.001);
+    const Range range = rounded({0, ends.empty() || ends[1] == 0 ? 1 : ends[1]});
     return panel_of({"width", "width of the 90% band"}, places, std::move(widths), range, Palette::widths);
 }
 

@@ -93,7 +93,7 @@ private:
 
     // It is the same in most figures, so that they line up on a page.
     void make_room_for_bars(double cell) {
-        std::size_t digits = 5;
+        std::size_t digits = 6;
         for (const Panel& panel : figure_->panels)
             digits = std::max(digits, widest(bar_ticks(*panel.image, frame_height_)));
         outer_.right = std::ceil(std::min(

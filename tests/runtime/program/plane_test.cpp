@@ -4,6 +4,7 @@
 #include "runtime/operators/wavelets.hpp"
 #include "runtime/program/plane_numerics.hpp"
 #include "tests/support/model_text.hpp"
+#include "tests/support/sampled.hpp"
 
 #include <catch2/catch.hpp>
 #include <fmt/format.h>
@@ -149,6 +150,35 @@ TEST_CASE("Gaussian priors in the plane have their covariances") {
                         "u([0.1, 0.1]) - u([0.1, 0.9])")(0, 0) == Approx(15.0 / 32));
     CHECK(covariance_of("differences(T, normal(), [3, 4], level = normal(0, 5))", "integral(u) / 2")(0, 0) ==
           Approx(25));
+}
+
+// A density exp(−V) on a cone, with V(cu) = c V(u), gives V the mean that is the cone's dimension.
+TEST_CASE("total variation in the plane has its mean, also when it is cut off at 0") {
+    const std::string inner = "sum(abs(c[2:3, :] - c[1:2, :])) + sum(abs(c[:, 2] - c[:, 1]))";
+    const std::string border = " + sum(abs(c[[1, 3], :])) + sum(abs(c))";
+    for (const auto& [law, variation, dimension] :
+         {std::tuple{"differences(D, laplace(0, 2), [3, 2])", inner + border, 6.0},
+          {"truncated(differences(D, laplace(0, 2), [3, 2]), 0, inf)", inner + border, 6.0},
+          {"differences(D, laplace(0, 2), [3, 2], level = normal())", inner, 5.0}}) {
+        INFO(law);
+        const Result<Target> target =
+            planned(fmt::format("prior u ~ {}\nlet c = cells(u, [3, 2])\nobserve 0 ~ normal(integral(u), "
+                                "1e6)\nreport V = ({}) / 2\n{}",
+                                law, variation, definitions));
+        REQUIRE(target);
+        for (const std::uint64_t seed : {1, 2})
+            CHECK(worst_score(last_report(*target, 1000, seed), std::array{Estimate{dimension}}) < 4);
+    }
+}
+
+// With jumps of mean 1, it is the rate times the area below and to the left of the point.
+TEST_CASE("a compound Poisson sheet has its mean") {
+    const Result<Target> target = planned("prior u ~ levy(D, compound_poisson(0.5, normal(1, 0.5)), 4)\n"
+                                          "observe 0 ~ normal(u([2, 0]), 1e6)\n"
+                                          "report r = [u([2.5, 0]), integral(u)]\n" +
+                                          definitions);
+    REQUIRE(target);
+    CHECK(worst_score(last_report(*target, 500, 1), std::array{Estimate{1.5}, Estimate{8}}) < 4);
 }
 
 TEST_CASE("convolution, integral equations and heat flow in the plane") {
