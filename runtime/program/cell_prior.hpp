@@ -23,4 +23,7 @@ struct CellPrior {
     std::function<Value(const Value& cells)> latent_of;
 };
 
+// differences.cpp: the term of a prior that takes away the density of a latent's normal law, a mere stand-in.
+Value without_stand_in(const EntryLaws& laws, const Value& latent);
+
 } // namespace bip

@@ -141,7 +141,7 @@ Value latent_between(Discretiser& discretiser, const Node& node, Support bounds,
     fix_if_constant(own.standard, node, "the law has no probability between these bounds");
     const Value latent = discretiser.new_latent(own, span);
     Value values = add(centre, multiply(width, latent));
-    std::vector<Value> terms{multiply(filled(-1), log_densities(own.standard, latent))};
+    std::vector<Value> terms{without_stand_in(own.standard, latent)};
     if (!layout.is_one_level())
         terms.push_back(
             log_densities(steps.standard, layout.differences_of(values), steps.location, steps.scale));
@@ -187,6 +187,14 @@ Value cells_between(Discretiser& discretiser, const Node& law, Support bounds, S
 }
 
 } // namespace
+
+// Far out, the true density would be lost in the rounding of the two that cancel, and a chain that landed
+// there would stay. So past a million standard deviations, the normal tail is kept.
+Value without_stand_in(const EntryLaws& laws, const Value& latent) {
+    constexpr double farthest = 1e6;
+    return entrywise("min",
+                     {multiply(filled(-1), log_densities(laws, latent)), filled(farthest * farthest / 2)});
+}
 
 Field differences(Discretiser& discretiser, const Node& node) {
     return Layout(discretiser, node).field_of(node.type.domain, cell_values(discretiser, node));

@@ -104,7 +104,7 @@ Value lattice_cells(Discretiser& discretiser, const CellLattice& lattice, const 
         return prior.cells;
     const OperatorRef differences = sparse_operator(lattice.differences());
     if (!standard.is_normal())
-        prior.terms = {multiply(filled(-1), log_densities(white.standard, noise)),
+        prior.terms = {without_stand_in(white.standard, noise),
                        log_densities(law.standard, mapped(differences, coloured))};
     discretiser.prior_terms.append_range(prior.terms);
     for (Value made = coloured; made != noise; made = made->inputs.front())

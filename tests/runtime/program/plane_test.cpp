@@ -161,13 +161,16 @@ TEST_CASE("total variation in the plane has its mean, also when it is cut off at
           {"truncated(differences(D, laplace(0, 2), [3, 2]), 0, inf)", inner + border, 6.0},
           {"differences(D, laplace(0, 2), [3, 2], level = normal())", inner, 5.0}}) {
         INFO(law);
-        const Result<Target> target =
-            planned(fmt::format("prior u ~ {}\nlet c = cells(u, [3, 2])\nobserve 0 ~ normal(integral(u), "
-                                "1e6)\nreport V = ({}) / 2\n{}",
-                                law, variation, definitions));
-        REQUIRE(target);
-        for (const std::uint64_t seed : {1, 2})
-            CHECK(worst_score(last_report(*target, 1000, seed), std::array{Estimate{dimension}}) < 4);
+        const std::string model = fmt::format("prior u ~ {}\nlet c = cells(u, [3, 2])\n"
+                                              "observe 0 ~ normal(integral(u), 1e6)\nreport V = ({}) / 2\n{}",
+                                              law, variation, definitions);
+        for (const char* sampler : {"hmc", "sites"}) {
+            INFO(sampler);
+            const Result<Target> target = planned(model, sampler);
+            REQUIRE(target);
+            for (const std::uint64_t seed : {1, 2})
+                CHECK(worst_score(last_report(*target, 1000, seed), std::array{Estimate{dimension}}) < 4);
+        }
     }
 }
 
