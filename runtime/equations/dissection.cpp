@@ -128,7 +128,7 @@ private:
     }
 
     std::size_t dissect(const Box& box) {
-        constexpr int most_in_a_leaf = 9;
+        constexpr int most_in_a_leaf = 4;
         if (box.length(0) * box.length(1) <= most_in_a_leaf)
             return add_front({box}, {});
         const std::size_t axis = box.length(0) >= box.length(1) ? 0 : 1;

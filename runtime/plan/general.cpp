@@ -44,7 +44,7 @@ Block heavy_tailed_in(const Posterior& posterior, Block block) {
     std::erase_if(block, [&](std::size_t i) {
         const Latent& latent = posterior.model->latents[i];
         const auto lacks_variance = [](const LawRef& law) {
-            return law->survival(300) > law->survival(30) / 99;
+            return law->survival(1e9) > law->survival(1e8) / 99;
         };
         return latent.input->size < 5 || latent.input->size > 512 || std::ranges::contains(increments, i) ||
                std::ranges::none_of(latent.laws.fixed, lacks_variance);

@@ -210,13 +210,25 @@ std::optional<double> greatest_spread(std::span<const Tuning> tunings) {
 }
 
 // No-U-turn paths turn back with the quicker coordinates. Where the density is far from normal, a static path
-// is made to turn the slowest by more than a right angle.
+// is made to turn the slowest by more than a right angle. A great spread is more than warm-up has seen, and
+// comes with stiff places in which a long path of the usual steps would always be rejected.
 void lengthen_paths(std::span<const Tuning> tunings) {
     const Tuning& common = tunings.front();
     const double spread = greatest_spread(tunings).value_or(0);
     double& duration = common.dials->duration;
-    if (spread > 1.4 || std::ranges::any_of(common.bends, [](const Bend& own) { return own.bend != 0; }))
-        duration = std::clamp(2.1 * spread, duration, 4 * duration);
+    if (spread < 1.4 && std::ranges::all_of(common.bends, [](const Bend& own) { return own.bend == 0; }))
+        return;
+    const double excess = std::clamp(spread / 1.7, 1.0, 1.6);
+    duration = std::clamp(2.1 * spread * excess * excess, duration, 4 * duration);
+    common.dials->step /= excess;
+}
+
+// A trial of longer paths is dear. Long ones first wait for the bends, and a known spread makes it needless.
+bool is_trial_due(std::span<const Tuning> tunings, std::size_t round) {
+    const Tuning& common = tunings.front();
+    const bool awaits_bends =
+        round == surveyed_rounds.front() && !common.bends.empty() && common.dials->steps_a_path > 24;
+    return round + 1 < last_round && !awaits_bends && greatest_spread(tunings).value_or(HUGE_VAL) >= 2.5;
 }
 
 // Where paths are short a fit costs more than they do, so it waits for many new secants.
@@ -263,8 +275,7 @@ void pool_tunings(const BlockGraph& graph, std::span<const Tuning> tunings, cons
     if (tally.paths > 0) {
         set_dials(dials, tally, stage);
         if (stage.watches_mixing)
-            set_least_duration(tunings, finished.number + 1 < last_round &&
-                                            !(greatest_spread(tunings).value_or(HUGE_VAL) < 2.5));
+            set_least_duration(tunings, is_trial_due(tunings, finished.number));
         if (stage.surveys && change_coordinates(graph, tunings)) {
             dials.age = dials.directions = dials.secants_fitted = 0;
             dials.least_duration = dials.trial_duration = 0;
