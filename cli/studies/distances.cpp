@@ -16,17 +16,16 @@ using plot::Mark;
 void add_estimates(plot::Panel& panel, std::span<const double> sizes,
                    const std::vector<Jackknifed>& estimates, const std::string& label, std::size_t series) {
     Mark points{.kind = Mark::Kind::points, .colour = plot::series_colour(series), .label = label};
-    Mark strokes{.kind = Mark::Kind::intervals, .colour = points.colour};
+    Mark strokes{.colour = points.colour, .weight = Mark::Weight::light};
     for (const auto& [size, estimate] : std::views::zip(sizes, estimates)) {
         if (estimate.value() < least_distance)
             continue;
         const double reach = std::min(2 * estimate.error() / estimate.value(), 2.0) / std::numbers::ln10;
         points.x.push_back(std::log10(size));
         points.y.push_back(std::log10(estimate.value()));
-        strokes.y.push_back(points.y.back() - reach);
-        strokes.top.push_back(points.y.back() + reach);
+        strokes.x.insert(strokes.x.end(), 3, points.x.back());
+        strokes.y.insert(strokes.y.end(), {points.y.back() - reach, points.y.back() + reach, std::nan("")});
     }
-    strokes.x = points.x;
     panel.marks.insert(panel.marks.end(), {std::move(strokes), std::move(points)});
 }
 

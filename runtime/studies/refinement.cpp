@@ -52,8 +52,10 @@ public:
         std::size_t reference = step * stated;
         while (against_ == Against::modes && is_affordable(step * reference, false)) {
             const double distance = pilot_distance((reference + 2 * step - 1) / (2 * step), reference);
-            const bool is_cheap = stated_target_.sampler == "gaussian" && reference == step * stated;
-            if (distance <= (is_cheap ? 1e-4 : 0.8 * asymptotic_distance))
+            const bool is_exact = stated_target_.sampler == "gaussian";
+            const bool is_hopeless = !is_exact && distance > 0.995;
+            if (is_hopeless ||
+                distance <= (is_exact && reference == step * stated ? 1e-4 : 0.8 * asymptotic_distance))
                 break;
             reference *= step;
         }
@@ -236,8 +238,11 @@ void fit_rate(Refinement& result, const FiniteReference& reference) {
     result.ends_at_zero = result.rungs.back().distance->is_zero();
     if (result.ends_at_zero)
         return;
-    if (points.size() < 2) {
-        reasons.emplace_back("no rate is fitted: that takes two distances below 0.98 that can be trusted");
+    if (points.size() < 2 || points.front().hellinger.value() >= asymptotic_distance) {
+        reasons.push_back(
+            fmt::format("no rate is fitted: that takes two distances that can be trusted, the finer "
+                        "below {}; a larger --reference may give them",
+                        asymptotic_distance));
         return;
     }
     result.law = fit_power_law(points, reference);

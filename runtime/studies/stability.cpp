@@ -153,6 +153,7 @@ bool agree(const Jackknifed& first, const Jackknifed& second) {
     return std::abs(first.value() - second.value()) <= 3 * std::hypot(first.error(), second.error());
 }
 
+// The slope is that of the limit, so distances that are not small are used only to make up three.
 void fit_slope(Stability& result) {
     std::vector<SizedDistance> points;
     std::vector<double> doubtful;
@@ -160,7 +161,7 @@ void fit_slope(Stability& result) {
         if (step.distance.rests_on_few_draws())
             doubtful.push_back(step.size);
         else if (!step.distance.is_zero() &&
-                 step.distance.hellinger.value() < (points.size() < 3 ? 0.9 : 0.3))
+                 step.distance.hellinger.value() < (points.size() < 3 ? 0.9 : 0.05))
             points.push_back({step.size, step.distance.hellinger});
     }
     if (!doubtful.empty())

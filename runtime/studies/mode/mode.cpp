@@ -33,11 +33,12 @@ public:
 
     const StatedDensity& density() const { return landscape_.density(); }
 
-    // Work is counted: about a minute for any one start, and a third of that before no more are begun.
+    // Work is counted: at most about a minute for a start, and a third of that before no more are begun.
     Foothold best(Mode& mode) {
-        const double for_each = std::max(6e10, 5000 * landscape_.gradient_cost());
+        const auto size = static_cast<double>(density().penalties.size());
+        const double for_each = landscape_.gradient_cost() *
+                                std::clamp(6e10 / landscape_.gradient_cost(), 5000.0, 20'000 + 1000 * size);
         const std::size_t most = request_->starts.value_or(density().is_convex ? 1 : most_default_starts);
-        const bool is_large = density().penalties.size() > 2000;
         Foothold best;
         std::vector<double> heights;
         const auto agreeing = [&] {
@@ -57,8 +58,8 @@ public:
                 request_->progress((static_cast<double>(heights.size()) + within) / static_cast<double>(most),
                                    doing);
             };
-            Foothold found = from_start(heights.size(), best, is_large ? 1e-5 : 1e-6, work);
-            if (!is_large && found.rest.value < best.rest.value - same_height)
+            Foothold found = from_start(heights.size(), best, size > 1000 ? 1e-5 : 1e-6, work);
+            if (found.rest.value < best.rest.value - same_height && is_cheap_to_polish(found))
                 landscape_.descend(found, {}, 1e-12, work);
             spent += for_each - work.left;
             heights.push_back(found.rest.value);
@@ -80,6 +81,11 @@ public:
     }
 
 private:
+    static bool is_cheap_to_polish(const Foothold& found) {
+        return found.rest.is_settled && found.rough_values.size() <= 1000 &&
+               std::ssize(found.state) - std::ranges::count(found.state, 0.0) <= 2000;
+    }
+
     // The entries lie `width` times as far from their medians as the prior's do, in normal scores.
     Buffer prior_state(double width, Random& random) {
         for (int tries = 0; tries < 1000; ++tries) {
@@ -185,7 +191,7 @@ bool is_on_differences(const NodeRef& law) {
 void count_zeros(const StatedDensity& density, const DiscreteModel& discrete, const Foothold& found,
                  Mode& mode) {
     const auto count = [&](const std::string& name, std::span<const PenaltyRef> penalties,
-                           const double* values) {
+                           const double* values, double tolerance) {
         for (std::size_t i = 0; i < penalties.size(); ++i) {
             mode.is_regularised = mode.is_regularised || (penalties[i] && penalties[i]->is_regularised());
             if (!penalties[i] || penalties[i]->kink() == 0 || penalties[i]->pole())
@@ -194,18 +200,19 @@ void count_zeros(const StatedDensity& density, const DiscreteModel& discrete, co
                 mode.sparsities.push_back({name});
             Sparsity& sparsity = *std::ranges::find(mode.sparsities, name, &Sparsity::name);
             ++sparsity.count;
-            sparsity.zeros += values[i] == 0 ? 1 : 0;
+            sparsity.zeros += std::abs(values[i]) <= tolerance ? 1 : 0;
         }
     };
     std::size_t first = 0;
     for (const Latent& latent : discrete.latents) {
         count("coordinates of " + latent.unknown,
-              std::span(density.penalties).subspan(first, latent.input->size), &found.state[first]);
+              std::span(density.penalties).subspan(first, latent.input->size), &found.state[first], 0);
         first += latent.input->size;
     }
     first = 0;
     for (const RoughTerm& term : density.rough_terms) {
-        count(term.name, term.penalties, &found.rough_values[first]);
+        count(term.name, term.penalties, std::span(found.rough_values).subspan(first).data(),
+              found.rest.is_settled ? 4 * found.violation : 0);
         first += term.values->size;
     }
 }
