@@ -68,7 +68,7 @@ public:
         const std::size_t least = against_ == Against::modes ? 1 : 2;
         std::vector<std::size_t> ladder;
         std::size_t resolution = resolutions_.halved(reference, reference);
-        if (against_ != Against::grid && resolution > stated)
+        if (against_ != Against::grid && resolutions_.dimension() == 1 && resolution > stated)
             resolution = std::max(resolutions_.halved(resolution, reference), stated);
         for (; resolution >= least && resolution < reference;
              resolution = resolution == 1 ? 0 : resolutions_.halved(resolution, reference))
