@@ -70,6 +70,21 @@ public:
         return result;
     }
 
+    // Line searches shrink to nothing at the edge of a cliff, as `step` makes. If the density is level beside
+    // the point over `width` in this coordinate, this is how far it takes to fall there; otherwise 0.
+    double width_beside_cliff(std::size_t coordinate, double width) {
+        std::vector<double> axis(point_.hyper.size());
+        axis[coordinate] = 1;
+        const auto least_fall = [&] {
+            return point_.log_density - std::max(value_at(axis, width), value_at(axis, -width));
+        };
+        if (!(std::abs(least_fall()) < unit_fall() / 50))
+            return 0;
+        for (int step = 0; step < 100 && least_fall() < unit_fall() / 2; ++step)
+            width *= 2;
+        return width;
+    }
+
 private:
     // A normal log density falls by 1/2 in one standard deviation; far out, rounding would hide that.
     double unit_fall() const { return std::max(0.5, 1e-9 * std::abs(point_.log_density)); }
@@ -116,7 +131,14 @@ Matrix climb_to_mode(HyperPoint& point, const LogDensity& density) {
         frame = product(axes.vectors.view(), frame.view());
     }
 
-    Matrix lower = gram_factor(Matrix(frame.transposed()));
+    const Matrix columns(frame.transposed());
+    Matrix spans(dimension, 2 * dimension);
+    for (std::size_t i = 0; i < dimension; ++i) {
+        std::ranges::copy(columns.row(i), spans.row(i).begin());
+        spans(i, dimension + i) =
+            climber.width_beside_cliff(i, std::sqrt(dot(columns.row(i), columns.row(i))));
+    }
+    Matrix lower = gram_factor(std::move(spans));
     // A direction may have shrunk below the spacing of the numbers.
     for (std::size_t i = 0; i < dimension; ++i)
         lower(i, i) = std::max(lower(i, i), 1e-15 * std::abs(point.hyper[i]) + 1e-150);

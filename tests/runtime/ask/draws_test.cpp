@@ -84,7 +84,8 @@ TEST_CASE("a question sees the very draws of the run, whichever unknowns it name
     CHECK(draws.count() == 600);
     const EntrySummary summary = summarise(draws.entry(0, 0), draws.chains);
     CHECK(summary.mean == Approx(outcome.summaries.back().mean).epsilon(1e-10));
-    CHECK(summary.r_hat == Approx(outcome.summaries.back().r_hat).epsilon(1e-10));
+    // ESS depends on the draws' order. So does R-hat, but its folded ranks turn on the last bits.
+    CHECK(summary.ess_bulk == Approx(outcome.summaries.back().ess_bulk).epsilon(1e-10));
 
     CHECK(
         !draws_of({.quantities = problem.compilation.answers, .run = &kept, .stopped = [] { return true; }}));

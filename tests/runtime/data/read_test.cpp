@@ -229,7 +229,8 @@ TEST_CASE("properties of the readers") {
                 fmt::join(*rc::gen::resize(20, rc::gen::container<std::vector<std::string>>(piece)), ""));
             for (const Result<Data>& data :
                  {formats::read_text(text, "name"), formats::read_json(text, "name")})
-                RC_ASSERT(data.has_value() || data.error().message.starts_with("name"));
+                if (!data)
+                    RC_ASSERT(data.error().message.starts_with("name"));
         }
     });
 }
