@@ -7,7 +7,7 @@ usage="usage: ./build.sh [demo | test | lint | sanitize | package]
   (nothing)  build build/bip, build/bip-mpi and the library
   demo       also check and sample models/deblur.bip
   test       build everything and run the tests
-  lint       run clang-format and clang-tidy
+  lint       run clang-format, clang-tidy, ruff and mypy
   sanitize   run the quick tests under the address and undefined-behaviour sanitizers
   package    make a .deb and a tarball for any x86-64 machine, in build/package"
 
@@ -85,6 +85,18 @@ build() {
     cmake --build "$folder" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$jobs}" "$@"
 }
 
+# Debian has no ruff, so both tools come from conda-forge.
+lint_python() {
+    local tools=$PWD/build/python-lint
+    if [[ ! -x $tools/bin/ruff ]]; then
+        command -v micromamba >/dev/null || fail "linting the Python needs micromamba on the PATH"
+        micromamba create --yes --quiet --prefix "$tools" --override-channels --channel conda-forge ruff mypy
+    fi
+    "$tools/bin/ruff" check --no-cache --line-length 110 models
+    "$tools/bin/ruff" format --check --no-cache --line-length 110 models/external/*.py
+    "$tools/bin/mypy" --strict --cache-dir build/mypy models
+}
+
 case "$*" in
 "" | demo)
     prepare OFF
@@ -104,6 +116,7 @@ test)
 lint)
     prepare ON "${test_packages[@]}" "${lint_packages[@]}"
     bash .ci/lint
+    lint_python
     ;;
 sanitize)
     folder=build/sanitize type=Sanitize

@@ -2,8 +2,10 @@
 
 import json
 import sys
+from collections.abc import Iterable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from math import exp
+from typing import Any
 
 CELLS = 8
 MIDPOINTS = [(cell + 0.5) / CELLS for cell in range(CELLS)]
@@ -11,11 +13,11 @@ MIDPOINTS = [(cell + 0.5) / CELLS for cell in range(CELLS)]
 INFLUENCE = [[max((end + 1) / CELLS - s, 0) * (1 - s) / CELLS for s in MIDPOINTS] for end in range(CELLS)]
 
 
-def dot(first, second):
+def dot(first: Iterable[float], second: Iterable[float]) -> float:
     return sum(a * b for a, b in zip(first, second))
 
 
-def answer(path, request):
+def answer(path: str, request: dict[str, Any]) -> dict[str, Any]:
     if path == "/Info":
         return {"protocolVersion": 1.0, "models": ["beam"]}
     if path == "/ModelInfo":
@@ -25,14 +27,16 @@ def answer(path, request):
     flexibility = [exp(softness) if softness < 700 else float("inf") for softness in request["input"][0]]
     if path == "/Evaluate":
         return {"output": [[dot(row, flexibility) for row in INFLUENCE]]}
-    return {"output": [own * dot(column, request["sens"]) for own, column in zip(flexibility, zip(*INFLUENCE))]}
+    return {
+        "output": [own * dot(column, request["sens"]) for own, column in zip(flexibility, zip(*INFLUENCE))]
+    }
 
 
 class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"  # keeps the connection open
     wbufsize = -1  # sends each reply whole
 
-    def do_POST(self):
+    def do_POST(self) -> None:
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"] or 0)) or "{}")
         body = json.dumps(answer(self.path, request)).encode()
         self.send_response_only(200)
