@@ -9,6 +9,10 @@ function(bip_shared_library name runtime folder)
     target_sources(${name} PRIVATE $<TARGET_OBJECTS:${part}>)
   endforeach()
   target_link_libraries(${name} PRIVATE bip_dependencies)
+  if(BIP_PORTABLE)
+    # libstdc++ calls helpers that an older libgcc_s lacks. The unwinder stays shared, so exceptions reach users' code.
+    target_link_libraries(${name} PRIVATE -l:libstdc++.a -lgcc)
+  endif()
   target_link_options(${name} PRIVATE LINKER:--as-needed,--no-undefined,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
     $<$<BOOL:${BIP_PORTABLE}>:-static-libstdc++>)
   set_target_properties(${name} PROPERTIES OUTPUT_NAME bip SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
