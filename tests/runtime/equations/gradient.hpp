@@ -3,6 +3,7 @@
 
 #include "runtime/program/discretiser.hpp"
 #include "tests/support/model_text.hpp"
+#include "tests/support/slopes.hpp"
 
 #include <cmath>
 
@@ -22,17 +23,8 @@ inline double gradient_error(const std::string& model, const std::string& expres
     Buffer direction(state.size());
     random.fill_normal(weights);
     random.fill_normal(direction);
-    Buffer states = state;
-    for (const double side : {step, -step}) {
-        states.append_range(state);
-        add_scaled(std::span(states).last(state.size()), side, direction);
-    }
-    evaluator.run(states, 3);
-    const double slope =
-        (dot(weights, evaluator.output(0, 1)) - dot(weights, evaluator.output(0, 2))) / (2 * step);
-    Buffer gradient(state.size());
-    evaluator.pull_back(0, weights, gradient);
-    return std::abs(dot(gradient, direction) / slope - 1);
+    const Slopes slopes = slopes_along(evaluator, state, direction, weights, step);
+    return std::abs(slopes.by_adjoint / slopes.by_differences - 1);
 }
 
 } // namespace bip::testing

@@ -4,6 +4,7 @@
 #include "runtime/operators/waves.hpp"
 #include "runtime/program/discretiser.hpp"
 #include "tests/support/model_text.hpp"
+#include "tests/support/slopes.hpp"
 
 #include <catch2/catch.hpp>
 #include <rapidcheck.h>
@@ -40,19 +41,8 @@ void check_gradient(const std::string& expression) {
     const Buffer weights = normals(value->size, random);
     const Buffer direction = normals(state.size(), random);
 
-    // One batch holds the state, then a step to each side.
-    constexpr double step = 1e-6;
-    Buffer states = state;
-    for (const double side : {step, -step}) {
-        states.append_range(state);
-        add_scaled(std::span(states).last(state.size()), side, direction);
-    }
-    evaluator.run(states, 3);
-    const double slope =
-        (dot(weights, evaluator.output(0, 1)) - dot(weights, evaluator.output(0, 2))) / (2 * step);
-    Buffer gradient(state.size());
-    evaluator.pull_back(0, weights, gradient);
-    CHECK(dot(gradient, direction) == Approx(slope).epsilon(1e-6).margin(1e-7));
+    const Slopes slopes = slopes_along(evaluator, state, direction, weights, 1e-6);
+    CHECK(slopes.by_adjoint == Approx(slopes.by_differences).epsilon(1e-6).margin(1e-7));
 
     Replacements fixed;
     std::span<const double> rest = state;

@@ -5,6 +5,7 @@
 #include "runtime/program/plane_numerics.hpp"
 #include "tests/support/model_text.hpp"
 #include "tests/support/sampled.hpp"
+#include "tests/support/slopes.hpp"
 
 #include <catch2/catch.hpp>
 #include <fmt/format.h>
@@ -270,25 +271,14 @@ TEST_CASE("a graph over unknown cells agrees with the same cells when they are k
     Random random(1);
     const Buffer state = *draw_state(discretiser.latents, random);
     const Buffer direction = normals(state.size(), random);
-    constexpr double step = 1e-6;
-    Buffer states = state;
-    for (const double side : {step, -step}) {
-        states.append_range(state);
-        add_scaled(std::span(states).last(state.size()), side, direction);
-    }
-    evaluator.run(states, 3);
+    const Buffer weights = normals(value->size, random);
+    const Slopes slopes = slopes_along(evaluator, state, direction, weights, 1e-6);
+    CHECK(slopes.by_adjoint == Approx(slopes.by_differences).epsilon(1e-6).margin(1e-7));
     const std::span<const double> drawn = evaluator.output(1);
     const std::vector<double> known = evaluated(
         expression, model,
         {fmt::format("v=[{}]", fmt::join(drawn.first(8), ", ")), fmt::format("s={}", drawn.back())});
     CHECK(distance(known, evaluator.output(0)) < 1e-4);
-
-    const Buffer weights = normals(value->size, random);
-    const double slope =
-        (dot(weights, evaluator.output(0, 1)) - dot(weights, evaluator.output(0, 2))) / (2 * step);
-    Buffer gradient(state.size());
-    evaluator.pull_back(0, weights, gradient);
-    CHECK(dot(gradient, direction) == Approx(slope).epsilon(1e-6).margin(1e-7));
 }
 
 TEST_CASE("each operator of the plane agrees with its adjoint and with its entries") {
