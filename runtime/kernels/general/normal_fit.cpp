@@ -11,7 +11,7 @@ std::vector<double> NormalFit::first_tuning(std::size_t size, std::size_t correl
     const NormalFit fit(tuning, size, correlated);
     std::ranges::fill(fit.sds_, 1);
     for (std::size_t i = 0; i < correlated; ++i)
-        fit.row(fit.factor_, i).back() = 1;
+        row(fit.factor_, i).back() = 1;
     return tuning;
 }
 
