@@ -92,9 +92,11 @@ lint_python() {
         command -v micromamba >/dev/null || fail "linting the Python needs micromamba on the PATH"
         micromamba create --yes --quiet --prefix "$tools" --override-channels --channel conda-forge ruff mypy
     fi
-    "$tools/bin/ruff" check --no-cache --line-length 110 models
-    "$tools/bin/ruff" format --check --no-cache --line-length 110 models/external/*.py
-    "$tools/bin/mypy" --strict --cache-dir build/mypy models
+    local sources=(models/external/*.py tests/bench/wide tests/bench/wide_bench)
+    "$tools/bin/ruff" check --no-cache --line-length 110 "${sources[@]}"
+    "$tools/bin/ruff" format --check --no-cache --line-length 110 "${sources[@]}"
+    # NumPyro and the packages under it are not installed.
+    "$tools/bin/mypy" --strict --ignore-missing-imports --cache-dir build/mypy "${sources[@]}"
 }
 
 case "$*" in
