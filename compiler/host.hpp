@@ -16,6 +16,9 @@ public:
 
     // The value of a constant array.
     virtual Result<Array> value(const NodeRef& node) = 0;
+
+    // Each call of `external` holds these, as a `read` holds its data. Null lets nothing compute it.
+    virtual std::shared_ptr<const Externals> externals() const { return nullptr; }
 };
 
 } // namespace bip

@@ -28,8 +28,27 @@ set_source_files_properties(equations/http.cpp PROPERTIES INCLUDE_DIRECTORIES "$
 target_link_libraries(bip_runtime_needs INTERFACE ${curl_LINK_LIBRARIES})
 target_link_libraries(bip_dependencies INTERFACE bip_runtime_needs)
 
+# Each file NAME_KIND.cpp below FOLDER defines `std::vector<TYPE> NAME_KIND()`. This writes `all_KIND()`, which joins them, so
+# that a new file needs no other edit.
+function(bip_index folder kind type header)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${folder}/*_${kind}.cpp)
+  set(text "#include \"runtime/${folder}/${header}\"\n\nnamespace bip {\n\n")
+  foreach(file IN LISTS files)
+    cmake_path(GET file STEM name)
+    string(APPEND text "std::vector<${type}> ${name}();\n")
+    string(APPEND calls "    all.append_range(${name}());\n")
+  endforeach()
+  string(APPEND text "\nstd::vector<${type}> all_${kind}() {\n    std::vector<${type}> all;\n${calls}    return all;\n}\n\n}\n")
+  file(CONFIGURE OUTPUT ${kind}_index.cpp CONTENT "${text}")
+  set(indexes ${indexes} ${CMAKE_CURRENT_BINARY_DIR}/${kind}_index.cpp PARENT_SCOPE)
+endfunction()
+
+bip_index(laws laws LawFamily families.hpp)
+bip_index(program numerics Numerics numerics.hpp)
+
 function(bip_runtime_library name)
   bip_library(${name})
+  target_sources(${name} PRIVATE ${indexes})
   target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O3> ${ARGN})
   target_link_libraries(${name} PUBLIC bip_compiler Threads::Threads PRIVATE bip_runtime_needs)
 endfunction()

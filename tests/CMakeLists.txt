@@ -49,6 +49,8 @@ if(TARGET bip-mpi)
     OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader)
 endif()
 
+add_test(NAME layers COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/layers)
+
 # The library is tested as users meet it: through bip.hpp alone, and installed.
 target_link_libraries(library_tests PRIVATE bip::bip)
 add_subdirectory(../library/example example)

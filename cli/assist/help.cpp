@@ -1,7 +1,7 @@
 // The manual as text for a terminal.
 #include "cli/assist/help.hpp"
 
-#include "compiler/builtins/builtin.hpp"
+#include "compiler/ir/builtin.hpp"
 #include "compiler/lower/names.hpp"
 #include "grammar/characters.hpp"
 #include "grammar/columns.hpp"

@@ -1,6 +1,6 @@
 // The manual's entries: those of the syntax are here, and the built-ins bring their own.
 #include "cli/assist/help.hpp"
-#include "compiler/builtins/builtin.hpp"
+#include "compiler/ir/builtin.hpp"
 
 #include <fmt/core.h>
 

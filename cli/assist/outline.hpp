@@ -1,7 +1,7 @@
 // A model's syntax and what its names mean, which needs no data and survives any fault.
 #pragma once
 
-#include "compiler/builtins/builtin.hpp"
+#include "compiler/ir/builtin.hpp"
 #include "compiler/lower/names.hpp"
 #include "grammar/parse.hpp"
 

@@ -1,7 +1,7 @@
 // A run's figures as text, alike in the terminal and on the page.
 #pragma once
 
-#include "runtime/run/target.hpp"
+#include "runtime/kernels/target.hpp"
 #include "runtime/statistics/diagnostics.hpp"
 
 #include <array>

@@ -1,18 +1,15 @@
-// Making, reshaping, indexing and reducing vectors and matrices.
+// Making, reshaping and indexing vectors and matrices.
 #include "compiler/builtins/families.hpp"
+#include "compiler/check/values/entries.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 
-namespace bip {
+namespace bip::builtins {
 namespace {
 
-Type a_number(Call&) {
-    return Type::array();
-}
-
-Type stack(Call& call) {
+Type stack_type(Call& call) {
     const Shape first = call.inputs.front()->type.shape;
     for (std::size_t i = 0; i < call.inputs.size(); ++i) {
         const Type& type = call.inputs[i]->type;
@@ -29,7 +26,7 @@ Type stack(Call& call) {
 }
 
 // Numbers and vectors are joined end to end, and matrices one below another.
-Type concat(Call& call) {
+Type concat_type(Call& call) {
     const Shape first = call.inputs.front()->type.shape;
     std::size_t rows = 0;
     for (std::size_t i = 0; i < call.inputs.size(); ++i) {
@@ -42,7 +39,7 @@ Type concat(Call& call) {
     return Type::array(first.rank == 2 ? Shape::matrix(rows, first.columns) : Shape::vector(rows));
 }
 
-Type reshape(Call& call) {
+Type reshape_type(Call& call) {
     const Type type = Type::array(Shape::matrix(call.count("rows"), call.count("columns")));
     if (type.shape.size() != call.type_of("v").shape.size())
         call.fail_at("v",
@@ -50,18 +47,12 @@ Type reshape(Call& call) {
     return type;
 }
 
-Type transpose(Call& call) {
+Type transpose_type(Call& call) {
     const Shape shape = call.type_of("A").shape;
     if (shape.rank != 2)
         call.refuse("A", "a matrix",
                     "a vector serves as a row or a column; `reshape(v, n, 1)` makes it a matrix");
     return Type::array(Shape::matrix(shape.columns, shape.rows));
-}
-
-Type dot(Call& call) {
-    if (call.type_of("a").shape != call.type_of("b").shape)
-        call.refuse("b", describe(call.type_of("a")));
-    return Type::array();
 }
 
 // A[rows[i], columns[i]] is entry (rows[i] − 1) · width + columns[i] of the flat matrix.
@@ -81,121 +72,161 @@ NodeRef pick(Call& call) {
     return call.make("gather", {call["A"], make_array(std::move(rows), call.span)});
 }
 
-Builtin reduction(std::string_view name, std::string_view written, std::string_view manual,
-                  std::string_view example, Linearity linearity = {}) {
-    return {.name = name,
-            .written = written,
-            .parameters = {{"v", Takes::array}},
-            .manual = manual,
-            .example = example,
-            .type = a_number,
-            .linearity = std::move(linearity)};
+Value rearranged(Step& step) {
+    const Transfer& transfer = transfer_of(*step.node);
+    std::vector<const Value*> inputs = step.inputs();
+    if (!step.node->builtin->linearity.in_all) // the others are indexes or counts
+        inputs.resize(1);
+    Value result = any_entry(inputs);
+    if (step.node->free_levels != 0 && transfer.selects && !step[1].regularity.flat)
+        result.regularity = meet(result.regularity, Regularity::smooth()).roughened(false);
+    std::vector<Range> entries;
+    for (std::size_t i = 0; i < size_of(step.node) && size_of(step.node) <= most_entries; ++i) {
+        const auto origin = transfer.origin(step.analysis, *step.node, i);
+        if (!origin)
+            return result;
+        entries.push_back(step[origin->input].entry(origin->entry));
+    }
+    if (!entries.empty())
+        result.entries = std::move(entries);
+    return result;
+}
+
+std::optional<Origin> stacked(Analysis&, const Node& node, std::size_t entry) {
+    return Origin{entry / size_of(node.inputs[0]), entry % size_of(node.inputs[0])};
+}
+
+std::optional<Origin> in_order(Analysis&, const Node& node, std::size_t entry) {
+    std::size_t input = 0;
+    for (; entry >= size_of(node.inputs[input]); ++input)
+        entry -= size_of(node.inputs[input]);
+    return Origin{input, entry};
+}
+
+std::optional<Origin> gathered(Analysis& analysis, const Node& node, std::size_t entry) {
+    const Range index = analysis.value(node.inputs[1]).entry(entry);
+    const Array* indexes = index.thin() ? nullptr : analysis.array(node.inputs[1]);
+    const double place = std::round(indexes ? indexes->values[entry] : index.low.nearest());
+    const bool inside = place >= 1 && place <= static_cast<double>(size_of(node.inputs[0]));
+    if ((!index.thin() && indexes == nullptr) || !inside)
+        return std::nullopt;
+    return Origin{0, static_cast<std::size_t>(place) - 1};
+}
+
+std::optional<Origin> transposed(Analysis&, const Node& node, std::size_t entry) {
+    const Shape& shape = node.type.shape;
+    return Origin{0, entry % shape.columns * shape.rows + entry / shape.columns};
+}
+
+std::optional<Origin> paired(Analysis&, const Node& node, std::size_t entry) {
+    const std::size_t across = size_of(node.inputs[1]);
+    return entry % 2 == 0 ? Origin{0, entry / 2 / across} : Origin{1, entry / 2 % across};
+}
+
+Range evenly_spaced(std::size_t entry, std::size_t count, bool centres) {
+    const auto place = static_cast<std::int64_t>(entry);
+    const auto total = static_cast<std::int64_t>(count);
+    return Range::point(centres ? Real::fraction(2 * place + 1, 2 * total)
+                                : Real::fraction(place, std::max<std::int64_t>(total - 1, 1)));
+}
+
+Value linspace(Step& step) {
+    Value result = any_entry(std::array{&step[0], &step[1]});
+    result = function_of(std::array<const Value*, 1>{&result});
+    result.above = max(step[0].above, step[1].above);
+    result.below = max(step[0].below, step[1].below);
+    Range between = hull(step[0].range(), step[1].range());
+    between.avoids_zero = false;
+    result.entries = {between};
+    return result;
+}
+
+Value midpoints(Step& step) {
+    const std::size_t count = size_of(step.node);
+    return Value::of(hull(evenly_spaced(0, count, true), evenly_spaced(count - 1, count, true)));
 }
 
 } // namespace
 
-void require_indexes(const Array& indexes, std::size_t size, Span span) {
-    for (const double index : indexes.values) {
-        const bool whole = std::abs(index - std::round(index)) <= 1e-9;
-        if (!whole)
-            fail(span, fmt::format("an index must be a whole number, but this is {}", index));
-        if (std::round(index) < 1 || std::round(index) > static_cast<double>(size))
-            fail(span, fmt::format("index {} is outside 1 to {}", index, size),
-                 index < 1 ? "indexes start at 1" : "");
-    }
-}
-
-Family array_builtins() {
+Family arrays() {
     return {
-        {.name = "stack",
-         .written = "[…]",
-         .internal = true,
-         .parameters = {{"entry", Takes::array}},
-         .variadic = true,
-         .type = stack,
-         .linearity = {.in_all = true}},
-        {.name = "list",
-         .internal = true,
-         .parameters = {{"entry"}},
-         .variadic = true,
-         .type = [](Call&) { return Type{Type::Kind::list}; },
-         .linearity = {.in_all = true}},
-        {.name = "gather",
-         .written = "[…]",
-         .internal = true,
-         .parameters = {{"values", Takes::array}, known("indexes", Takes::array)},
-         .type = [](Call& call) { return call.type_of("indexes"); },
-         .linearity = linear_in_first()},
-        reduction("sum", {}, "The sum of all entries.", "sum([1, 2, 3])", linear_in_first()),
-        reduction("mean", {}, "The mean of all entries.", "mean([1, 2, 3])", linear_in_first()),
-        reduction("least", "min", "The least entry.", "min([4, 2, 3])"),
-        reduction("greatest", "max", "The greatest entry.", "max([4, 2, 3])"),
-        {.name = "length",
-         .parameters = {{"v", Takes::array}},
-         .manual = "The number of entries.",
-         .example = "length([4, 2, 3])",
-         .rewrite = [](Call& call) { return call.literal(std::to_string(call.type_of("v").shape.size())); }},
-        {.name = "dot",
-         .parameters = {{"a", Takes::array}, {"b", Takes::array}},
-         .manual = "The sum of the products of matching entries.",
-         .example = "dot([1, 2], [3, 4])",
-         .type = dot,
-         .linearity = bilinear()},
-        {.name = "cumsum",
-         .parameters = {{"v", Takes::array}},
-         .manual = "The running sums of a vector.",
-         .example = "cumsum([1, 2, 3])",
-         .type = [](Call& call) { return Type::array(Shape::vector(call.length("v"))); },
-         .linearity = linear_in_first()},
-        {.name = "transpose",
-         .parameters = {{"A", Takes::array}},
-         .manual = "The matrix with rows and columns exchanged.",
-         .example = "transpose([[1, 2], [3, 4]])",
-         .type = transpose,
-         .linearity = linear_in_first()},
-        {.name = "concat",
-         .parameters = {{"v", Takes::array}},
-         .variadic = true,
-         .manual = "Numbers and vectors joined end to end, or matrices one below another.",
-         .example = "concat([1, 2], 3, [4])",
-         .type = concat,
-         .linearity = {.in_all = true}},
-        {.name = "reshape",
-         .parameters = {{"v", Takes::array}, known("rows", Takes::number), known("columns", Takes::number)},
-         .manual = "A matrix filled row by row.",
-         .example = "reshape([1, 2, 3, 4, 5, 6], 2, 3)",
-         .type = reshape,
-         .linearity = linear_in_first()},
-        {.name = "flatten",
-         .parameters = {{"A", Takes::array}},
-         .manual = "A matrix's entries, row by row.",
-         .example = "flatten([[1, 2], [3, 4]])",
-         .type = [](Call& call) { return Type::array(Shape::vector(call.type_of("A").shape.size())); },
-         .linearity = linear_in_first()},
-        {.name = "pick",
-         .parameters = {{"A", Takes::array}, known("rows", Takes::array), known("columns", Takes::array)},
-         .manual = "One entry of a matrix for each pair of a row and a column.",
-         .example = "pick([[1, 2], [3, 4]], [1, 2], [2, 1])",
-         .rewrite = pick},
-        {.name = "linspace",
-         .parameters = {{"a", Takes::number}, {"b", Takes::number}, known("n", Takes::number)},
-         .manual = "n evenly spaced numbers from a to b, both included.",
-         .example = "linspace(0, 1, 5)",
-         .type = [](Call& call) { return Type::array(Shape::vector(call.count("n"))); },
-         .linearity = {.groups = {{0, 1}}}},
-        {.name = "midpoints",
-         .parameters = {known("n", Takes::number)},
-         .manual = "The centres of n equal cells of [0, 1].",
-         .example = "midpoints(4)",
-         .type = [](Call& call) { return Type::array(Shape::vector(call.count("n"))); }},
-        {.name = "grid",
-         .parameters = {{"xs", Takes::array}, {"ys", Takes::array}},
-         .manual = "All pairs (x, y), one a row, with y running fastest.",
-         .example = "grid([1, 2], [3, 4, 5])",
-         .type =
-             [](Call& call) { return Type::array(Shape::matrix(call.length("xs") * call.length("ys"), 2)); },
-         .linearity = {.in_all = true}},
+        {{.name = "stack",
+          .written = "[…]",
+          .internal = true,
+          .parameters = {{"entry", Takes::array}},
+          .variadic = true,
+          .type = stack_type,
+          .linearity = {.in_all = true}},
+         Transfer{.value = rearranged, .origin = stacked}},
+        {{.name = "list",
+          .internal = true,
+          .parameters = {{"entry"}},
+          .variadic = true,
+          .type = [](Call&) { return Type{Type::Kind::list}; },
+          .linearity = {.in_all = true}}},
+        {{.name = "gather",
+          .written = "[…]",
+          .internal = true,
+          .parameters = {{"values", Takes::array}, known("indexes", Takes::array)},
+          .type = [](Call& call) { return call.type_of("indexes"); },
+          .linearity = linear_in_first()},
+         Transfer{.value = rearranged, .origin = gathered, .selects = true}},
+        {{.name = "transpose",
+          .parameters = {{"A", Takes::array}},
+          .manual = "The matrix with rows and columns exchanged.",
+          .example = "transpose([[1, 2], [3, 4]])",
+          .type = transpose_type,
+          .linearity = linear_in_first()},
+         Transfer{.value = rearranged, .origin = transposed}},
+        {{.name = "concat",
+          .parameters = {{"v", Takes::array}},
+          .variadic = true,
+          .manual = "Numbers and vectors joined end to end, or matrices one below another.",
+          .example = "concat([1, 2], 3, [4])",
+          .type = concat_type,
+          .linearity = {.in_all = true}},
+         Transfer{.value = rearranged, .origin = in_order}},
+        {{.name = "reshape",
+          .parameters = {{"v", Takes::array}, known("rows", Takes::number), known("columns", Takes::number)},
+          .manual = "A matrix filled row by row.",
+          .example = "reshape([1, 2, 3, 4, 5, 6], 2, 3)",
+          .type = reshape_type,
+          .linearity = linear_in_first()},
+         Transfer{.value = rearranged, .origin = in_order}},
+        {{.name = "flatten",
+          .parameters = {{"A", Takes::array}},
+          .manual = "A matrix's entries, row by row.",
+          .example = "flatten([[1, 2], [3, 4]])",
+          .type = [](Call& call) { return Type::array(Shape::vector(call.type_of("A").shape.size())); },
+          .linearity = linear_in_first()},
+         Transfer{.value = rearranged, .origin = in_order}},
+        {{.name = "pick",
+          .parameters = {{"A", Takes::array}, known("rows", Takes::array), known("columns", Takes::array)},
+          .manual = "One entry of a matrix for each pair of a row and a column.",
+          .example = "pick([[1, 2], [3, 4]], [1, 2], [2, 1])",
+          .rewrite = pick}},
+        {{.name = "linspace",
+          .parameters = {{"a", Takes::number}, {"b", Takes::number}, known("n", Takes::number)},
+          .manual = "n evenly spaced numbers from a to b, both included.",
+          .example = "linspace(0, 1, 5)",
+          .type = [](Call& call) { return Type::array(Shape::vector(call.count("n"))); },
+          .linearity = {.groups = {{0, 1}}}},
+         Transfer{.value = linspace}},
+        {{.name = "midpoints",
+          .parameters = {known("n", Takes::number)},
+          .manual = "The centres of n equal cells of [0, 1].",
+          .example = "midpoints(4)",
+          .type = [](Call& call) { return Type::array(Shape::vector(call.count("n"))); }},
+         Transfer{.value = midpoints}},
+        {{.name = "grid",
+          .parameters = {{"xs", Takes::array}, {"ys", Takes::array}},
+          .manual = "All pairs (x, y), one a row, with y running fastest.",
+          .example = "grid([1, 2], [3, 4, 5])",
+          .type =
+              [](Call& call) { return Type::array(Shape::matrix(call.length("xs") * call.length("ys"), 2)); },
+          .linearity = {.in_all = true}},
+         Transfer{.value = rearranged, .origin = paired}},
     };
 }
 
-} // namespace bip
+} // namespace bip::builtins

@@ -124,7 +124,8 @@ NodeRef Call::finish() {
                               .type = type,
                               .span = span,
                               .builtin = &builtin,
-                              .inputs = std::move(inputs)});
+                              .inputs = std::move(inputs),
+                              .externals = builtin.name == "external" ? builder.externals() : nullptr});
     if (node->depth > limits::depth)
         fail(span,
              fmt::format("with its names written out, this is nested more than {} deep", limits::depth));

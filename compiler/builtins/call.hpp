@@ -1,9 +1,9 @@
 // Building typed calls. A call that breaks its type rule raises a Fault that marks the argument.
 #pragma once
 
-#include "compiler/builtins/builtin.hpp"
 #include "compiler/fault.hpp"
 #include "compiler/host.hpp"
+#include "compiler/ir/builtin.hpp"
 
 #include <map>
 
@@ -23,6 +23,8 @@ public:
 
     // The value of an array that the compiler needs. `role` says what for: "an index".
     Array value(const NodeRef& node, Span span, std::string_view role);
+
+    std::shared_ptr<const Externals> externals() const { return host_->externals(); }
 
     NodeRef read(const std::string& path, Span span);
     // A file's contents, or an entry of them.

@@ -1,64 +1,11 @@
-// Laws made from other laws, and laws of vectors.
+// Sums, multiples and shifts of laws, and likelihoods that are given by their potential.
 #include "compiler/builtins/families.hpp"
+#include "compiler/check/values/fields.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-namespace bip {
+namespace bip::builtins {
 namespace {
-
-Type repeated(Call& call) {
-    if (!call.type_of("law").drawn().is_number())
-        call.refuse("law", "a scalar law", "vector parameters already give independent entries");
-    return Type::array(Shape::vector(call.count("n"))).as_law();
-}
-
-Type mvnormal(Call& call) {
-    const Shape covariance = call.type_of("covariance").shape;
-    if (covariance.rank != 2 || covariance.rows != covariance.columns)
-        call.refuse("covariance", "a square matrix");
-    const Type type = Type::array(Shape::vector(covariance.rows));
-    if (!call.type_of("mean").is_number() && !same_type(call.type_of("mean"), type))
-        call.refuse("mean", "a number or " + describe(type));
-    return type.as_law();
-}
-
-// The law that this one scales, shifts or cuts.
-const Node& core_of(const Node& law) {
-    const Node* core = &law;
-    while (core->calls("law_scaled") || core->calls("law_shifted") || core->calls("truncated"))
-        core = core->argument("law").get();
-    return *core;
-}
-
-// The probability between the bounds cannot be computed, so it must not vary.
-void require_fixed_cells(const Call& call) {
-    if (!call["law"]->known())
-        call.fail_at("law", "`truncated` cuts a `differences` prior only if its scale is fixed",
-                     "its `level` must have a fixed law too");
-    for (const std::string_view bound : {"lower", "upper"})
-        if (!call[bound]->known())
-            call.fail_at(bound, "`truncated` cuts a `differences` prior only at fixed bounds");
-    for (const Node* part = call["law"].get(); part != &core_of(*part); part = part->argument("law").get())
-        if (part->calls("law_shifted") && part->argument("offset")->type.kind == Type::Kind::field)
-            call.fail_at("law", "`truncated` cuts cells, so only a number may be added to this prior",
-                         "add the field outside `truncated`");
-}
-
-Type truncated(Call& call) {
-    const NodeRef& law = call["law"];
-    if (const Node* part = part_with(law, Trait::no_density))
-        call.fail_at("law",
-                     fmt::format("`truncated` needs a law with a density, and `{}` has none",
-                                 part->builtin->spelling()),
-                     law->type.kind == Type::Kind::field
-                         ? "for a positive field, take `exp` or `softplus` of it"
-                         : "");
-    if (const Node& core = core_of(*law); core.calls("mvnormal") || core.calls("ordered"))
-        call.fail_at("law", "`truncated` cuts independent entries, and these are not independent");
-    if (law->type.kind == Type::Kind::field)
-        require_fixed_cells(call);
-    return call.spread().as_law();
-}
 
 // One draw spread over a vector and a draw for each entry are both plausible readings, so neither is taken.
 Type combined_with_value(Call& call) {
@@ -70,70 +17,133 @@ Type combined_with_value(Call& call) {
     return call.spread().as_law();
 }
 
-Type scaled(Call& call) {
+Type scaled_type(Call& call) {
     if (call.type_of("law").kind == Type::Kind::field && !call.type_of("factor").is_number())
         call.refuse("factor", "a number");
     return combined_with_value(call);
 }
 
+Law of_sum(Step& step) {
+    const Law& a = step.analysis.law(step.node->inputs[0]);
+    const Law& b = step.analysis.law(step.node->inputs[1]);
+    Law law{.support = {a.range() + b.range()},
+            .reach = std::nullopt,
+            .upper = a.upper + b.upper,
+            .tail = a.tail + b.tail};
+    // A number that spreads over a vector gives all its entries one draw.
+    law.independent = a.independent && b.independent &&
+                      step.node->inputs[0]->type.shape == step.node->inputs[1]->type.shape;
+    for (const auto& [x, y, index] : {std::tuple{&a, &b, 0}, std::tuple{&b, &a, 1}}) {
+        if (step.node->inputs[static_cast<std::size_t>(index)]->type.shape != step.node->type.shape)
+            continue;
+        if (x->reaches(Range{}) || (y->atom_at_zero && !law.reach))
+            law.reach = x->reach;
+        law.density.bounded = law.density.bounded || (x->density.bounded && law.independent);
+    }
+    if (!law.independent)
+        law.tail = law.tail.times(infinity);
+    law.diffuse = a.diffuse || b.diffuse;
+    law.density.exists = law.independent && (a.density.exists || b.density.exists);
+    law.density.positive = false;
+    law.right = heavier(a.right, b.right);
+    law.left = heavier(a.left, b.left);
+    law.near_zero = law.density.bounded ? 1 : 0;
+    law.symmetric = a.symmetric && b.symmetric;
+    law.random = a.random || b.random;
+    law.atom_at_zero = a.atom_at_zero && b.atom_at_zero;
+    law.steady = a.steady && b.steady;
+    const auto activity = [](const Law& part) {
+        return part.random ? part.paths.activity : hull(part.paths.activity, Range::point(0));
+    };
+    law.paths = {max(activity(a), activity(b)), a.paths.may_jump || b.paths.may_jump,
+                 (a.paths.must_jump && a.random) || (b.paths.must_jump && b.random)};
+    if (a.divisible == true && b.divisible == true)
+        law.divisible = true;
+    law.triple = fmt::format("the sum of ({}) and ({})", a.triple, b.triple);
+    return law;
+}
+
+Law of_compound(Step& step) {
+    const Law& jumps = step.analysis.law(step.argument("jumps"));
+    const Value& rate = step["rate"];
+    step.require(step.argument("rate"), Range::from(0), "not negative", Condition::Kind::parameter);
+    const bool happens = rate.range().positive();
+    Law law{.support = {same_sign(jumps.range(), false)},
+            .reach = std::nullopt,
+            .upper = compounded(jumps.upper)};
+    law.tail = compounded(step.analysis, jumps.tail, rate);
+    if (happens && jumps.reaches(Range::above(0)))
+        law.reach = jumps.reaches(Range{}) ? Range{} : Range::above(0);
+    // Many small jumps together are rarer than exp(−c·t), but not than exp(−t^r) for r > 1.
+    const auto side = [&](const Tail& own, bool possible) {
+        return happens ? heavier(own, possible ? Tail::stretched(1, 0) : Tail::bounded()) : Tail::bounded();
+    };
+    law.right = side(jumps.right, jumps.reach && jumps.reach->high > 0);
+    law.left = side(jumps.left, jumps.reach && jumps.reach->low < 0);
+    law.symmetric = jumps.symmetric;
+    law.diffuse = law.density.exists = false;
+    law.random = happens && (jumps.random || jumps.range().nonzero());
+    law.atom_at_zero = true;
+    law.independent = step.node->type.shape.size() == 1;
+    law.steady = jumps.steady && rate.range().bounded();
+    if (step.node->known())
+        law.tail = law.steady ? law.upper : Tail{};
+    law.divisible = true;
+    law.triple = fmt::format("no Gaussian part and the Lévy measure {} times the law of the jumps",
+                             rate.range().text());
+    return law;
+}
+
+Law of_scaled(Step& step) {
+    const NodeRef& inner = step.argument("law");
+    return scaled(step.analysis, step.analysis.law(inner), step["factor"], step.analysis.bits(*inner));
+}
+
+Law of_shifted(Step& step) {
+    return shifted(step.analysis, step.analysis.law(step.argument("law")), step["offset"]);
+}
+
 } // namespace
 
-Family composite_law_builtins() {
+Family composite_laws() {
     const Parameter law{"law", Takes::law};
     return {
-        {.name = "iid",
-         .parameters = {law, known("n", Takes::number)},
-         .manual = "A vector of n independent draws.",
-         .example = "iid(laplace(), 5)",
-         .type = repeated},
-        {.name = "ordered",
-         .parameters = {law, known("n", Takes::number)},
-         .manual = "n independent draws, sorted: for the places of peaks and breaks.",
-         .example = "ordered(uniform(0, 1), 3)",
-         .type = repeated},
-        {.name = "mvnormal",
-         .parameters = {{"mean", Takes::array, "0"}, {"covariance", Takes::array}},
-         .manual = "The normal law of a vector. The covariance is symmetric and positive definite.",
-         .example = "mvnormal([1, 2], [[2, 1], [1, 2]])",
-         .type = mvnormal,
-         .location = "mean"},
-        {.name = "truncated",
-         .parameters = {law, {"lower", Takes::array}, {"upper", Takes::array}},
-         .manual = "The law given that each entry is between the bounds, which may be infinite.",
-         .example = "truncated(normal(1, 2), 0, inf)",
-         .type = truncated},
-        {.name = "compound_poisson",
-         .parameters = {{"rate", Takes::array}, {"jumps", Takes::law}},
-         .manual = "The sum of a Poisson number of independent jumps, which may be functions.",
-         .example = "compound_poisson(2, normal())",
-         .type = [](Call& call) { return call.spread().as_law(); },
-         .trait = Trait::no_density},
-        {.name = "law_sum",
-         .written = "+",
-         .internal = true,
-         .parameters = {{"first", Takes::law}, {"second", Takes::law}},
-         .type = [](Call& call) { return call.spread().as_law(); },
-         .trait = Trait::no_density},
-        {.name = "law_scaled",
-         .written = "*",
-         .internal = true,
-         .parameters = {law, {"factor", Takes::array}},
-         .type = scaled},
-        {.name = "law_shifted",
-         .written = "+",
-         .internal = true,
-         .parameters = {law, {"offset", Takes::quantity}},
-         .type = combined_with_value},
-        {.name = "potential",
-         .parameters = {{"phi", Takes::function}},
-         .manual = "A likelihood given by its potential: exp(−phi(y)), where y stands for the data.",
-         .type =
-             [](Call& call) {
-                 call.require_result("phi", Type::array());
-                 return call["phi"]->parameters().front()->type.as_law();
-             },
-         .trait = Trait::data_only},
+        {{.name = "compound_poisson",
+          .parameters = {{"rate", Takes::array}, {"jumps", Takes::law}},
+          .manual = "The sum of a Poisson number of independent jumps, which may be functions.",
+          .example = "compound_poisson(2, normal())",
+          .type = [](Call& call) { return call.spread().as_law(); },
+          .trait = Trait::no_density},
+         CompositeFacts{of_compound}},
+        {{.name = "law_sum",
+          .written = "+",
+          .internal = true,
+          .parameters = {{"first", Takes::law}, {"second", Takes::law}},
+          .type = [](Call& call) { return call.spread().as_law(); },
+          .trait = Trait::no_density},
+         CompositeFacts{of_sum}},
+        {{.name = "law_scaled",
+          .written = "*",
+          .internal = true,
+          .parameters = {law, {"factor", Takes::array}},
+          .type = scaled_type},
+         CompositeFacts{of_scaled}},
+        {{.name = "law_shifted",
+          .written = "+",
+          .internal = true,
+          .parameters = {law, {"offset", Takes::quantity}},
+          .type = combined_with_value},
+         CompositeFacts{of_shifted}},
+        {{.name = "potential",
+          .parameters = {{"phi", Takes::function}},
+          .manual = "A likelihood given by its potential: exp(−phi(y)), where y stands for the data.",
+          .type =
+              [](Call& call) {
+                  call.require_result("phi", Type::array());
+                  return call["phi"]->parameters().front()->type.as_law();
+              },
+          .trait = Trait::data_only}},
     };
 }
 
-} // namespace bip
+} // namespace bip::builtins

@@ -1,24 +1,46 @@
-// The families of built-ins, one file each, and shorthand for their records.
+// The records of the built-ins, a family to a file, and shorthand for them.
 #pragma once
 
 #include "compiler/builtins/call.hpp"
+#include "compiler/check/priors/knowledge.hpp"
 
-namespace bip {
+namespace bip::builtins {
 
-using Family = std::vector<Builtin>;
+using namespace checking;
 
-Family arithmetic_builtins();
-Family scalar_function_builtins();
-Family array_builtins();
-Family domain_builtins();
-Family space_builtins();
-Family scalar_law_builtins();
-Family composite_law_builtins();
-Family function_law_builtins();
-Family field_builtins();
-Family integral_transform_builtins();
-Family equation_builtins();
-Family data_builtins();
+// All that the compiler knows of a built-in.
+struct Record {
+    Builtin builtin;
+    Knowledge knowledge;
+};
+
+using Family = std::vector<Record>;
+
+Family arithmetic();
+Family scalar_functions();
+Family reductions();
+Family products();
+Family arrays();
+Family data();
+Family domains();
+Family bases();
+Family line_laws();
+Family bounded_laws();
+Family count_laws();
+Family vector_laws();
+Family truncated_laws();
+Family composite_laws();
+Family series_laws();
+Family cell_laws();
+Family fields();
+Family functionals();
+Family norms();
+Family calculus();
+Family convolutions();
+Family integral_transforms();
+Family flows();
+Family solvers();
+Family spaces();
 
 inline Parameter known(std::string_view name, Takes takes, std::string_view fallback = {}) {
     return {.name = name, .takes = takes, .fallback = fallback, .known = true};
@@ -36,4 +58,4 @@ inline Linearity bilinear() {
     return {.groups = {{0}, {1}}};
 }
 
-} // namespace bip
+} // namespace bip::builtins

@@ -1,5 +1,5 @@
 // The manual's page of built-ins, from their records.
-#include "compiler/builtins/builtin.hpp"
+#include "compiler/ir/builtin.hpp"
 
 namespace bip {
 namespace {

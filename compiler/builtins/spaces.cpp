@@ -1,12 +1,12 @@
 // The spaces that follow `in`, and that `norm` takes.
 #include "compiler/builtins/families.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-namespace bip {
+namespace bip::builtins {
 namespace {
 
-Type a_space(Call& call) {
+Type space_type(Call& call) {
     for (const Parameter& parameter : call.builtin.parameters) {
         const bool exponent = parameter.name == "p";
         const double value = exponent ? call.values("p").values.front() : call.number("s");
@@ -20,7 +20,7 @@ Type a_space(Call& call) {
 
 Builtin space(std::string_view name, std::initializer_list<std::string_view> parameters,
               std::string_view manual) {
-    Builtin builtin{.name = name, .manual = manual, .type = a_space};
+    Builtin builtin{.name = name, .manual = manual, .type = space_type};
     for (const std::string_view parameter : parameters)
         builtin.parameters.push_back(known(parameter, Takes::number));
     return builtin;
@@ -34,31 +34,42 @@ Builtin shorthand(std::string_view name, std::string_view manual) {
     return {.name = name, .manual = manual, .rewrite = rewrite};
 }
 
-} // namespace
-
-void require_space_of(const NodeRef& space, const Type& type, Span span) {
-    const bool functions = type.kind == Type::Kind::field && type.domain.kind != Domain::Kind::naturals;
-    if (functions && space->calls("ell"))
-        fail(span, fmt::format("ell(p) is a space of sequences, not of {}", describe(type)), "use L(p)");
-    if (!functions && !space->calls("ell"))
-        fail(span, fmt::format("this is a space of functions, which cannot hold {}", describe(type)),
-             "use ell(p)");
+Real stated(Analysis& analysis, const Node& node, std::string_view name) {
+    return analysis.value(node.argument(name)).range().value();
 }
 
-Family space_builtins() {
+Space lebesgue(Analysis& analysis, const Node& node) {
+    return Space::lebesgue(stated(analysis, node, "p"));
+}
+
+} // namespace
+
+Family spaces() {
     return {
-        space("L", {"p"}, "The Lebesgue space, for 0 < p ≤ inf."),
-        space("H", {"s"},
-              "The Sobolev space. On an interval or box, H(s) with s < 0 is the dual of H₀^(−s)."),
-        space("B", {"s", "p"}, "The Besov space B^s_pp."),
-        space("C", {}, "The continuous functions."),
-        space("Holder", {"s"}, "The Hölder space, for s > 0."),
-        space("BV", {}, "The functions of bounded variation. The norm is the L¹ norm plus the variation."),
-        space("ell", {"p"}, "The sequences with summable p-th powers, for 0 < p ≤ inf."),
-        shorthand("L1", "L(1)."),
-        shorthand("L2", "L(2)."),
-        shorthand("H1", "H(1)."),
+        {space("L", {"p"}, "The Lebesgue space, for 0 < p ≤ inf."), SpaceFacts{lebesgue}},
+        {space("H", {"s"},
+               "The Sobolev space. On an interval or box, H(s) with s < 0 is the dual of H₀^(−s)."),
+         SpaceFacts{[](Analysis& analysis, const Node& node) {
+             return Space::sobolev(stated(analysis, node, "s"));
+         }}},
+        {space("B", {"s", "p"}, "The Besov space B^s_pp."),
+         SpaceFacts{[](Analysis& analysis, const Node& node) {
+             return Space{Space::Kind::besov, stated(analysis, node, "s"), stated(analysis, node, "p")};
+         }}},
+        {space("C", {}, "The continuous functions."),
+         SpaceFacts{[](Analysis&, const Node&) { return Space::continuous(); }}},
+        {space("Holder", {"s"}, "The Hölder space, for s > 0."),
+         SpaceFacts{[](Analysis& analysis, const Node& node) {
+             return Space{Space::Kind::besov, stated(analysis, node, "s"), infinity};
+         }}},
+        {space("BV", {}, "The functions of bounded variation. The norm is the L¹ norm plus the variation."),
+         SpaceFacts{[](Analysis&, const Node&) { return Space::variation(); }}},
+        {space("ell", {"p"}, "The sequences with summable p-th powers, for 0 < p ≤ inf."),
+         SpaceFacts{lebesgue}},
+        {shorthand("L1", "L(1).")},
+        {shorthand("L2", "L(2).")},
+        {shorthand("H1", "H(1).")},
     };
 }
 
-} // namespace bip
+} // namespace bip::builtins

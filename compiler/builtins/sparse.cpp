@@ -32,10 +32,6 @@ bool is_plain_factor(Call& call, const NodeRef& factor) {
 
 } // namespace
 
-Builtin sparse_builtin() {
-    return {.name = "sparse", .internal = true, .parameters = {{"rows"}, {"columns"}, {"values"}}};
-}
-
 NodeRef sparse_node(const Data& data, const std::string& origin, Span span) {
     std::vector<NodeRef> parts;
     for (const auto& [name, part] : std::span(std::get<Table>(data.content).entries).subspan(1))

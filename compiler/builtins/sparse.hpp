@@ -5,9 +5,6 @@
 
 namespace bip {
 
-// The internal built-in `sparse(rows, columns, values)`.
-Builtin sparse_builtin();
-
 // For data that have a `sparse_shape`.
 NodeRef sparse_node(const Data& data, const std::string& origin, Span span);
 

@@ -1,6 +1,6 @@
 #include "compiler/ir/node.hpp"
 
-#include "compiler/builtins/builtin.hpp"
+#include "compiler/ir/builtin.hpp"
 
 #include <fmt/core.h>
 

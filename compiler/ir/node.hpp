@@ -10,6 +10,7 @@
 namespace bip {
 
 struct Builtin;
+struct Externals; // the runtime's: who may compute an `external`
 struct Node;
 using NodeRef = std::shared_ptr<const Node>;
 
@@ -35,8 +36,9 @@ struct Node {
     std::string text;
     double number = 0;
     DataRef data;
-    int level = 0;    // of a parameter or function: how many functions enclose it
-    int position = 0; // of a parameter
+    std::shared_ptr<const Externals> externals; // of a call of `external`: the host's
+    int level = 0;                              // of a parameter or function: how many functions enclose it
+    int position = 0;                           // of a parameter
 
     // Derived by make_node.
     Hash hash;                         // of the content; spans and parameters' names are left out

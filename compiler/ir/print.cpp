@@ -1,5 +1,5 @@
 // The IR as text: one line for each node, inputs first.
-#include "compiler/builtins/builtin.hpp"
+#include "compiler/ir/builtin.hpp"
 #include "compiler/ir/model.hpp"
 
 #include <fmt/format.h>

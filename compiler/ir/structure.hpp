@@ -1,7 +1,7 @@
 // How a value depends on chosen unknowns. The check applies the rule to the IR, and the plan to array steps.
 #pragma once
 
-#include "compiler/builtins/builtin.hpp"
+#include "compiler/ir/builtin.hpp"
 
 namespace bip {
 

@@ -1,6 +1,6 @@
 #include "compiler/lower/names.hpp"
 
-#include "compiler/builtins/builtin.hpp"
+#include "compiler/ir/builtin.hpp"
 
 #include <fmt/core.h>
 

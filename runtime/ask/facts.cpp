@@ -1,6 +1,6 @@
 // What is known of an expression without drawing it.
-#include "compiler/builtins/builtin.hpp"
-#include "compiler/check/claims.hpp"
+#include "compiler/check/claims/claims.hpp"
+#include "compiler/ir/builtin.hpp"
 #include "runtime/ask/draws.hpp"
 #include "runtime/fields/computed.hpp"
 

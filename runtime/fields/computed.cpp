@@ -1,7 +1,6 @@
 #include "runtime/fields/computed.hpp"
 
 #include "runtime/fields/moving.hpp"
-#include "runtime/fields/plane/computed.hpp"
 
 #include <algorithm>
 
@@ -162,9 +161,7 @@ bool is_discontinuous(std::string_view function) {
     return std::ranges::contains(jumping, function);
 }
 
-Field pointwise(std::string_view function, const std::vector<Field>& operands, Quadrature& quadrature) {
-    if (operands.front().domain().dimension() == 2)
-        return plane_pointwise(function, operands, quadrature);
+Field line_pointwise(std::string_view function, const std::vector<Field>& operands, Quadrature& quadrature) {
     const auto at = [function, operands](const Value&, const Value& points) {
         std::vector<Value> values;
         values.reserve(operands.size());

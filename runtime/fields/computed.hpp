@@ -21,8 +21,9 @@ struct Recipe {
 // says.
 FieldSourceRef computed(const Domain& domain, Recipe recipe, Quadrature& quadrature);
 
-// An operator or scalar function, point by point.
+// An operator or scalar function, point by point: on any domain (plane/dispatch.cpp), and on a line.
 Field pointwise(std::string_view function, const std::vector<Field>& operands, Quadrature& quadrature);
+Field line_pointwise(std::string_view function, const std::vector<Field>& operands, Quadrature& quadrature);
 
 // Whether this scalar function jumps.
 bool is_discontinuous(std::string_view function);

@@ -89,10 +89,12 @@ struct Field {
 Field operator+(Field sum, const Field& other);
 Field operator*(const Value& factor, Field field);
 
+// plane/dispatch.cpp: on any domain.
+FieldSourceRef uniform_field(const Domain& domain, const Value& number);
+
 // piecewise.cpp
 FieldSourceRef piecewise(const Domain& domain, Pieces pieces, std::size_t resolution, bool has_jumps);
 FieldSourceRef on_cells(const Domain& domain, const Value& values);
-FieldSourceRef uniform_field(const Domain& domain, const Value& number);
 FieldSourceRef interpolated(const Domain& domain, std::span<const double> places, const Value& values);
 FieldSourceRef antiderivative(const FieldSource& source);
 // Whether constant pieces fail to meet, by more than a thousandth of their size.

@@ -3,7 +3,6 @@
 #include "compiler/fault.hpp"
 #include "compiler/limits.hpp"
 #include "runtime/fields/moving.hpp"
-#include "runtime/fields/plane/norms.hpp"
 
 #include <fmt/core.h>
 
@@ -239,12 +238,6 @@ Functionals cell_averages(const Domain& domain, std::size_t count) {
         return std::vector<Segment>{{cells.breaks[row], cells.breaks[row + 1], 1 / cells.width(row)}};
     };
     return {count, 0, segments, [](const Value& heights, const Value&) { return heights; }};
-}
-
-Value integral(const Field& field) {
-    if (field.domain().dimension() == 2)
-        return plane_integral(field);
-    return multiply(filled(field.domain().length()), cell_averages(field.domain(), 1).of(field));
 }
 
 // A tag is the row's number.

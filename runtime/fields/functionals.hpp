@@ -31,6 +31,7 @@ struct RowSegments {
 Value integrals_of_steps(const RowSegments& rows, const Value& weights, const MovingPieces& steps);
 
 Functionals cell_averages(const Domain& domain, std::size_t count);
+// plane/dispatch.cpp: on any domain.
 Value integral(const Field& field);
 
 // Weights sin(rate · (s − origin)), or cos, one row for each.

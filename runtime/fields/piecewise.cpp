@@ -1,7 +1,6 @@
 // Piecewise polynomials, their derivatives and their antiderivatives.
 #include "compiler/fault.hpp"
 #include "runtime/fields/moving.hpp"
-#include "runtime/fields/plane/plane.hpp"
 
 #include <cmath>
 #include <utility>
@@ -91,12 +90,6 @@ FieldSourceRef piecewise(const Domain& domain, Pieces pieces, std::size_t resolu
 FieldSourceRef on_cells(const Domain& domain, const Value& values) {
     const bool level = values->size == 1 || (values->is_constant && is_all(values, values->entries.front()));
     return piecewise(domain, {Mesh::uniform(domain, values->size), values}, values->size, !level);
-}
-
-FieldSourceRef uniform_field(const Domain& domain, const Value& number) {
-    if (domain.dimension() == 2)
-        return uniform_plane(domain, number);
-    return piecewise(domain, {Mesh::uniform(domain, 1), number}, 0, false);
 }
 
 FieldSourceRef interpolated(const Domain& domain, std::span<const double> places, const Value& values) {

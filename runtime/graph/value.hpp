@@ -3,7 +3,7 @@
 // evaluated.
 #pragma once
 
-#include "compiler/builtins/builtin.hpp"
+#include "compiler/ir/builtin.hpp"
 #include "runtime/operators/operator.hpp"
 
 #include <unordered_map>

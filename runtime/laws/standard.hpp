@@ -1,4 +1,4 @@
-// The standard forms of the built-in scalar laws. Shapes must be positive and finite.
+// The standard laws, and the functions, that other laws are made from. Shapes must be positive and finite.
 #pragma once
 
 #include "runtime/laws/law.hpp"
@@ -14,24 +14,14 @@ double positive_exp(double logarithm);
 LawRef normal_law();
 LawRef laplace_law(double scale = 1);
 LawRef student_law(double degrees); // Cauchy's, with 1 degree of freedom
-LawRef horseshoe_law();
-LawRef gpq_law(double power, double order); // ∝ |t|^(order − 1) · exp(−|t / a|^power), of variance 1
 
-// On a half-line or on (0, 1).
-LawRef gamma_law(double shape);
-LawRef inverse_gamma_law(double shape);
-LawRef lognormal_law(double sigma);
-LawRef beta_law(double first, double second);
+// Null unless the rate is finite and not negative.
+LawRef poisson_law(double rate);
 
 // offset + ξ, for a law with a density.
 LawRef shifted_law(LawRef law, double offset);
 
 // log P(lower ≤ ξ ≤ upper).
 double log_mass_between(const StandardLaw& law, double lower, double upper);
-
-// Counts. Each is null if a parameter is out of range.
-LawRef poisson_law(double rate);
-LawRef binomial_law(double trials, double chance);
-LawRef negative_binomial_law(double mean, double dispersion);
 
 } // namespace bip

@@ -50,9 +50,6 @@ private:
 // The transpose of the operator's matrix: a row for each column.
 Sparse columns_of(const OperatorRef& map, double negligible);
 
-// Of the columns, with each row divided by its unit. Each has a relative error of about √(2 / probes).
-Buffer squared_lengths(const Operator& map, std::span<const double> units, std::size_t probes);
-
 Sparse transposed(const Sparse& matrix);
 
 // Up to `count` of the numbers below `size`, spread evenly but in step with no grid.

@@ -1,7 +1,6 @@
 // The numerics of the built-ins on vectors and matrices.
 #include "compiler/builtins/call.hpp"
-#include "runtime/program/discretiser.hpp"
-#include "runtime/program/sparse_numerics.hpp"
+#include "runtime/program/numerics.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -79,7 +78,7 @@ Value negated(const Value& value) {
 
 } // namespace
 
-std::vector<Numerics> array_numerics() {
+extern std::vector<Numerics> array_numerics() {
     return {
         {"stack", joined},
         {"concat", joined},
@@ -108,14 +107,6 @@ std::vector<Numerics> array_numerics() {
         {"dot",
          [](Discretiser& discretiser, const Node& node) {
              return total(multiply(first(discretiser, node), discretiser.value(node.inputs[1])));
-         }},
-        {"sparse", written_out_sparse},
-        {"@",
-         [](Discretiser& discretiser, const Node& node) {
-             if (Value product = sparse_product(discretiser, node))
-                 return product;
-             return matrix_product(first(discretiser, node), discretiser.value(node.inputs[1]),
-                                   node.inputs[1]->type.shape.rows);
          }},
     };
 }

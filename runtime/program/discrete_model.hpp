@@ -2,8 +2,8 @@
 #pragma once
 
 #include "compiler/ir/model.hpp"
+#include "runtime/kernels/target.hpp"
 #include "runtime/program/latents.hpp"
-#include "runtime/run/target.hpp"
 
 #include <cmath>
 

@@ -1,16 +1,13 @@
 #include "runtime/program/discretiser.hpp"
 
-#include "compiler/builtins/builtin.hpp"
+#include "compiler/ir/builtin.hpp"
 #include "runtime/fields/computed.hpp"
-#include "runtime/program/equation_numerics.hpp"
 #include "runtime/program/law_numerics.hpp"
-#include "runtime/program/plane_numerics.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <utility>
 
 namespace bip {
@@ -23,26 +20,6 @@ struct Frame {
 };
 
 namespace {
-
-const Numerics& numerics_of(const Node& node) {
-    static const std::map<std::string_view, Numerics> table = [] {
-        std::map<std::string_view, Numerics> all;
-        for (const auto family : {array_numerics, field_numerics, transform_numerics, number_law_numerics,
-                                  function_law_numerics, jump_law_numerics, equation_numerics})
-            for (const Numerics& numerics : family())
-                all[numerics.name] = numerics;
-        return all;
-    }();
-    static const std::vector<Numerics> of_planes = plane_numerics();
-    const auto is_plane = [](const NodeRef& part) { return part && part->type.domain.dimension() == 2; };
-    if (std::ranges::any_of(node.inputs, is_plane))
-        if (const auto own = std::ranges::find(of_planes, node.builtin->name, &Numerics::name);
-            own != of_planes.end())
-            return *own;
-    static const Numerics none;
-    const auto found = table.find(node.builtin->name);
-    return found == table.end() ? none : found->second;
-}
 
 [[noreturn]] void lacks_numerics(const Node& node) {
     not_computed(node.span, fmt::format("`{}`{}", node.builtin->spelling(),
@@ -79,7 +56,6 @@ Switch switch_of(const Node& node) {
 
 // Whether the body means the same with a vector in place of each parameter.
 bool works_on_vectors(const Node& function) {
-
     return std::ranges::all_of(nodes_below({&function.body(), 1}), [&](const NodeRef& node) {
         if (!varies_with(function, node))
             return true;

@@ -95,28 +95,6 @@ private:
     std::unordered_map<Hash, Computed> computed_;
 };
 
-// The numerics of one built-in. For a law, each makes fresh draws.
-struct Numerics {
-    std::string_view name;
-    Value (*value)(Discretiser&, const Node&) = nullptr;
-    Field (*field)(Discretiser&, const Node&) = nullptr;
-    Basis (*basis)(Discretiser&, const Node&) = nullptr;
-    Value (*draw)(Discretiser&, const Node&, Draws) = nullptr;
-    PlacedLaw (*place)(Discretiser&, const Node&, std::size_t count) = nullptr;
-};
-
-// One file each.
-std::vector<Numerics> array_numerics();
-std::vector<Numerics> field_numerics();
-std::vector<Numerics> transform_numerics();
-std::vector<Numerics> number_law_numerics();
-std::vector<Numerics> function_law_numerics();
-std::vector<Numerics> jump_law_numerics();
-
-// A law of `law_family`.
-PlacedLaw placed_family(Discretiser& discretiser, const Node& law, const LawFamily& family,
-                        std::size_t count);
-
 // For what the language states and the check judges, but the runtime has no numerics for.
 [[noreturn]] void not_computed(Span span, std::string_view what);
 

@@ -1,9 +1,8 @@
-#include "runtime/program/equation_numerics.hpp"
-
+// The numerics of ordinary differential equations, and of users' own solvers.
 #include "runtime/equations/ode.hpp"
 #include "runtime/equations/supplied.hpp"
 #include "runtime/equations/umbridge.hpp"
-#include "runtime/program/flow_numerics.hpp"
+#include "runtime/program/numerics.hpp"
 
 #include <fmt/core.h>
 
@@ -60,11 +59,8 @@ Value external(Discretiser& discretiser, const Node& node) {
 
 } // namespace
 
-std::vector<Numerics> equation_numerics() {
-    return {{"ode", ode},
-            {.name = "diffusion", .field = diffusion},
-            {"heat", heat_at_points, heat_field},
-            {"external", external}};
+extern std::vector<Numerics> equation_numerics() {
+    return {{"ode", ode}, {"external", external}};
 }
 
 } // namespace bip

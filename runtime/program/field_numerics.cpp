@@ -1,4 +1,4 @@
-// The numerics of bases, of making fields, and of reading numbers off them.
+// The numerics of making fields, and of reading numbers off them.
 #include "compiler/builtins/call.hpp"
 #include "compiler/limits.hpp"
 #include "runtime/fields/computed.hpp"
@@ -6,7 +6,7 @@
 #include "runtime/fields/functionals.hpp"
 #include "runtime/fields/moving.hpp"
 #include "runtime/fields/norms.hpp"
-#include "runtime/program/discretiser.hpp"
+#include "runtime/program/numerics.hpp"
 
 #include <fmt/core.h>
 
@@ -79,8 +79,10 @@ Field make_field(Discretiser& discretiser, const Node& node) {
         return formula_field(discretiser, node);
     if (values->type.is_number())
         return discretiser.field_on(node.type.domain, values);
-    const bool is_sequence = node.type.domain.kind == Domain::Kind::naturals;
-    return Field::of((is_sequence ? finite_sequence : on_cells)(node.type.domain, discretiser.value(values)));
+    const Domain& domain = node.type.domain;
+    const Value entries = discretiser.value(values);
+    return Field::of(domain.kind == Domain::Kind::naturals ? finite_sequence(domain, entries)
+                                                           : on_cells(domain, entries));
 }
 
 Value point_values(Discretiser& discretiser, const Node& node) {
@@ -136,38 +138,10 @@ Value projection(Discretiser& discretiser, const Node& node) {
     return constant(std::move(result));
 }
 
-template <Eigenbasis Kind>
-Basis of_eigenfunctions(Discretiser&, const Node& node) {
-    return eigenbasis(Kind, node.type.domain);
-}
-
 } // namespace
 
-std::vector<Numerics> field_numerics() {
+extern std::vector<Numerics> field_numerics() {
     return {
-        {.name = "fourier", .basis = of_eigenfunctions<Eigenbasis::fourier>},
-        {.name = "cosine", .basis = of_eigenfunctions<Eigenbasis::cosine>},
-        {.name = "sine", .basis = of_eigenfunctions<Eigenbasis::sine>},
-        {.name = "haar",
-         .basis =
-             [](Discretiser& discretiser, const Node& node) {
-                 return wavelet_basis(node.type.domain, 1, discretiser.quadrature);
-             }},
-        {.name = "daubechies",
-         .basis =
-             [](Discretiser& discretiser, const Node& node) {
-                 return wavelet_basis(node.type.domain, count_of(discretiser, node.argument("moments")),
-                                      discretiser.quadrature);
-             }},
-        {.name = "legendre",
-         .basis = [](Discretiser&, const Node& node) { return legendre_basis(node.type.domain); }},
-        {.name = "canonical",
-         .basis = [](Discretiser&, const Node& node) { return canonical_basis(node.type.domain); }},
-        {"eigenvalue",
-         [](Discretiser& discretiser, const Node& node) {
-             return discretiser.basis(node.inputs[0]).eigenvalues(discretiser.value(node.inputs[1]));
-         }},
-
         {.name = "+",
          .field =
              [](Discretiser& discretiser, const Node& node) {

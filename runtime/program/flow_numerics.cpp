@@ -54,6 +54,24 @@ void require_conducting(const Value& means, Span span, bool may_vanish) {
                                    may_vanish ? "not negative" : "positive", mean));
 }
 
+Field diffusion(Discretiser& discretiser, const Node& node) {
+    const Domain& domain = node.type.domain;
+    const Boundary boundary(discretiser, node);
+    if (!std::ranges::contains(boundary.held_sides(), true))
+        fail(node.argument("boundary")->span, "with every side insulated, the solution is not unique",
+             "give one side a number");
+    const CellGrid elements = grid_of(discretiser, node.argument("mesh"));
+    const auto network =
+        std::make_shared<const Network>(equal_elements(domain, elements), boundary.held_sides(), false);
+    const NodeRef& conductivity = node.argument("conductivity");
+    const Value values = steady_flow(
+        {network,
+         conductances_of(*network, discretiser.field_on(domain, conductivity), conductivity->span, false),
+         loads_of(*network, discretiser.field_on(domain, node.argument("source"))),
+         boundary.held_values(*network)});
+    return nodal_field(*network, domain, values, elements);
+}
+
 } // namespace
 
 Boundary::Boundary(Discretiser& discretiser, const Node& call)
@@ -148,22 +166,8 @@ Field nodal_field(const Network& network, const Domain& domain, const Value& val
     return Field::of(tensor_source(domain, source.tensor(), grid, source.lines));
 }
 
-Field diffusion(Discretiser& discretiser, const Node& node) {
-    const Domain& domain = node.type.domain;
-    const Boundary boundary(discretiser, node);
-    if (!std::ranges::contains(boundary.held_sides(), true))
-        fail(node.argument("boundary")->span, "with every side insulated, the solution is not unique",
-             "give one side a number");
-    const CellGrid elements = grid_of(discretiser, node.argument("mesh"));
-    const auto network =
-        std::make_shared<const Network>(equal_elements(domain, elements), boundary.held_sides(), false);
-    const NodeRef& conductivity = node.argument("conductivity");
-    const Value values = steady_flow(
-        {network,
-         conductances_of(*network, discretiser.field_on(domain, conductivity), conductivity->span, false),
-         loads_of(*network, discretiser.field_on(domain, node.argument("source"))),
-         boundary.held_values(*network)});
-    return nodal_field(*network, domain, values, elements);
+extern std::vector<Numerics> flow_numerics() {
+    return {{.name = "diffusion", .field = diffusion}};
 }
 
 } // namespace bip

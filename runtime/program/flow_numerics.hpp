@@ -36,10 +36,4 @@ Value per_width(const Network& line, const Value& numbers);
 // It is saved on `grid`.
 Field nodal_field(const Network& network, const Domain& domain, const Value& values, CellGrid grid);
 
-Field diffusion(Discretiser& discretiser, const Node& node);
-
-// heat_numerics.cpp
-Field heat_field(Discretiser& discretiser, const Node& node);
-Value heat_at_points(Discretiser& discretiser, const Node& node);
-
 } // namespace bip

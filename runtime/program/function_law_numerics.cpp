@@ -89,7 +89,7 @@ Value series_indexes(Discretiser& discretiser, const Node& series) {
     return truncated_basis(discretiser, series).indexes;
 }
 
-std::vector<Numerics> function_law_numerics() {
+extern std::vector<Numerics> function_law_numerics() {
     return {{.name = "series", .field = series},
             {.name = "levy", .field = levy},
             {.name = "differences", .field = differences}};

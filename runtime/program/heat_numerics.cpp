@@ -327,8 +327,6 @@ private:
     Mesh fractions_; // of the latest time, at the steps' ends
 };
 
-} // namespace
-
 Field heat_field(Discretiser& discretiser, const Node& node) {
     return Heat(discretiser, node).field();
 }
@@ -337,6 +335,12 @@ Value heat_at_points(Discretiser& discretiser, const Node& node) {
     Buffer points = discretiser.known(node.argument("at"), "points");
     require_inside(points, node.inputs[0]->type.domain, node.span);
     return Heat(discretiser, node).at(std::move(points));
+}
+
+} // namespace
+
+extern std::vector<Numerics> heat_numerics() {
+    return {{"heat", heat_at_points, heat_field}};
 }
 
 } // namespace bip

@@ -243,7 +243,7 @@ Field jump_sheet(Discretiser& discretiser, const Node& law, const Domain& domain
         .sheet_of(law.argument("jumps"), domain, cells);
 }
 
-std::vector<Numerics> jump_law_numerics() {
+extern std::vector<Numerics> jump_law_numerics() {
     return {{.name = "compound_poisson", .field = compound_field, .draw = draw_compound}};
 }
 

@@ -1,11 +1,14 @@
 // What the files that discretise laws share.
 #pragma once
 
-#include "runtime/program/discretiser.hpp"
+#include "runtime/program/numerics.hpp"
 
 namespace bip {
 
 // number_law_numerics.cpp
+// A law of `law_family`.
+PlacedLaw placed_family(Discretiser& discretiser, const Node& law, const LawFamily& family,
+                        std::size_t count);
 // None unless all the parameters are constant and in range.
 std::vector<LawRef> constant_laws(const EntryLaws& laws);
 // Makes the laws once, if their parameters are constant. Raises `fault` if those are out of range.
@@ -22,7 +25,7 @@ Value log_cut_factors(std::vector<LawRef> laws, const Value& entries, const Valu
 // density_steps.cpp: null unless `log_densities` made this vertex, of entries, location and scale.
 const EntryLaws* laws_of_density(const Vertex& vertex);
 
-// increments.cpp: draws from the law's convolution power.
+// increment_numerics.cpp: draws from the law's convolution power.
 Value draw_increments(Discretiser& discretiser, const Node& node, const PlacedLaw& law, double power);
 
 // function_law_numerics.cpp: the sum of so many draws of a series, given that of its coefficients' law.

@@ -1,5 +1,5 @@
 // Laws of numbers and vectors, as a location and a scale applied to standard latents.
-#include "compiler/builtins/builtin.hpp"
+#include "compiler/ir/builtin.hpp"
 #include "runtime/program/law_numerics.hpp"
 
 #include <fmt/core.h>
@@ -168,7 +168,7 @@ PlacedLaw placed_family(Discretiser& discretiser, const Node& law, const LawFami
     return placed;
 }
 
-std::vector<Numerics> number_law_numerics() {
+extern std::vector<Numerics> number_law_numerics() {
     return {
         {.name = "iid",
          .draw = [](Discretiser& discretiser, const Node& node,

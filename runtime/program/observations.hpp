@@ -8,7 +8,7 @@ namespace bip {
 // Raises a Fault for data that the likelihood cannot produce.
 Observation observe(Discretiser& discretiser, const Likelihood& likelihood, Variable variable);
 
-// count_likelihoods.cpp: as `log_densities`, but for known counts, in vector steps that build no laws.
+// count_numerics.cpp: as `log_densities`, but for known counts.
 Value log_probabilities(const EntryLaws& laws, const Value& counts);
 
 } // namespace bip

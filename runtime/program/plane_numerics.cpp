@@ -14,7 +14,7 @@
 namespace bip {
 namespace {
 
-Field operand(Discretiser& discretiser, const Node& node) {
+Field plane_operand(Discretiser& discretiser, const Node& node) {
     return discretiser.field(node.inputs.front());
 }
 
@@ -22,7 +22,7 @@ CellGrid grid_of(Shape shape) {
     return {shape.rows, shape.columns};
 }
 
-Field make_field(Discretiser& discretiser, const Node& node) {
+Field make_plane_field(Discretiser& discretiser, const Node& node) {
     const NodeRef& values = node.argument("values");
     const Domain& domain = node.type.domain;
     if (values->type.is_number())
@@ -33,12 +33,12 @@ Field make_field(Discretiser& discretiser, const Node& node) {
     for (const NodeRef& below : nodes_below({&values, 1}))
         if (below->free_levels != 0 && below->calls("at") && below->inputs.front()->free_levels == 0 &&
             same_domain(below->inputs.front()->type.domain, domain))
-            read.push_back(operand(discretiser, *below));
+            read.push_back(plane_operand(discretiser, *below));
     return plane_formula(domain, plane_formula_of(discretiser, values), read, discretiser.quadrature);
 }
 
-Value point_values(Discretiser& discretiser, const Node& node) {
-    const Field field = operand(discretiser, node);
+Value plane_point_values(Discretiser& discretiser, const Node& node) {
+    const Field field = plane_operand(discretiser, node);
     if (const Value points = discretiser.value(node.inputs[1]); !points->is_constant)
         return field.at(points);
     const Buffer points = discretiser.known(node.inputs[1], "points");
@@ -46,11 +46,11 @@ Value point_values(Discretiser& discretiser, const Node& node) {
     return field.at(points);
 }
 
-Value norm(Discretiser& discretiser, const Node& node) {
+Value plane_norm(Discretiser& discretiser, const Node& node) {
     const NodeRef& space = node.argument("space");
     const bool has_number = space && !space->inputs.empty();
     const double number = has_number ? discretiser.value(space->inputs.front())->entries.front() : 2;
-    const Field field = operand(discretiser, node);
+    const Field field = plane_operand(discretiser, node);
     if (!space || space->calls("L"))
         return plane_lebesgue_norm(field, number, discretiser.quadrature);
     if (space->calls("C"))
@@ -62,8 +62,8 @@ Value norm(Discretiser& discretiser, const Node& node) {
     not_computed(space->span, fmt::format("the norm of `{}`", space->builtin->name));
 }
 
-Value projection(Discretiser& discretiser, const Node& node) {
-    const Field field = operand(discretiser, node);
+Value plane_projection(Discretiser& discretiser, const Node& node) {
+    const Field field = plane_operand(discretiser, node);
     if (!is_known_plane(field))
         not_computed(node.span, "the coefficients of a value that depends on unknowns");
     return plane_basis(discretiser, node).coefficients_of(field);
@@ -85,8 +85,8 @@ Field sampled_kernel(Discretiser& discretiser, const Node& kernel) {
     return on_cells(lags, grid, discretiser.value(values));
 }
 
-Field convolve(Discretiser& discretiser, const Node& node) {
-    const Field field = operand(discretiser, node);
+Field plane_convolution(Discretiser& discretiser, const Node& node) {
+    const Field field = plane_operand(discretiser, node);
     const NodeRef& kernel = node.argument("kernel");
     Quadrature& quadrature = discretiser.quadrature;
     if (kernel->calls("gaussian")) {
@@ -101,15 +101,15 @@ Field convolve(Discretiser& discretiser, const Node& node) {
                      quadrature);
 }
 
-Value integral_equation(Discretiser& discretiser, const Node& node) {
+Value plane_integral_equation(Discretiser& discretiser, const Node& node) {
     const NodeRef& kernel = node.argument("kernel");
-    return plane_fredholm(operand(discretiser, node), point_kernel(discretiser, kernel),
+    return plane_fredholm(plane_operand(discretiser, node), point_kernel(discretiser, kernel),
                           discretiser.formula(kernel).known, discretiser.known(node.argument("at"), "points"),
                           discretiser.quadrature);
 }
 
 Value x_rays(Discretiser& discretiser, const Node& node) {
-    const Field field = operand(discretiser, node);
+    const Field field = plane_operand(discretiser, node);
     const auto number = [&](std::string_view name) {
         return discretiser.known(node.argument(name), "a scanner's dimensions").front();
     };
@@ -144,39 +144,29 @@ CellGrid grid_of(Discretiser& discretiser, const NodeRef& node, bool is_total) {
     return {whole(counts.front()), whole(counts.back())};
 }
 
-PlaneBasis plane_basis(Discretiser& discretiser, const Node& node) {
-    const Node& basis = *node.argument("basis");
-    const CellGrid modes = grid_of(discretiser, node.argument("modes"), true);
-    if (basis.builtin->trait == Trait::wavelets)
-        return plane_wavelet_basis(basis.type.domain,
-                                   basis.calls("haar") ? 1 : count_of(discretiser, basis.argument("moments")),
-                                   modes.x, discretiser.quadrature);
-    const Eigenbasis bounded = basis.calls("cosine") ? Eigenbasis::cosine : Eigenbasis::sine;
-    const Eigenbasis kind = basis.calls("fourier") ? Eigenbasis::fourier : bounded;
-    return plane_eigenbasis({kind, kind}, basis.type.domain, modes);
-}
-
-std::vector<Numerics> plane_numerics() {
-    return {
-        {.name = "field", .field = make_field},
-        {.name = "convolve", .field = convolve},
-        {"at", point_values},
-        {"norm", norm},
-        {"projection", projection},
-        {"fredholm", integral_equation},
+extern std::vector<Numerics> plane_numerics() {
+    std::vector<Numerics> rows{
+        {.name = "field", .field = make_plane_field},
+        {.name = "convolve", .field = plane_convolution},
+        {"at", plane_point_values},
+        {"norm", plane_norm},
+        {"projection", plane_projection},
+        {"fredholm", plane_integral_equation},
         {"radon", x_rays},
         {"fan_beam", x_rays},
-        {"eigenvalue", [](Discretiser& discretiser, const Node&) { return discretiser.plane_eigenvalues; }},
         {"cells",
          [](Discretiser& discretiser, const Node& node) {
-             return cell_averages(operand(discretiser, node), grid_of(node.type.shape));
+             return cell_averages(plane_operand(discretiser, node), grid_of(node.type.shape));
          }},
         {"spectrum",
          [](Discretiser& discretiser, const Node& node) {
-             return plane_spectrum(operand(discretiser, node),
+             return plane_spectrum(plane_operand(discretiser, node),
                                    discretiser.known(node.inputs[1], "frequencies"));
          }},
     };
+    for (Numerics& row : rows)
+        row.in_plane = true;
+    return rows;
 }
 
 } // namespace bip

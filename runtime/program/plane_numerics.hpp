@@ -3,17 +3,14 @@
 
 #include "runtime/fields/plane/bases.hpp"
 #include "runtime/fields/plane/transforms.hpp"
-#include "runtime/program/discretiser.hpp"
+#include "runtime/program/numerics.hpp"
 
 namespace bip {
-
-// For calls that make or take a field in the plane. Any other such call has its usual numerics.
-std::vector<Numerics> plane_numerics();
 
 // Of [nx, ny], or of one count: that of each side, or of all the cells.
 CellGrid grid_of(Discretiser& discretiser, const NodeRef& node, bool is_total = false);
 
-// Of a call with the arguments `basis` and `modes`.
+// basis_numerics.cpp: of a call with the arguments `basis` and `modes`.
 PlaneBasis plane_basis(Discretiser& discretiser, const Node& node);
 
 // point_kernel.cpp

@@ -1,7 +1,7 @@
 // The numerics of convolution, integral equations and spectra.
-#include "compiler/builtins/builtin.hpp"
+#include "compiler/ir/builtin.hpp"
 #include "runtime/fields/convolution.hpp"
-#include "runtime/program/discretiser.hpp"
+#include "runtime/program/numerics.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -61,7 +61,7 @@ Value spectrum(Discretiser& discretiser, const Node& node) {
 
 } // namespace
 
-std::vector<Numerics> transform_numerics() {
+extern std::vector<Numerics> transform_numerics() {
     return {
         {.name = "convolve", .field = convolve},
         {"fredholm", integral_equation},

@@ -1,7 +1,7 @@
 // Legal and distinct names in posterior.nc, made from users' text.
 #pragma once
 
-#include "runtime/run/target.hpp"
+#include "runtime/kernels/target.hpp"
 
 namespace bip {
 

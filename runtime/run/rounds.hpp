@@ -1,7 +1,7 @@
 // The one interface through which sampling advances chains, and its implementation on threads.
 #pragma once
 
-#include "runtime/run/target.hpp"
+#include "runtime/kernels/target.hpp"
 #include "runtime/run/workers.hpp"
 
 namespace bip {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "grammar/diagnostic.hpp"
-#include "runtime/run/target.hpp"
+#include "runtime/kernels/target.hpp"
 #include "runtime/sketch/sketch.hpp"
 #include "runtime/statistics/diagnostics.hpp"
 

@@ -1,6 +1,6 @@
 #include "runtime/sketch/curves.hpp"
 
-#include "runtime/run/target.hpp"
+#include "runtime/kernels/target.hpp"
 #include "runtime/statistics/diagnostics.hpp"
 
 #include <experimental/simd>

@@ -1,5 +1,5 @@
 // Mutants of good inputs are read, or refused with a message. The sanitizers judge the rest.
-#include "compiler/builtins/builtin.hpp"
+#include "compiler/ir/builtin.hpp"
 #include "compiler/ir/sparse.hpp"
 #include "grammar/format.hpp"
 #include "runtime/data/formats.hpp"

@@ -14,7 +14,7 @@ Order operator*(const Order& a, const Order& b) {
     return result;
 }
 
-Order pow(Order order, const Range& exponent) {
+Order raised(Order order, const Range& exponent) {
     for (Range& part : order.parts)
         part = part * exponent;
     return order;
@@ -90,7 +90,7 @@ Expansion shortened(Expansion a) {
 Expansion relative_error(const Expansion& a) {
     if (a.terms.size() < 2)
         return {};
-    const Order ratio = a.terms[1].order * pow(a.terms[0].order, Range::point(-1));
+    const Order ratio = a.terms[1].order * raised(a.terms[0].order, Range::point(-1));
     return {{{Range{}, compare(ratio, Order()) == Relation::smaller ? ratio : Order()}}};
 }
 
@@ -128,7 +128,7 @@ Expansion constant_power(const Expansion& base, const Range& exponent) {
     if (base.is_zero())
         return exponent.positive() ? base : Expansion::unknown();
     const Term& first = base.terms.front();
-    const Order order = pow(first.order, exponent);
+    const Order order = raised(first.order, exponent);
     if (!base.two_sided())
         return exponent.positive() ? Expansion{{{Range{}, order}}} : Expansion::unknown();
     return with_error({pow(first.coefficient, exponent), order}, relative_error(base));

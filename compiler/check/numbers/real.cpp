@@ -33,7 +33,7 @@ double above(double value) {
     return -below(-value);
 }
 
-double times(double a, double b) {
+double ends_product(double a, double b) {
     return a == 0 || b == 0 ? 0 : a * b;
 }
 
@@ -226,8 +226,8 @@ Real operator*(const Real& a, const Real& b) {
         if (const auto result = Real::reduced(product, a.logs_ + b.logs_, a.pis_ + b.pis_))
             return *result;
     }
-    const auto [low, high] = std::minmax(
-        {times(a.low_, b.low_), times(a.low_, b.high_), times(a.high_, b.low_), times(a.high_, b.high_)});
+    const auto [low, high] = std::minmax({ends_product(a.low_, b.low_), ends_product(a.low_, b.high_),
+                                          ends_product(a.high_, b.low_), ends_product(a.high_, b.high_)});
     if (low == high && (is_infinite(a) || is_infinite(b)))
         return Real::between(low, high);
     return with_signs(rounded(low, high), (a >= 0 && b >= 0) || (a <= 0 && b <= 0),

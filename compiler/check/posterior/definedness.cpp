@@ -2,7 +2,7 @@
 
 #include "compiler/check/posterior/reading.hpp"
 #include "compiler/check/priors/field_law.hpp"
-#include "compiler/check/values/transfer.hpp"
+#include "compiler/check/values/fields.hpp"
 
 #include <fmt/format.h>
 
@@ -10,8 +10,6 @@
 
 namespace bip::checking {
 namespace {
-
-using Kind = Condition::Kind;
 
 // Whether a form is a constant plus a multiple of the gap between two entries of an ordered vector.
 std::optional<Range> ordered_gap(const Forms& forms, const Form& row) {
@@ -165,7 +163,8 @@ std::vector<Edit> sign_repairs(const Condition& condition) {
 }
 
 Judgement unshown(const Condition& condition) {
-    const bool placed = condition.subject->kind != Node::Kind::unknown && condition.kind <= Kind::covariance;
+    const bool placed =
+        condition.subject->kind != Node::Kind::unknown && condition.kind <= Condition::Kind::covariance;
     return {Status::unproved, &rules::operators, "it is not shown that " + condition.text,
             (placed ? condition.subject : condition.call)->span};
 }
@@ -242,7 +241,7 @@ Judgement judge_norm(Analysis& analysis, const Condition& condition) {
 
 void assume(Analysis& analysis, const Condition& condition, Definedness& result) {
     std::string text = condition.text;
-    if (condition.kind != Kind::promise) {
+    if (condition.kind != Condition::Kind::promise) {
         text = "the density is 0 unless " + text;
         result.cuts = true;
         result.cuts_with_modes = result.cuts_with_modes || condition.subject->free_levels != 0 ||
@@ -250,10 +249,10 @@ void assume(Analysis& analysis, const Condition& condition, Definedness& result)
     }
     if (!std::ranges::contains(result.assumptions, text))
         result.assumptions.push_back(text);
-    if (condition.kind == Kind::promise)
+    if (condition.kind == Condition::Kind::promise)
         return;
     Requirement requirement{condition.subject, nullptr, condition.text};
-    if (condition.kind != Kind::covariance)
+    if (condition.kind != Condition::Kind::covariance)
         requirement.need = [need = condition.need](std::size_t) { return need; };
     result.requirements.push_back(std::move(requirement));
 }
@@ -279,7 +278,7 @@ Judgement judge_range(Forms& forms, const Condition& condition, Definedness& who
             fmt::format("the model needs that {}, and with positive probability this fails", condition.text);
         result.notes = {*event};
     } else if (!condition.subject->known() &&
-               (condition.kind == Kind::parameter || is_median(forms.analysis, condition) ||
+               (condition.kind == Condition::Kind::parameter || is_median(forms.analysis, condition) ||
                 needs_solve(forms.analysis, condition.subject))) {
         assume(forms.analysis, condition, whole);
         return {Status::proved};
@@ -291,15 +290,15 @@ Judgement judge_range(Forms& forms, const Condition& condition, Definedness& who
 
 Judgement judge(Forms& forms, const Condition& condition, Definedness& whole) {
     Analysis& analysis = forms.analysis;
-    if (condition.kind == Kind::range || condition.kind == Kind::parameter)
+    if (condition.kind == Condition::Kind::range || condition.kind == Condition::Kind::parameter)
         return judge_range(forms, condition, whole);
-    if (condition.kind == Kind::points)
+    if (condition.kind == Condition::Kind::points)
         return judge_points(analysis, condition);
-    if (condition.kind == Kind::membership)
+    if (condition.kind == Condition::Kind::membership)
         return judge_norm(analysis, condition);
-    if (condition.kind == Kind::smoothness ||
-        (condition.kind == Kind::covariance && condition.subject->known()))
-        return condition.kind == Kind::covariance && always_holds(analysis, {condition.subject})
+    if (condition.kind == Condition::Kind::smoothness ||
+        (condition.kind == Condition::Kind::covariance && condition.subject->known()))
+        return condition.kind == Condition::Kind::covariance && always_holds(analysis, {condition.subject})
                    ? Judgement{Status::proved}
                    : unshown(condition);
     assume(analysis, condition, whole);
@@ -313,8 +312,7 @@ bool needs_solve(Analysis& analysis, const NodeRef& node) {
         if (below->free_levels == 0 && below->type.is(Type::Kind::field) &&
             analysis.value(below).positive_unless_coarse)
             return true;
-        const Transfer* transfer = below->builtin ? transfer_of(*below->builtin) : nullptr;
-        return transfer && transfer->solves && !below->known();
+        return transfer_of(*below).solves && !below->known();
     });
 }
 

@@ -1,8 +1,8 @@
 // Potentials and counts.
 #include "compiler/check/posterior/factor.hpp"
 
-#include "compiler/builtins/builtin.hpp"
 #include "compiler/check/priors/law.hpp"
+#include "compiler/ir/builtin.hpp"
 
 #include <fmt/format.h>
 
@@ -75,18 +75,18 @@ Factor potential_factor(Analysis& analysis, const Likelihood& likelihood) {
     return factor;
 }
 
-Factor counts_factor(Analysis& analysis, const Likelihood& likelihood, const NodeRef& law,
-                     const LawFacts& facts) {
+Factor counts_factor(Analysis& analysis, const Likelihood& likelihood, const NodeRef& law) {
+    const Counts& counts = *facts_of(*law->builtin)->counts;
     Factor factor{.rule = &rules::counts,
                   .reason = "the probability of a count is at most 1, and counts differ by whole steps",
                   .loads = {0, 0, 0},
                   .continuous = true};
     factor.bounds = {.f1 = "1", .f1_load = 0};
     const std::vector<NodeRef>& inputs = law->inputs;
-    const bool chance = facts.parameters.back().need.bounded();
-    const NodeRef& mean = chance ? inputs.back() : inputs.front();
+    const bool chance = !counts.chance.empty();
+    const NodeRef& mean = law->argument(chance ? counts.chance : counts.mean);
     const Array* data = analysis.array(likelihood.data);
-    const Array* trials = chance && inputs.size() == 2 ? analysis.array(inputs.front()) : nullptr;
+    const Array* trials = counts.trials.empty() ? nullptr : analysis.array(law->argument(counts.trials));
     const Value& value = analysis.value(mean);
     std::vector<Range> needs(mean->type.shape.size(), Range{});
     for (std::size_t i = 0; data && i < data->values.size(); ++i) {
@@ -101,7 +101,7 @@ Factor counts_factor(Analysis& analysis, const Likelihood& likelihood, const Nod
             value.entry(i).misses(need))
             factor.positive = {Status::refuted, &rules::counts,
                                fmt::format("`{}` cannot give the value {}, which is entry {} of the data",
-                                           facts.name, count, i + 1),
+                                           law->builtin->name, count, i + 1),
                                likelihood.span};
     }
     // Simulated counts are possible ones, but which they are is not known.
@@ -114,8 +114,7 @@ Factor counts_factor(Analysis& analysis, const Likelihood& likelihood, const Nod
                             "each count has a positive probability"}};
     factor.follows_modes = std::ranges::all_of(
         inputs, [&](const NodeRef& input) { return analysis.value(input).to_modes.continuous; });
-    // √L is Lipschitz in the logarithm of a Poisson rate.
-    if (inputs.size() == 1 && !chance) {
+    if (counts.has_lipschitz_root) {
         const Value& logarithm = mean->calls("exp") ? analysis.value(mean->inputs[0]) : log(value);
         factor.modes_slope = logarithm.to_modes.slope;
         factor.modes_rate = logarithm.rates[Rates::point];
@@ -126,7 +125,7 @@ Factor counts_factor(Analysis& analysis, const Likelihood& likelihood, const Nod
 // A probability is still at most 1, and is positive where the whole law's is, for a count between the bounds.
 Factor truncated_counts_factor(Analysis& analysis, const Likelihood& likelihood, const NodeRef& law) {
     const NodeRef& whole = law->argument("law");
-    Factor factor = counts_factor(analysis, likelihood, whole, *facts_of(*whole->builtin));
+    Factor factor = counts_factor(analysis, likelihood, whole);
     factor.modes_slope = {};
     const Array* data = analysis.array(likelihood.data);
     for (std::size_t i = 0; data && i < data->values.size() && factor.positive.status != Status::refuted;
@@ -146,9 +145,14 @@ Factor truncated_counts_factor(Analysis& analysis, const Likelihood& likelihood,
     return factor;
 }
 
+bool is_of_counts(const Node& law) {
+    const LawFacts* facts = facts_of(*law.builtin);
+    return facts != nullptr && facts->counts;
+}
+
 bool cuts_counts_at_known_bounds(const Node& law) {
-    return law.calls("truncated") && facts_of(*law.argument("law")->builtin) != nullptr &&
-           law.argument("lower")->known() && law.argument("upper")->known();
+    return law.calls("truncated") && is_of_counts(*law.argument("law")) && law.argument("lower")->known() &&
+           law.argument("upper")->known();
 }
 
 } // namespace
@@ -191,8 +195,8 @@ Factor factor_of(Forms& forms, const Likelihood& likelihood) {
     Factor factor;
     if (likelihood.location)
         factor = noise_factor(forms, likelihood);
-    else if (const LawFacts* facts = facts_of(*law->builtin))
-        factor = counts_factor(forms.analysis, likelihood, law, *facts);
+    else if (is_of_counts(*law))
+        factor = counts_factor(forms.analysis, likelihood, law);
     else if (cuts_counts_at_known_bounds(*law))
         factor = truncated_counts_factor(forms.analysis, likelihood, law);
     else if (likelihood.law->calls("potential"))

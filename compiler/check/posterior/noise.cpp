@@ -1,9 +1,9 @@
 // Likelihoods of the form data = location + scale · noise.
 #include "compiler/check/posterior/noise.hpp"
 
-#include "compiler/builtins/builtin.hpp"
 #include "compiler/check/posterior/feasible.hpp"
 #include "compiler/check/posterior/reading.hpp"
+#include "compiler/ir/builtin.hpp"
 
 #include <fmt/format.h>
 
@@ -40,7 +40,7 @@ void move_ends(Forms& forms, Noise& noise) {
     noise.location = plus(noise.location, times(noise.scale, ends[0]));
     noise.scale = times(noise.scale, simplified(forms, binary("-", ends[1], ends[0])));
     const Span span = noise.law->span;
-    noise.law = make_call(facts->name, {make_number("0", span), make_number("1", span)},
+    noise.law = make_call(noise.law->builtin->name, {make_number("0", span), make_number("1", span)},
                           Type::array().as_law(), span);
 }
 
@@ -83,7 +83,7 @@ std::optional<Factor> on_log_scale(Forms& forms, Noise noise) {
     }
     const bool simulated =
         noise.data->kind == Node::Kind::simulation && analysis.value(noise.scale).range().positive();
-    const bool normal = !facts->on_logarithms.empty();
+    const bool normal = facts->is_normal_in_logarithms;
     const Standardised standard = standardised(noise.law);
     if ((!analysis.value(excess).range().positive() && !simulated) ||
         (!normal && !analysis.law(standard.law).density.log_regular))

@@ -1,7 +1,7 @@
 #include "compiler/check/posterior/reading.hpp"
 
 #include "compiler/check/priors/field_law.hpp"
-#include "compiler/check/values/transfer.hpp"
+#include "compiler/check/values/fields.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -23,39 +23,6 @@ bool peel_arithmetic(Analysis& analysis, const Node& node, std::size_t along, Re
     const Value& other = analysis.value(node.inputs[1 - along]);
     reading.factor = node.calls("*") ? reading.factor * other.range() : reading.factor / other.range();
     return other.range().nonzero() && other.regularity.flat && node.inputs[1 - along]->known();
-}
-
-bool peel_operator(Analysis& analysis, const NodeRef& node, Reading& reading) {
-    if (node->calls("heat")) {
-        const Value& diffusivity = analysis.value(node->argument("diffusivity"));
-        const NodeRef& time = node->argument("time");
-        if (!time->known() || !time->type.is_number() || !analysis.value(time).range().positive() ||
-            diffusivity.depends != 0 || !diffusivity.regularity.flat)
-            return false;
-        const auto vanishes = [&](std::string_view name) {
-            return node->argument(name)->type.is(Type::Kind::array) &&
-                   analysis.value(node->argument(name)).range().is(0);
-        };
-        reading.pure = reading.pure && vanishes("boundary") && vanishes("source");
-        reading.smoothed = true;
-        if (node->argument("at")) {
-            reading.functional = node;
-            reading.points = node->argument("at");
-        }
-        return true;
-    }
-    if (node->calls("convolve")) {
-        reading.smoothed = true;
-        return node->inputs[1]->calls("gaussian") && node->inputs[1]->known();
-    }
-    if (node->calls("derivative")) {
-        ++reading.derivatives;
-        return true;
-    }
-    reading.functional = node;
-    if (node->calls("at") || node->calls("terms"))
-        reading.points = node->inputs[1];
-    return reading.points || node->calls("cells") || node->calls("integral") || node->calls("coefficients");
 }
 
 // Whether any two points are either the same, where that is allowed, or plainly apart.
@@ -212,9 +179,10 @@ std::optional<Reading> trace(Analysis& analysis, const NodeRef& node, const std:
             static_cast<std::size_t>(std::ranges::find_if(rest->inputs, holds) - rest->inputs.begin());
         const bool spreads = rest->inputs[along]->type.shape != rest->type.shape ||
                              rest->inputs[along]->type.kind != rest->type.kind;
+        const auto peel = transfer_of(*rest).peel;
         if (rest->builtin->linearity.entry_by_entry
                 ? spreads || !peel_arithmetic(analysis, *rest, along, reading)
-                : along != 0 || !peel_operator(analysis, rest, reading))
+                : along != 0 || !peel || !peel(analysis, rest, reading))
             return std::nullopt;
         rest = rest->inputs[along];
     }
@@ -256,9 +224,9 @@ std::optional<std::vector<Range>> joint_reach(Forms& forms, const NodeRef& node)
         const Law& law = analysis.law(node->inputs[0]);
         return law.reach && law.independent ? std::optional(std::vector{*law.reach}) : std::nullopt;
     }
-    const Transfer* transfer = node->builtin ? transfer_of(*node->builtin) : nullptr;
+    const Transfer& transfer = transfer_of(*node);
     const auto varies = [](const NodeRef& input) { return !input->known(); };
-    if (!transfer || !transfer->monotone || std::ranges::count_if(node->inputs, varies) != 1)
+    if (!transfer.monotone || std::ranges::count_if(node->inputs, varies) != 1)
         return std::nullopt;
     const NodeRef& input = *std::ranges::find_if(node->inputs, varies);
     const auto thin = [&](const NodeRef& other) {

@@ -2,21 +2,9 @@
 #pragma once
 
 #include "compiler/check/values/forms.hpp"
+#include "compiler/check/values/transfer.hpp"
 
 namespace bip::checking {
-
-// A node as factor · (a chain of injective linear maps of one unknown) + terms without that unknown.
-struct Reading {
-    NodeRef unknown;
-    Range factor = Range::point(1);
-    int derivatives = 0;
-    bool smoothed = false; // by a Gaussian kernel or the heat flow
-    bool pure = true;      // nothing is added
-    NodeRef functional;    // the call that turns the field into numbers, if any
-    NodeRef points;        // if that takes point values
-
-    bool direct() const { return derivatives == 0 && !smoothed && !functional; }
-};
 
 std::optional<Reading> trace(Analysis& analysis, const NodeRef& node, const std::string& unknown);
 

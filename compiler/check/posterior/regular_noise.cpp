@@ -2,6 +2,7 @@
 #include "compiler/check/posterior/noise.hpp"
 #include "compiler/check/posterior/reading.hpp"
 #include "compiler/check/priors/field_law.hpp"
+#include "compiler/check/values/entries.hpp"
 
 #include <fmt/format.h>
 
@@ -9,10 +10,6 @@
 
 namespace bip::checking {
 namespace {
-
-Real count_of(std::size_t count) {
-    return Real::fraction(static_cast<std::int64_t>(count), 1);
-}
 
 // The one variable of which every entry of the scale is a multiple.
 std::optional<Atom> common_scale(Forms& forms, const NodeRef& scale) {

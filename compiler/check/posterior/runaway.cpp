@@ -3,7 +3,7 @@
 #include "compiler/check/posterior/reading.hpp"
 #include "compiler/check/posterior/scenarios.hpp"
 #include "compiler/check/priors/field_law.hpp"
-#include "compiler/check/values/transfer.hpp"
+#include "compiler/check/values/fields.hpp"
 
 #include <fmt/format.h>
 
@@ -187,12 +187,11 @@ private:
         }
         if (node->calls("sum") || node->calls("dot") || node->calls("integral"))
             return of_sum(node);
-        const Transfer* transfer = node->builtin ? transfer_of(*node->builtin) : nullptr;
-        if (transfer != nullptr && transfer->averages &&
-            std::none_of(node->inputs.begin() + 1, node->inputs.end(),
-                         [&](const NodeRef& input) { return moves(input); }))
+        const Transfer& transfer = transfer_of(*node);
+        if (transfer.averages && std::none_of(node->inputs.begin() + 1, node->inputs.end(),
+                                              [&](const NodeRef& input) { return moves(input); }))
             return averaged(of(node->inputs[0]));
-        return transfer && transfer->selects ? std::optional(of(node->inputs[0])) : std::nullopt;
+        return transfer.selects ? std::optional(of(node->inputs[0])) : std::nullopt;
     }
 
     // Every norm grows at most like s.

@@ -153,9 +153,8 @@ NodeRef at_centres(const NodeRef& node, const Pins& pins, std::unordered_map<Has
                                            : make_call("field", {*domain, result}, node->type, node->span);
         return result;
     }
-    const Transfer* transfer = node->builtin ? transfer_of(*node->builtin) : nullptr;
-    if ((transfer && transfer->jumps) || node->calls("coefficients") || node->calls("derivative") ||
-        node->calls("external") || (node->calls("at") && !node->inputs[1]->known()))
+    const Transfer& transfer = transfer_of(*node);
+    if (transfer.jumps || transfer.erratic || (transfer.reads_points && !node->inputs[1]->known()))
         return nullptr;
     Node copy = *node;
     for (NodeRef& input : copy.inputs) {

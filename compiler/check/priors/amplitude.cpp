@@ -1,7 +1,7 @@
 // Bounds on the late scales of a series, and on its values if its coefficients are bounded.
 #include "compiler/check/priors/amplitude.hpp"
 
-#include "compiler/check/values/transfer.hpp"
+#include "compiler/check/values/fields.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -16,7 +16,7 @@ struct Envelope {
 };
 
 // From z = L on, exp(c·z^q) ≥ exp(c·L^q)·(z/L)^p for any p ≤ c·q·L^q, since it is convex in log z.
-std::optional<Envelope> exponential(const Envelope& exponent, const Real& first) {
+std::optional<Envelope> exponential_envelope(const Envelope& exponent, const Real& first) {
     const Real least = abs(exponent.factor).low * pow(first, exponent.power);
     if (!(exponent.power > 0) || !(least > 0) || !exponent.factor.is_number())
         return std::nullopt;
@@ -44,7 +44,7 @@ std::optional<Envelope> of_one_input(Analysis& analysis, const NodeRef& node, co
         return Envelope{inner->power, -inner->factor};
     if (geometric)
         inner->factor = inner->factor * log(analysis.value(node->inputs[0]).range());
-    return exponential(*inner, variable.low);
+    return exponential_envelope(*inner, variable.low);
 }
 
 std::optional<Envelope> envelope(Analysis& analysis, const NodeRef& node, const Range& variable, bool levels,

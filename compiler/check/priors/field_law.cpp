@@ -1,6 +1,7 @@
 #include "compiler/check/priors/field_law.hpp"
 
-#include "compiler/check/values/transfer.hpp"
+#include "compiler/check/priors/knowledge.hpp"
+#include "compiler/check/values/fields.hpp"
 
 #include <fmt/format.h>
 
@@ -9,115 +10,9 @@
 namespace bip::checking {
 namespace {
 
-using Kind = Part::Kind;
-
-// The bit that marks a part's own randomness, until its unknown's bit replaces it.
-constexpr Unknowns own = Analysis::observed;
-
-Value truncated_value(const Regularity& regularity, const Rates& rates) {
-    return {.regularity = regularity,
-            .rates = rates,
-            .to_modes = {true, true, Growth::bounded(1)},
-            .linear = true};
-}
-
-Part series_part(Analysis& analysis, const NodeRef& node, const NodeRef& factor) {
-    Part part{.kind = Kind::series, .node = node, .series = Series::of(analysis, node, factor)};
-    const Series& series = *part.series;
-    const Law& law = series.coefficients;
-    part.value = truncated_value(series.noise.regularity(), series.noise.rates());
-    if (series.mean) {
-        part.value.regularity = meet(part.value.regularity, series.mean->regularity());
-        part.value.rates = min(part.value.rates, series.mean->rates());
-    }
-    part.value.diffuse = series.complete && law.diffuse ? own : 0;
-    part.value.full = series.complete && law.reaches(Range{}) ? own : 0;
-    part.tail = series.tail;
-    if (series.noise.basis.family == Basis::Family::canonical && !series.shift) {
-        part.value.entries = {series.scale_at(analysis, Range::from(1)) * law.range()};
-        part.value.entries.front().finite = part.value.entries.front().defined = true;
-        part.value.regularity.pinned = false;
-    } else if (series.finite.proved() && !series.on_grid) {
-        part.value.entries = {series.amplitude(analysis)};
-    }
-    if (series.on_grid)
-        part.value.to_modes = {};
-    part.proper = series.finite;
-    part.divisible = law.divisible == false && !series.noise.falloff.nonzero ? std::nullopt : law.divisible;
-    part.triple = fmt::format(
-        "each coefficient has {}; mode k carries this along scale(k)·ψ_k, and the modes add", law.triple);
-    part.near_zero =
-        !series.shift && (law.atom_at_zero || (law.reach && Range::point(0).within(law.reach->closure())));
-    return part;
-}
-
-NodeRef scaled_law(const NodeRef& law, const NodeRef& factor) {
-    return factor ? make_call("law_scaled", {law, factor}, law->type, law->span) : law;
-}
-
-Part levy_part(Analysis& analysis, const NodeRef& node, const NodeRef& factor) {
-    Part part{.kind = Kind::levy,
-              .node = node,
-              .law = analysis.law(scaled_law(node->argument("increments"), factor))};
-    const Law& law = part.law;
-    const Domain& domain = node->type.domain;
-    const bool continuous = !law.paths.may_jump && !domain.periodic();
-    const Regularity regularity{.sobolev = half,
-                                .holder = continuous ? half : 0,
-                                .size = Integrability::uniform(),
-                                .point_derivatives = 0,
-                                .continuous = continuous,
-                                .variation = law.paths.activity.misses(Range::from(1)),
-                                .pinned = true};
-    // A cell has side N^(-1/d). Integrals misplace each increment by that much, and values miss a cell's
-    // increment.
-    Rates rates(reciprocal(Real(domain.dimension())));
-    rates.of[Rates::point] = rates.of[Rates::square] = half / domain.dimension();
-    rates.of[Rates::uniform] = continuous ? half / domain.dimension() - sliver : 0;
-    if (domain.dimension() == 2)
-        rates.set_from(Rates::kernel, rates[Rates::point]);
-    part.value = truncated_value(regularity, rates);
-    part.value.entries = {same_sign(law.range(), false)};
-    part.value.diffuse = law.diffuse ? own : 0;
-    part.value.full = law.reaches(Range{}) ? own : 0;
-    const bool gaussian = !law.paths.may_jump;
-    part.tail = (gaussian || law.tail.exponent <= 1 ? law.tail : compounded(law.tail)).times(infinity);
-    part.divisible = true;
-    part.triple = fmt::format(
-        "the increments have {}; a jump x at a uniform place s adds x·1[s ≤ ·] to the path", law.triple);
-    part.near_zero = law.symmetric || law.atom_at_zero || (law.reach && law.reach->low == 0);
-    return part;
-}
-
-// Along a spanning tree the differences are independent, and the other factors are bounded.
-Part differences_part(Analysis& analysis, const NodeRef& node, const NodeRef& factor) {
-    const Standardised steps = standardised(node->argument("law"));
-    Part part{.kind = Kind::differences,
-              .node = node,
-              .law = analysis.law(scaled_law(node->argument("law"), factor))};
-    const Law& standard = analysis.law(steps.shift ? node->argument("law") : steps.law);
-    const NodeRef& level = node->argument("level");
-    const bool tree = level && node->type.domain.kind == Domain::Kind::interval;
-    const bool proper =
-        standard.density.bounded && standard.zero_density.finite() && standard.reaches(Range::point(0));
-    part.proper = {
-        tree || proper ? Status::proved : Status::unproved, &rules::grid_prior,
-        "a law of differences is known to be proper only if its density is bounded, and positive near 0",
-        node->argument("law")->span};
-    part.proper.edits = {
-        {node->argument("law")->span, "laplace(0, 1)", "use a law whose density is bounded"}};
-    part.value = {.regularity = Regularity::piecewise_constant(), .linear = true};
-    const Law* mean = level ? &analysis.law(scaled_law(level, factor)) : nullptr;
-    part.value.diffuse = part.law.diffuse && (!mean || mean->diffuse) ? own : 0;
-    part.value.full = part.law.reaches(Range{}) && (!mean || mean->reaches(Range{})) ? own : 0;
-    part.tail = (mean ? part.law.tail + mean->tail : part.law.tail).times(infinity);
-    part.near_zero = part.law.reaches(Range::point(0)) && (mean == nullptr || mean->reaches(Range::point(0)));
-    return part;
-}
-
 Part level_part(Analysis& analysis, const NodeRef& node, const NodeRef& factor) {
-    Part part{.kind = Kind::level, .node = node, .law = analysis.law(scaled_law(node, factor))};
-    part.value = {.entries = {part.law.range()}, .diffuse = part.law.diffuse ? own : 0};
+    Part part{.kind = Part::Kind::level, .node = node, .law = analysis.law(scaled_law(node, factor))};
+    part.value = {.entries = {part.law.range()}, .diffuse = part.law.diffuse ? Part::own : 0};
     part.tail = part.law.tail.times(infinity);
     part.divisible = part.law.divisible;
     part.triple = "a constant with " + part.law.triple;
@@ -163,11 +58,8 @@ Tail collect(Analysis& analysis, const NodeRef& node, const NodeRef& factor, Fie
         append_new(law.conditions, analysis.law(node).conditions);
         return add(level_part(analysis, node, factor));
     }
-    if (node->calls("series") || node->calls("levy"))
-        return add(node->calls("series") ? series_part(analysis, node, factor)
-                                         : levy_part(analysis, node, factor));
-    if (node->calls("differences"))
-        return add(differences_part(analysis, node, factor));
+    if (const auto* part_of = std::get_if<FieldLawFacts>(&knowledge_of(*node->builtin)))
+        return add((*part_of)(analysis, node, factor));
     if (node->calls("law_scaled"))
         return collect(analysis, node->inputs[0], times(factor, node->inputs[1]), law);
     const std::size_t first = law.parts.size();
@@ -200,9 +92,16 @@ Tail collect(Analysis& analysis, const NodeRef& node, const NodeRef& factor, Fie
 
 } // namespace
 
+Value truncated_value(const Regularity& regularity, const Rates& rates) {
+    return {.regularity = regularity,
+            .rates = rates,
+            .to_modes = {true, true, Growth::bounded(1)},
+            .linear = true};
+}
+
 bool FieldLaw::on_grid() const {
     return std::ranges::any_of(parts, [](const Part& part) {
-        return part.kind == Kind::differences || (part.series && part.series->on_grid);
+        return part.kind == Part::Kind::differences || (part.series && part.series->on_grid);
     });
 }
 
@@ -212,7 +111,7 @@ bool FieldLaw::near_zero() const {
 
 const Series* FieldLaw::only_series() const {
     const auto is_random = [](const Part& part) {
-        return part.kind != Kind::fixed || !part.node->known() || part.in_jumps;
+        return part.kind != Part::Kind::fixed || !part.node->known() || part.in_jumps;
     };
     const auto found = std::ranges::find_if(parts, is_random);
     return std::ranges::count_if(parts, is_random) == 1 && found->series && !found->in_jumps ? &*found->series
@@ -242,8 +141,8 @@ FieldLaw derive_field_law(Analysis& analysis, const NodeRef& node) {
         });
     };
     law.value.linear = some(&Value::diffuse, true) || some(&Value::full, true);
-    law.value.diffuse = some(&Value::diffuse, law.value.linear) ? own : 0;
-    law.value.full = some(&Value::full, law.value.linear) ? own : 0;
+    law.value.diffuse = some(&Value::diffuse, law.value.linear) ? Part::own : 0;
+    law.value.full = some(&Value::full, law.value.linear) ? Part::own : 0;
     law.value.inverse = {};
     law.value.moments = law.value.inverse_moments = 0;
     return law;

@@ -8,6 +8,9 @@ namespace bip::checking {
 struct Part {
     enum class Kind { series, levy, differences, level, fixed };
 
+    // The bit that marks a part's own randomness, until its unknown's bit replaces it.
+    static constexpr Unknowns own = Analysis::observed;
+
     Kind kind = Kind::fixed;
     NodeRef node;
     std::optional<Series> series;
@@ -36,6 +39,9 @@ struct FieldLaw {
     // The series that it is, but for known terms.
     const Series* only_series() const;
 };
+
+// The start of the value of a part that is cut off at `modes`.
+Value truncated_value(const Regularity& regularity, const Rates& rates);
 
 FieldLaw derive_field_law(Analysis& analysis, const NodeRef& node);
 

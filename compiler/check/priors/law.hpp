@@ -56,6 +56,19 @@ struct Law {
 
 Law derive_law(Analysis& analysis, const NodeRef& node);
 
+Law shifted(Analysis& analysis, Law law, const Value& offset);
+// `inner` are the unknowns on which the law itself depends.
+Law scaled(Analysis& analysis, Law law, const Value& factor, Unknowns inner);
+
+// Maps each entry's support together with the value's range at that entry.
+void map_support(Law& law, const Value& value, Range (*map)(const Range&, const Range&));
+// What a range still covers, whichever of these values moves it.
+std::optional<Range> surely_covered(const Range& at_one_end, const Range& at_the_other);
+
+// For combinations of an array's entries with weights that are not all 0: they are diffuse if the entries
+// have a joint density, and take every value if the entries jointly do.
+void combine_entries(Analysis& analysis, const NodeRef& array, Value& result);
+
 // The upper tail of a sum of a Poisson number of jumps: given the parameters, and with them drawn.
 Tail compounded(const Tail& jumps);
 Tail compounded(Analysis& analysis, const Tail& jumps, const Value& rate);
@@ -77,14 +90,22 @@ struct LawParameter {
     std::string_view wording = "finite";
 };
 
-// A law's record. `standard` gets the parameters' ranges, and gives the facts at location 0 and scale 1.
+// The parameters that decide which counts are possible. A law names its mean or its chance.
+struct Counts {
+    std::string_view mean;   // every count is possible if this is positive, and else only 0
+    std::string_view chance; // of success: each count up to `trials` is possible if this is inside (0, 1)
+    std::string_view trials; // empty: 1
+    bool has_lipschitz_root = false; // √probability is Lipschitz in the logarithm of the mean
+};
+
+// Of a law of one number.
 struct LawFacts {
-    std::string_view name;
     std::vector<LawParameter> parameters;
+    // From the parameters' ranges, the facts at location 0 and scale 1.
     Law (*standard)(std::span<const Range>) = nullptr;
-    bool counts = false;
-    // For a law that is this one on the scale of logarithms: the parameters are its location and scale.
-    std::string_view on_logarithms;
+    std::optional<Counts> counts;
+    bool is_normal_in_logarithms = false; // and its parameters are that normal's mean and sd
+    bool has_powers = false;              // the runtime can draw its convolution powers, which `levy` needs
 };
 
 // Null for laws that are made from other laws.
@@ -97,7 +118,8 @@ struct Standardised {
     NodeRef law;
 };
 Standardised standardised(const NodeRef& law);
-NodeRef times(const NodeRef& a, const NodeRef& b); // null stands for 1
-NodeRef plus(const NodeRef& a, const NodeRef& b);  // null stands for 0
+NodeRef scaled_law(const NodeRef& law, const NodeRef& factor); // null stands for 1
+NodeRef times(const NodeRef& a, const NodeRef& b);             // null stands for 1
+NodeRef plus(const NodeRef& a, const NodeRef& b);              // null stands for 0
 
 } // namespace bip::checking

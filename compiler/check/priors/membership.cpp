@@ -8,8 +8,6 @@
 namespace bip::checking {
 namespace {
 
-using Kind = Part::Kind;
-
 Judgement levy_membership(const Part& part, const Space& space) {
     const Paths& paths = part.law.paths;
     const Domain& domain = part.node->type.domain;
@@ -48,9 +46,9 @@ Judgement part_membership(const Part& part, const Space& space, bool sequence) {
         return part.proper;
     if (part.series)
         return membership(*part.series, space);
-    if (part.kind == Kind::levy)
+    if (part.kind == Part::Kind::levy)
         return levy_membership(part, space);
-    if (part.kind != Kind::differences) {
+    if (part.kind != Part::Kind::differences) {
         const bool holds =
             sequence ? part.value.range().is(0) || (!space.p.finite() && part.value.regularity.size.bounded)
                      : part.value.regularity.lies_in(space);
@@ -115,7 +113,7 @@ Judgement properness(const FieldLaw& law) {
     const Part& part = law.parts.front();
     if (part.series)
         return {Status::proved, &part.series->noise.basis.rule()};
-    return {Status::proved, part.kind == Kind::levy ? &rules::levy_paths : &rules::grid_prior};
+    return {Status::proved, part.kind == Part::Kind::levy ? &rules::levy_paths : &rules::grid_prior};
 }
 
 } // namespace bip::checking

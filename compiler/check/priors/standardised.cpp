@@ -1,8 +1,12 @@
 // Moving a law's location and scale out of it, as nodes.
-#include "compiler/builtins/builtin.hpp"
 #include "compiler/check/priors/law.hpp"
+#include "compiler/ir/builtin.hpp"
 
 namespace bip::checking {
+
+NodeRef scaled_law(const NodeRef& law, const NodeRef& factor) {
+    return factor ? make_call("law_scaled", {law, factor}, law->type, law->span) : law;
+}
 
 NodeRef times(const NodeRef& a, const NodeRef& b) {
     if (!a || !b)

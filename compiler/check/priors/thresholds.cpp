@@ -1,19 +1,13 @@
 // The decay that each family of bases needs to enter each space.
-#include "compiler/builtins/builtin.hpp"
+#include "compiler/check/priors/knowledge.hpp"
 #include "compiler/check/priors/series.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 namespace bip::checking {
 namespace {
 
 using enum Basis::Family;
-using Kind = Space::Kind;
-
-// The critical Hölder and Sobolev exponents of Daubechies wavelets with 2 to 6 moments, in thousandths.
-constexpr std::array<std::array<int, 2>, 5> daubechies_exponents{
-    {{550, 1000}, {1088, 1415}, {1618, 1775}, {1969, 2096}, {2189, 2388}}};
 
 Real inverse_order(const Tail& tail, int most) {
     return reciprocal(min(tail.order, most));
@@ -26,15 +20,15 @@ Threshold only_sufficient(Threshold threshold) {
 
 Threshold trigonometric_threshold(const Basis& basis, const Space& space, const Tail& tail, bool symmetric) {
     const Real offset = space.smoothness / basis.dimension();
-    const bool plain = space.kind == Kind::lebesgue && space.p.finite();
-    if (space.p == 2 || space.kind == Kind::variation || (plain && (symmetric || space.p <= 2)))
+    const bool plain = space.kind == Space::Kind::lebesgue && space.p.finite();
+    if (space.p == 2 || space.kind == Space::Kind::variation || (plain && (symmetric || space.p <= 2)))
         return sequence_threshold(offset, 2, tail);
     if (!symmetric && !(space.p <= 2))
         return {.power =
                     offset + min(inverse_order(tail, 1), half - reciprocal(space.p) + inverse_order(tail, 2)),
                 .necessary = false};
     Threshold result{.power = offset + inverse_order(tail, 2), .necessary = space.p >= 1};
-    if (space.kind != Kind::besov) {
+    if (space.kind != Space::Kind::besov) {
         result.too_few = max(reciprocal(tail.order), 1);
         if (tail.order < 2 || tail.order > 2)
             result.enough = result.too_few;
@@ -62,12 +56,12 @@ Threshold wavelet_threshold(const Basis& basis, const Space& space, const Tail& 
     const int dimension = basis.dimension();
     if (space.is_square())
         return sequence_threshold(0, 2, tail);
-    if (space.kind == Kind::variation) {
+    if (space.kind == Space::Kind::variation) {
         Threshold result = sequence_threshold(reciprocal(Real(dimension)) - half, 1, tail);
         result.too_few = -infinity;
         return result;
     }
-    if (space.kind != Kind::besov)
+    if (space.kind != Space::Kind::besov)
         return wavelet_lebesgue(space.p, tail);
     // The coefficients bound the norm for s > −moments, and the norm bounds them for s < moments and above
     // −holder.
@@ -84,11 +78,12 @@ Threshold wavelet_threshold(const Basis& basis, const Space& space, const Tail& 
 Threshold legendre_threshold(const Space& space, const Tail& tail, bool symmetric) {
     const Real& s = space.smoothness;
     const Real sum = inverse_order(tail, symmetric ? 2 : 1);
-    if (space.is_square() || (space.kind == Kind::lebesgue && space.p < 4 && (symmetric || space.p <= 2)))
+    if (space.is_square() ||
+        (space.kind == Space::Kind::lebesgue && space.p < 4 && (symmetric || space.p <= 2)))
         return sequence_threshold(0, 2, tail);
-    if (space.kind == Kind::variation)
+    if (space.kind == Space::Kind::variation)
         return {.power = 1 + sum};
-    if (space.kind != Kind::besov)
+    if (space.kind != Space::Kind::besov)
         return {.power = max(half - 2 / space.p, 0) + sum};
     if (s < 0 && space.p <= 2)
         return only_sufficient(sequence_threshold(0, 2, tail));
@@ -122,41 +117,18 @@ Decay upper_decay(const Order& order, const Basis& basis) {
 } // namespace
 
 Basis Basis::of(Analysis& analysis, const NodeRef& node) {
-    Basis basis{.domain = node->type.domain};
-    if (node->builtin->trait == Trait::eigenfunctions) {
-        basis.first = node->calls("sine") ? 1 : 0;
-        basis.insulated = !basis.domain.periodic() && basis.first == 0;
-    } else if (node->builtin->trait == Trait::wavelets) {
-        basis.family = wavelet;
-        basis.moments =
-            node->inputs.size() == 1
-                ? 1
-                : static_cast<int>(std::lround(analysis.value(node->inputs[1]).range().low.nearest()));
-        basis.holder = Range::point(0);
-        basis.sobolev = Range::point(half);
-        if (basis.moments > 1) {
-            const auto& row = daubechies_exponents[static_cast<std::size_t>(std::min(basis.moments, 6) - 2)];
-            const auto around = [&](int thousandths) {
-                return Range{Real::fraction(thousandths - 10, 1000),
-                             basis.moments > 6 ? basis.moments : Real::fraction(thousandths + 10, 1000)};
-            };
-            basis.holder = around(row[0]);
-            basis.sobolev = around(row[1]);
-        }
-    } else {
-        basis.family = basis.domain.kind == Domain::Kind::naturals ? canonical : legendre;
-        basis.first = basis.family == canonical ? 1 : 0;
-    }
+    Basis basis = std::get<BasisFacts>(knowledge_of(*node->builtin))(analysis, *node);
+    basis.domain = node->type.domain;
     return basis;
 }
 
 std::optional<bool> Basis::inside(const Space& space) const {
-    if (family != wavelet || space.kind == Kind::lebesgue ||
-        (space.kind == Kind::besov && space.smoothness <= 0))
+    if (family != wavelet || space.kind == Space::Kind::lebesgue ||
+        (space.kind == Space::Kind::besov && space.smoothness <= 0))
         return true;
-    if (space.kind == Kind::continuous)
+    if (space.kind == Space::Kind::continuous)
         return !is_haar();
-    if (space.kind == Kind::variation)
+    if (space.kind == Space::Kind::variation)
         return moments == 2 ? std::nullopt : std::optional(true);
     const Real& s = space.smoothness;
     if (is_haar() && s >= reciprocal(space.p))

@@ -1,6 +1,5 @@
 #include "compiler/check/values/analysis.hpp"
 
-#include "compiler/check/priors/field_law.hpp"
 #include "compiler/check/values/transfer.hpp"
 
 #include <fmt/format.h>
@@ -13,8 +12,6 @@ namespace bip::checking {
 namespace {
 
 constexpr std::size_t most_written_out = 1U << 20U; // entries of a sparse matrix
-constexpr std::size_t own_bits = 62;
-constexpr Unknowns shared_bit = Unknowns{1} << own_bits;
 
 // The other entries of a missing observation are never used.
 bool holds_missing(const NodeRef& node) {
@@ -90,19 +87,6 @@ Analysis::Frame& Analysis::frame_of(const Node& node) {
     return node.known() ? constants_->frame : frames_.front();
 }
 
-const Law& Analysis::law(const NodeRef& node) {
-    auto& laws = frame_of(*node).laws;
-    if (!laws.contains(node->hash))
-        laws.emplace(node->hash, std::make_shared<const Law>(derive_law(*this, node)));
-    return *laws.at(node->hash);
-}
-
-const FieldLaw& Analysis::field_law(const NodeRef& node) {
-    if (!field_laws_.contains(node->hash))
-        field_laws_.emplace(node->hash, std::make_shared<const FieldLaw>(derive_field_law(*this, node)));
-    return *field_laws_.at(node->hash);
-}
-
 const Array* Analysis::array(const NodeRef& node) {
     if (!node->constant() || !node->type.is(Type::Kind::array))
         return nullptr;
@@ -126,22 +110,6 @@ Unknowns Analysis::bits(const Node& node) const {
     Unknowns result = 0;
     for (const std::string& name : node.unknowns)
         result |= bit(name);
-    return result;
-}
-
-Tail Analysis::tail(Unknowns unknowns) {
-    if ((unknowns & (shared_bit | observed)) != 0)
-        return {};
-    Tail result = Tail::bounded();
-    for (std::size_t i = 0; i < std::min(model_->priors.size(), own_bits); ++i) {
-        const NodeRef& node = model_->priors[i].law();
-        if (((unknowns >> i) & 1U) == 0)
-            continue;
-        const Tail own = node->type.kind == Type::Kind::field ? field_law(node).tail : law(node).tail;
-        // Past the square, a power of the Euclidean norm exceeds the sum of the entries' powers.
-        result =
-            heavier(result, own.exponent <= 2 || node->type.shape.size() == 1 ? own : own.times(infinity));
-    }
     return result;
 }
 
@@ -203,9 +171,9 @@ Analysis::Facts Analysis::derive(const NodeRef& node) {
 // Exact arithmetic comes first where it is cheap, for the sake of thresholds. Otherwise the host's numbers
 // stand.
 Analysis::Facts Analysis::of_constant(const NodeRef& node) {
-    const Transfer* transfer = node->builtin ? transfer_of(*node->builtin) : nullptr;
-    const bool exact = transfer != nullptr && (transfer->expansion != nullptr ||
-                                               transfer->origin != nullptr || transfer->form != nullptr);
+    const Transfer& transfer = transfer_of(*node);
+    const bool exact =
+        transfer.expansion != nullptr || transfer.origin != nullptr || transfer.form != nullptr;
     if (exact && node->type.shape.size() <= most_entries) {
         Facts result = of_call(node);
         if (std::ranges::all_of(result.value.entries, &Range::thin))
@@ -220,21 +188,21 @@ Analysis::Facts Analysis::of_constant(const NodeRef& node) {
 }
 
 Analysis::Facts Analysis::of_call(const NodeRef& node) {
-    const Transfer* transfer = node->builtin ? transfer_of(*node->builtin) : nullptr;
-    if (!transfer)
+    const Transfer& transfer = transfer_of(*node);
+    if (!transfer.value)
         return {};
     Step step{*this, node};
-    Facts result{transfer->value(step)};
+    Facts result{transfer.value(step)};
     const bool entry_by_entry = node->builtin->linearity.entry_by_entry;
     const bool conditional = entry_by_entry && !step.conditions.empty();
     Range given;
     for (const NodeRef& input : node->inputs | std::views::filter(is_quantity)) {
         Conditions below = conditions(input);
         for (Condition& condition : below)
-            condition.all_used = condition.all_used && !transfer->selects;
+            condition.all_used = condition.all_used && !transfer.selects;
         append_new(result.conditions, below);
         given = hull(given, value(input).range());
-        if (!entry_by_entry && transfer->origin == nullptr && !value(input).range().is_number())
+        if (!entry_by_entry && transfer.origin == nullptr && !value(input).range().is_number())
             step.require(false, input,
                          fmt::format("what `{}` is given is finite", node->builtin->spelling()));
     }
@@ -244,27 +212,6 @@ Analysis::Facts Analysis::of_call(const NodeRef& node) {
         entry.defined = entry.defined || given.is_number();
     }
     append_new(result.conditions, step.conditions);
-    return result;
-}
-
-Value Analysis::of_unknown(const NodeRef& node) {
-    const NodeRef& stated = node->inputs.front();
-    const Unknowns own = bit(node->text) & ~shared_bit;
-    Value result;
-    if (node->type.kind == Type::Kind::field) {
-        result = field_law(stated).value;
-    } else {
-        const Law& facts = law(stated);
-        result.entries = facts.support;
-        result.inverse_moments = facts.near_zero;
-        result.diffuse = facts.diffuse ? own : 0;
-        result.full = facts.reaches(Range{}) ? own : 0;
-    }
-    result.diffuse = result.diffuse != 0 ? own : 0;
-    result.full = result.full != 0 ? own : 0;
-    result.above = result.below = Growth::linear(bit(node->text));
-    result.local = node->type.is_number() ? 0 : own; // a number may spread over many entries
-    result.depends = bits(*node);
     return result;
 }
 
@@ -278,19 +225,6 @@ NodeRef make_call(std::string_view name, std::vector<NodeRef> inputs, const Type
                       .span = span,
                       .builtin = &builtin_named(name),
                       .inputs = std::move(inputs)});
-}
-
-Space space_of(Analysis& analysis, const NodeRef& node) {
-    if (node->inputs.empty())
-        return node->calls("C") ? Space::continuous() : Space::variation();
-    Space space{.p = node->calls("Holder") ? infinity : 2};
-    if (node->builtin->position_of("p"))
-        space.p = analysis.value(node->argument("p")).range().value();
-    if (node->builtin->position_of("s")) {
-        space.kind = Space::Kind::besov;
-        space.smoothness = analysis.value(node->argument("s")).range().value();
-    }
-    return space;
 }
 
 } // namespace bip::checking

@@ -83,6 +83,10 @@ public:
     static constexpr int every_level = -1;
 
 private:
+    // The first unknowns have a bit each, and any others share one.
+    static constexpr std::size_t own_bits = 62;
+    static constexpr Unknowns shared_bit = Unknowns{1} << own_bits;
+
     struct Facts {
         Value value;
         Conditions conditions;

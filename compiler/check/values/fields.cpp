@@ -1,151 +1,35 @@
-// Making fields, and their derivatives and antiderivatives.
-#include "compiler/check/values/transfer.hpp"
+#include "compiler/check/values/fields.hpp"
+
 #include "compiler/ir/structure.hpp"
+
+#include <fmt/format.h>
 
 #include <algorithm>
 
 namespace bip::checking {
 namespace {
 
-// A field's rates against test functions count as proof that it has such integrals, so only L¹ fields may
-// inherit them.
-Value as_field(Value value, const Regularity& regularity) {
-    value.regularity = regularity;
-    value.local = 0;
-    value.linear = false;
-    value.loosen();
-    value.tighten();
-    if (!value.regularity.size.summable())
-        value.rates.set_from(Rates::square, 0);
-    return value;
+// A step is continuous in the data only at points where its argument has no atom.
+bool jumps_with_data(const Value& field, const Value& places, bool inside) {
+    const bool special = (places.depends & field.depends) != 0 || (field.regularity.pinned && !inside);
+    const bool steep = field.to_data.varies && !field.to_data.slope.known();
+    return !field.regularity.continuous && (places.to_data.varies || (special && steep));
 }
 
-// Whether a formula has one known value at both ends of a circle.
-bool closes_up(Step& step, const NodeRef& formula, const Domain& domain) {
-    if (domain.dimension() != 1)
-        return false;
-    const auto at = [&](double x) {
-        const Analysis::Binding binding(step.analysis, formula->level,
-                                        {Value::of(Range::point(Real::of(x)))});
-        return step.analysis.value(formula->body()).range();
-    };
-    const Range first = at(domain.low[0]);
-    return first.is(first.low) && at(domain.high[0]).is(first.low);
-}
-
-Value formula_field(Step& step, const NodeRef& formula) {
-    const Domain& domain = step.node->type.domain;
-    std::vector<Value> coordinates;
-    for (std::size_t axis = 0; axis < formula->parameters().size(); ++axis)
-        coordinates.push_back(Value::coordinate(extent(domain, axis)));
-    const Value body = step.apply(formula, coordinates);
-    Regularity regularity = body.regularity;
-    if (domain.kind == Domain::Kind::naturals)
-        regularity = {.size = {0, body.range().bounded()}, .point_derivatives = body.range().finite ? 0 : -1};
-    if (domain.periodic() && !regularity.flat) {
-        const Integrability size = regularity.size;
-        regularity = meet(regularity, closes_up(step, formula, domain) ? Regularity::piecewise_linear()
-                                                                       : Regularity::piecewise_constant());
-        regularity.size = size;
-        regularity.inverse = body.regularity.inverse;
-        regularity.coordinate = body.regularity.coordinate;
+void require_in_domain(Step& step, const NodeRef& points, const Domain& domain) {
+    if (points->constant() || domain.periodic())
+        return;
+    if (domain.dimension() == 1 || (domain.low[0] == domain.low[1] && domain.high[0] == domain.high[1])) {
+        step.require(points, extent(domain, 0), "inside the domain");
+        return;
     }
-    return as_field(body, regularity);
-}
-
-Value field(Step& step) {
-    const NodeRef& values = step.argument("values");
-    if (values->kind == Node::Kind::function)
-        return formula_field(step, values);
-    Value result = step["values"];
-    result.entries = {result.range()};
-    Regularity regularity = values->type.shape.size() == 1
-                                ? result.regularity
-                                : meet(result.regularity, Regularity::piecewise_constant());
-    regularity.inverse = result.regularity.inverse;
-    return as_field(result, regularity);
-}
-
-Value interpolate(Step& step) {
-    const Value& values = step["values"];
-    Value result = values;
-    result.entries = {values.range()};
-    result.diffuse = result.full = 0;
-    Regularity regularity = meet(values.regularity, Regularity::piecewise_linear());
-    if (values.range().positive() || values.range().negative()) {
-        regularity.inverse = values.regularity.inverse;
-    } else {
-        result.entries.front().avoids_zero = false;
-        result.inverse = {};
-        result.inverse_moments = 0;
-    }
-    combine_entries(step.analysis, step.argument("values"), result);
-    return as_field(result, regularity);
-}
-
-Value derivative(Step& step) {
-    const Value& of = step[0];
-    const Regularity& given = of.regularity;
-    step.require(given.spectral || given.sobolev > 1, step.node->inputs[0],
-                 "the argument of `derivative` has one");
-    Value result = function_of(step.inputs());
-    chain(result, step.inputs(), std::array{Growth::bounded()});
-    result.above = result.below = in_any_norm(step.node->inputs[0], of);
-    result.local = 0;
-    result.regularity = {.sobolev = given.sobolev - 1,
-                         .holder = max(given.holder - 1, 0),
-                         .size = {given.sobolev > 1 ? 2 : 0, given.holder > 1},
-                         .point_derivatives = std::max(given.point_derivatives - 1, -1),
-                         .continuous = given.holder > 1,
-                         .variation = given.sobolev > 2,
-                         .inside_only = given.inside_only,
-                         .pinned = true,
-                         .spectral = given.spectral};
-    if (result.regularity.size.bounded)
-        result.regularity.size.power = infinity;
-    const bool periodic = step.node->type.domain.periodic();
-    result.rates.set_from(Rates::smooth, periodic ? of.rates[Rates::smooth] : of.rates[Rates::steps]);
-    for (Real& rate : result.rates.of)
-        rate = rate - of.rates.derivative_cost;
-    if (dependence_on(step.node->inputs[0], step.node->unknowns) == Dependence::nonlinear) {
-        chain(result, step.inputs(), {});
-        result.rates = Rates(0);
-    }
-    return result;
-}
-
-Value antiderivative(Step& step) {
-    const Value& of = step[0];
-    const Regularity& given = of.regularity;
-    Value result = integrated(step, step.node->inputs[0], Rates::steps);
-    const bool summable = given.size.summable();
-    result.regularity = {.sobolev = max(given.sobolev + 1, summable ? half : -infinity),
-                         .holder = given.size.bounded ? given.holder + 1 : max(given.sobolev + half, 0),
-                         .size =
-                             summable || given.sobolev > -half ? Integrability::uniform() : Integrability{2},
-                         .point_derivatives = std::min(given.point_derivatives + 1, 1000),
-                         .continuous = summable || given.sobolev > -half,
-                         .variation = summable};
-    if (!given.size.bounded)
-        result.regularity.holder = min(result.regularity.holder, 1);
-    if (step.node->type.domain.periodic())
-        result.regularity = meet(result.regularity, Regularity::piecewise_constant());
-    result.regularity.pinned = true;
-    result.rates.of[Rates::uniform] = min(of.rates[Rates::square], of.rates[Rates::steps]);
-    result.entries = {of.range().closure() * Range{0, Real::of(step.node->type.domain.length())}};
-    result.positive_inside = of.range().positive() && !step.node->type.domain.periodic();
-    return result;
+    bool inside = true;
+    for (std::size_t i = 0; i < std::min(points->type.shape.size(), most_entries); ++i)
+        inside = inside && step.analysis.value(points).entry(i).within(extent(domain, i % 2));
+    step.require(inside, points, "the points are inside the domain");
 }
 
 } // namespace
-
-Growth in_any_norm(const NodeRef& field, const Value& value) {
-    if (dependence_on(field, field->unknowns) == Dependence::nonlinear)
-        return {};
-    return (value.size().is_bounded() && !field->known() ? Growth::linear(value.depends)
-                                                         : value.size() * Growth::bounded())
-        .loosened();
-}
 
 Real measure(const Domain& domain) {
     return Real::of(domain.length(0)) * Real::of(domain.dimension() == 2 ? domain.length(1) : 1);
@@ -157,13 +41,109 @@ Range extent(const Domain& domain, std::size_t axis) {
     return {Real::of(domain.low[axis]), Real::of(domain.high[axis])};
 }
 
-std::vector<Transfer> field_transfers() {
-    return {
-        {.name = "field", .value = field},
-        {.name = "interpolate", .value = interpolate},
-        {.name = "derivative", .value = derivative},
-        {.name = "antiderivative", .value = antiderivative},
+bool interior(Analysis& analysis, const NodeRef& points, const Domain& domain) {
+    const auto dimension = static_cast<std::size_t>(domain.dimension());
+    if (const Array* known = analysis.array(points)) {
+        for (std::size_t i = 0; i < known->values.size(); ++i) {
+            const double place =
+                (known->values[i] - domain.low[i % dimension]) / domain.length(i % dimension);
+            if (place < 1e-9 || place > 1 - 1e-9)
+                return false;
+        }
+        return true;
+    }
+    const Range range = analysis.value(points).range();
+    const auto inside = [&](std::size_t axis) {
+        return range.within(Range::open(extent(domain, axis).low, extent(domain, axis).high));
     };
+    return inside(0) && inside(dimension - 1);
+}
+
+Range same_sign(const Range& range, bool strictly) {
+    if (range.low >= 0)
+        return strictly && range.positive() ? Range::above(0) : Range::from(0);
+    return range.high <= 0 ? -same_sign(-range, strictly) : Range{};
+}
+
+Growth in_any_norm(const NodeRef& field, const Value& value) {
+    if (dependence_on(field, field->unknowns) == Dependence::nonlinear)
+        return {};
+    return (value.size().is_bounded() && !field->known() ? Growth::linear(value.depends)
+                                                         : value.size() * Growth::bounded())
+        .loosened();
+}
+
+Regularity of_numbers(const Step& step, bool bounded) {
+    if (step.node->free_levels == 0)
+        return Regularity::constant();
+    return {.size = bounded ? Integrability::uniform() : Integrability{}, .point_derivatives = 0};
+}
+
+Value at_points(Step& step, const Value& field, const NodeRef& subject, const NodeRef& points) {
+    const Domain& domain = subject->type.domain;
+    const Value& places = step.analysis.value(points);
+    const Regularity& regularity = field.regularity;
+    require_in_domain(step, points, domain);
+    const bool inside = interior(step.analysis, points, domain);
+    const bool chosen = (places.depends & field.depends) != 0; // the points may seek out the field's faults
+    step.require(regularity.point_derivatives >= 0 &&
+                     (inside || !regularity.inside_only || regularity.continuous) &&
+                     (!chosen || regularity.size.bounded),
+                 subject, "the field has values at these points", Condition::Kind::points);
+    const std::array inputs{&field, &places};
+    Value result = function_of(inputs);
+    chain(result, inputs, std::array{Growth::bounded(1)});
+    Range range = field.range();
+    if (chosen && !regularity.inverse.bounded)
+        range = range.closure();
+    result.entries = {inside && field.positive_inside ? intersection(range, Range::above(0)) : range};
+    result.regularity = of_numbers(step, regularity.size.bounded);
+    result.regularity.continuous =
+        result.regularity.flat || (regularity.continuous && places.regularity.continuous);
+    if (points->constant() || regularity.size.bounded) {
+        result.above = field.above;
+        result.below = field.below;
+        result.inverse = points->constant() || regularity.inverse.bounded ? field.inverse : Growth{};
+    }
+    for (Growth* growth : {&result.above, &result.below, &result.inverse})
+        if (growth->level >= Growth::Level::power)
+            growth->factor = infinity;
+    result.local = 0;
+    if (!chosen && (inside || !regularity.pinned)) {
+        result.diffuse = field.diffuse;
+        result.full = field.full;
+    }
+    result.rates = Rates(field.rates[points->constant() ? Rates::point : Rates::uniform]);
+
+    const bool steady = regularity.continuous && field.rates[Rates::uniform] > 0;
+    if (!steady && (places.to_modes.varies || chosen ||
+                    (regularity.pinned && !inside && !(field.rates[Rates::point] > 0))))
+        result.to_modes.continuous = !result.to_modes.varies;
+    if (jumps_with_data(field, places, inside))
+        result.to_data.continuous = false;
+    return result;
+}
+
+Value integrated(Step& step, const NodeRef& field, Rates::Sense sense) {
+    const Value& of = step.analysis.value(field);
+    const Real& needed = sense == Rates::kernel ? Real(0) : -half;
+    const bool periodic_smooth = sense >= Rates::smooth && field->type.domain.periodic();
+    const bool distribution = of.regularity.sobolev > (periodic_smooth ? -infinity : needed);
+    const bool summed = dependence_on(field, field->unknowns) == Dependence::affine && of.rates[sense] > 0 &&
+                        of.rates[sense] < infinity;
+    const bool spectral = of.regularity.spectral && of.rates[sense] > 0;
+    step.require(of.regularity.size.summable() || distribution || summed || spectral, field,
+                 fmt::format("the field given to `{}` is integrable", step.node->builtin->spelling()));
+    const std::vector<const Value*> inputs = step.inputs();
+    Value result = function_of(inputs);
+    chain(result, inputs, std::array{Growth::bounded()});
+    result.above = result.below = (of.size() * Growth::bounded()).loosened();
+    if (of.size().level == Growth::Level::exponential && !of.regularity.size.bounded)
+        result.above = result.below = {};
+    result.local = 0;
+    result.regularity = of_numbers(step, of.regularity.size.bounded);
+    result.rates = Rates(of.rates[sense]);
+    return result;
 }
 
 } // namespace bip::checking

@@ -71,11 +71,11 @@ Form Forms::derive(const NodeRef& node, std::size_t entry) {
             return {range.value()};
         if (const Array* array = analysis.array(node); array && std::isfinite(array->values[entry]))
             return {Real::of(array->values[entry])};
-    } else if (const Transfer* transfer = node->builtin ? transfer_of(*node->builtin) : nullptr;
-               transfer && !exhausted()) {
-        if (const auto origin = transfer->origin ? transfer->origin(analysis, *node, entry) : std::nullopt)
+    } else if (!exhausted()) {
+        const Transfer& transfer = transfer_of(*node);
+        if (const auto origin = transfer.origin ? transfer.origin(analysis, *node, entry) : std::nullopt)
             return of(node->inputs[origin->input], origin->entry);
-        if (auto form = transfer->form ? transfer->form(*this, *node, entry) : std::nullopt)
+        if (auto form = transfer.form ? transfer.form(*this, *node, entry) : std::nullopt)
             return std::move(*form);
     }
     std::string key = identity(node, entry); // which may itself add atoms
@@ -93,7 +93,7 @@ std::string Forms::identity(const NodeRef& node, std::size_t entry) {
             append_identity(text, of(input, entry));
         return text;
     }
-    if (node->calls("at") || node->calls("terms")) {
+    if (transfer_of(*node).reads_points) {
         std::string text = "at " + hexadecimal(node->inputs[0]->hash);
         const auto dimension = static_cast<std::size_t>(node->inputs[0]->type.domain.dimension());
         for (std::size_t axis = 0; axis < dimension; ++axis)

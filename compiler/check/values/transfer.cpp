@@ -63,29 +63,16 @@ Value Step::apply(const NodeRef& function, std::vector<Value> arguments) {
     return analysis.value(function->body());
 }
 
-const Transfer* transfer_of(const Builtin& builtin) {
-    static const auto table = [] {
-        std::unordered_map<std::string_view, Transfer> by_name;
-        for (const auto family : {arithmetic_transfers, function_transfers, array_transfers, field_transfers,
-                                  functional_transfers, integral_transfers, equation_transfers})
-            for (const Transfer& transfer : family())
-                by_name.emplace(transfer.name, transfer);
-        return by_name;
-    }();
-    const auto found = table.find(builtin.name);
-    return found == table.end() ? nullptr : &found->second;
-}
-
 const Expansion& Expander::operator()(const NodeRef& node) {
     if (const auto found = known_.find(node->hash); found != known_.end())
         return found->second;
     std::optional<Expansion> result = leaf_(node);
-    const Transfer* transfer = node->builtin ? transfer_of(*node->builtin) : nullptr;
-    if (!result && transfer && transfer->expansion) {
+    const Transfer& transfer = transfer_of(*node);
+    if (!result && transfer.expansion) {
         std::vector<Expansion> inputs;
         for (const NodeRef& input : node->inputs)
             inputs.push_back(input->type.is(Type::Kind::basis) ? Expansion{} : (*this)(input));
-        result = transfer->expansion(*node, inputs);
+        result = transfer.expansion(*node, inputs);
     }
     if (!result || !result->known)
         result = fallback_(node);

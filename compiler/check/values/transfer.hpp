@@ -1,10 +1,9 @@
-// What the check knows of each built-in that makes an array or a field: one record each, in its family's
-// file.
+// What the check knows of a built-in that makes an array or a field.
 #pragma once
 
-#include "compiler/builtins/builtin.hpp"
 #include "compiler/check/numbers/expansion.hpp"
 #include "compiler/check/values/analysis.hpp"
+#include "compiler/ir/builtin.hpp"
 
 namespace bip::checking {
 
@@ -42,10 +41,22 @@ struct Origin {
     std::size_t entry = 0;
 };
 
+// A node as factor · (a chain of injective linear maps of one unknown) + terms without that unknown.
+struct Reading {
+    NodeRef unknown;
+    Range factor = Range::point(1);
+    int derivatives = 0;
+    bool smoothed = false; // as by a Gaussian kernel or the heat flow
+    bool pure = true;      // nothing is added
+    NodeRef functional;    // the call that turns the field into numbers, if any
+    NodeRef points;        // if that takes point values
+
+    bool direct() const { return derivatives == 0 && !smoothed && !functional; }
+};
+
 using Expansions = std::span<const Expansion>;
 
 struct Transfer {
-    std::string_view name;
     Value (*value)(Step&) = nullptr;
     // For those that act entry by entry.
     Expansion (*expansion)(const Node&, Expansions) = nullptr;
@@ -53,53 +64,23 @@ struct Transfer {
     std::optional<Form> (*form)(Forms&, const Node&, std::size_t entry) = nullptr;
     // For those that only rearrange entries.
     std::optional<Origin> (*origin)(Analysis&, const Node&, std::size_t entry) = nullptr;
-    bool monotone = false; // continuous, and its range is the exact image when one input varies
-    bool jumps = false;    // it is discontinuous
-    bool selects = false;  // it leaves out part of its first input
-    bool solves = false;   // its values are known only once an equation is solved, or a server asked
-    bool averages = false; // each entry is a weighted mean of its first input
+    // For an injective linear map of the first input, or independent functionals of it: notes the call in the
+    // reading. False if these arguments do not make it one.
+    bool (*peel)(Analysis&, const NodeRef&, Reading&) = nullptr;
+    bool monotone = false;     // continuous, and its range is the exact image when one input varies
+    bool jumps = false;        // it is discontinuous
+    bool selects = false;      // it leaves out part of its first input
+    bool solves = false;       // its values are known only once an equation is solved, or a server asked
+    bool averages = false;     // each entry is a weighted mean of its first input
+    bool erratic = false;      // inputs whose values are close may give results that are not
+    bool reads_points = false; // its entries are those of its first input, at the places in its second
 };
 
-// Null if the built-in makes neither an array nor a field.
-const Transfer* transfer_of(const Builtin& builtin);
-
-std::vector<Transfer> arithmetic_transfers();
-std::vector<Transfer> array_transfers();
-std::vector<Transfer> function_transfers();
-std::vector<Transfer> field_transfers();
-std::vector<Transfer> functional_transfers();
-std::vector<Transfer> integral_transfers();
-std::vector<Transfer> equation_transfers();
-
-// The start of a linear functional of a field against test functions of this kind, with the condition that it
-// exists. The other inputs only choose the test functions, and these stay bounded in that sense.
-Value integrated(Step& step, const NodeRef& field, Rates::Sense sense);
-
-// For combinations of an array's entries with weights that are not all 0: they are diffuse if the entries
-// have a joint density, and take every value if the entries jointly do.
-void combine_entries(Analysis& analysis, const NodeRef& array, Value& result);
+// An empty one unless the node is a call that makes an array or a field.
+const Transfer& transfer_of(const Node& node);
 
 // The value of a sum or product, with the range that it has if it is a quadratic in one quantity.
 Value sharpened(Step& step, Value value);
-
-// The range of an integral against weights that are not negative.
-Range same_sign(const Range& range, bool strictly);
-
-// Bounded values do not bound a field's derivatives or a sequence's sums. Only an affine image of the
-// unknowns grows as they do in every norm that it has.
-Growth in_any_norm(const NodeRef& field, const Value& value);
-
-// A domain's length or area.
-Real measure(const Domain& domain);
-
-// The range of one coordinate of a domain.
-Range extent(const Domain& domain, std::size_t axis);
-
-// Whether each of these points is away from the boundary.
-bool interior(Analysis& analysis, const NodeRef& points, const Domain& domain);
-
-// The point values of a field.
-Value at_points(Step& step, const Value& field, const NodeRef& subject, const NodeRef& points);
 
 // Expansions in one variable, entry by entry. `leaf` gives those that no transfer does, and may override any.
 class Expander {

@@ -1,5 +1,6 @@
 #include "runtime/kernels/gaussian/system.hpp"
 
+#include "runtime/kernels/column_lengths.hpp"
 #include "runtime/kernels/linear_facts.hpp"
 #include "runtime/operators/columns.hpp"
 #include "runtime/operators/sparse_cholesky.hpp"

@@ -1,5 +1,6 @@
 #include "runtime/kernels/sites/problem.hpp"
 
+#include "runtime/kernels/column_lengths.hpp"
 #include "runtime/kernels/linear_facts.hpp"
 
 #include <fmt/core.h>

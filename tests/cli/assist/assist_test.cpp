@@ -2,7 +2,7 @@
 #include "cli/assist/completion.hpp"
 #include "cli/assist/help.hpp"
 #include "cli/replace_file.hpp"
-#include "compiler/builtins/builtin.hpp"
+#include "compiler/ir/builtin.hpp"
 #include "grammar/parse.hpp"
 #include "grammar/tokens.hpp"
 #include "runtime/problem.hpp"

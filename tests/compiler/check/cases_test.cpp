@@ -1,10 +1,9 @@
 // Models with their right answers (model-labelled) in `# expect:` lines; `a|b` allows either, and `a..b`
 // bounds a rate.
-#include "compiler/builtins/builtin.hpp"
-#include "compiler/check/priors/law.hpp"
-#include "compiler/check/values/transfer.hpp"
+#include "compiler/check/priors/knowledge.hpp"
 #include "runtime/data/read.hpp"
 #include "tests/compiler/check/checked.hpp"
+#include "tests/support/model_text.hpp"
 
 #include <algorithm>
 #include <ranges>
@@ -72,19 +71,23 @@ TEST_CASE("models near the thresholds have their expected statuses") {
     check_folder("tests/compiler/check/families");
 }
 
-TEST_CASE("the check knows every built-in that makes numbers, fields or scalar laws") {
-    constexpr std::array others{
-        "interval",   "circle",      "box",        "torus",    "naturals",  "fourier",          "cosine",
-        "sine",       "haar",        "daubechies", "legendre", "canonical", "gaussian",         "sampled",
-        "list",       "iid",         "ordered",    "mvnormal", "truncated", "compound_poisson", "law_sum",
-        "law_scaled", "law_shifted", "potential",  "series",   "levy",      "differences"};
+TEST_CASE("each built-in's record holds the kind of knowledge that its example calls for") {
+    using enum Type::Kind;
     for (const Builtin& builtin : all_builtins()) {
-        if (!builtin.type || space_spelled(builtin.name) || std::ranges::contains(others, builtin.name))
+        if (builtin.example.empty() || !builtin.type)
             continue;
         CAPTURE(builtin.name);
-        const checking::LawFacts* facts = checking::facts_of(builtin);
-        CHECK((facts ? facts->parameters.size() == builtin.parameters.size()
-                     : checking::transfer_of(builtin) != nullptr));
+        const Type type = compiled("", {}, {std::string(builtin.example)}).compilation.answers.front()->type;
+        const checking::Knowledge& knowledge = checking::knowledge_of(builtin);
+        if (type.law && type.kind == field)
+            CHECK(std::holds_alternative<checking::FieldLawFacts>(knowledge));
+        else if (type.law)
+            CHECK((std::holds_alternative<checking::LawFacts>(knowledge) ||
+                   std::holds_alternative<checking::CompositeFacts>(knowledge)));
+        else if (type.kind == basis)
+            CHECK(std::holds_alternative<checking::BasisFacts>(knowledge));
+        else if (type.kind == array || type.kind == field)
+            CHECK(std::holds_alternative<checking::Transfer>(knowledge));
     }
 }
 

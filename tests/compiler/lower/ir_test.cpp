@@ -1,5 +1,5 @@
 // The IR that models lower to, and the table of built-ins.
-#include "compiler/builtins/builtin.hpp"
+#include "compiler/ir/builtin.hpp"
 #include "compiler/ir/structure.hpp"
 #include "tests/support/model_text.hpp"
 #include "tests/support/scratch_folder.hpp"

@@ -1,7 +1,7 @@
 // Laws with densities, of every family and over the range of its shapes.
 #pragma once
 
-#include "runtime/laws/law.hpp"
+#include "runtime/laws/families.hpp"
 
 #include <catch2/catch.hpp>
 
@@ -19,15 +19,23 @@ struct Example {
 };
 
 inline std::vector<Example> families() {
-    return {{"normal", {}},       {"laplace", {}},      {"cauchy", {}},
-            {"student_t", {0.5}}, {"student_t", {4}},   {"student_t", {1e6}},
-            {"horseshoe", {}},    {"stable", {1.5, 0}}, {"stable", {0.7, -0.5}},
-            {"gpq", {0.5, 0.5}},  {"gpq", {2, 0.1}},    {"gpq", {1, 2}},
-            {"lp", {1}},          {"lp", {1.5}},        {"lp", {8}},
-            {"wp", {0.7}},        {"wp", {3}},          {"uniform", {}},
-            {"gamma", {0.2}},     {"gamma", {25}},      {"inverse_gamma", {3}},
-            {"exponential", {}},  {"lognormal", {0.7}}, {"beta", {0.5, 0.5}},
-            {"beta", {2, 5}},     {"half_normal", {}},  {"half_cauchy", {}}};
+    std::vector<Example> listed{{"normal", {}},       {"laplace", {}},      {"cauchy", {}},
+                                {"student_t", {0.5}}, {"student_t", {4}},   {"student_t", {1e6}},
+                                {"horseshoe", {}},    {"stable", {1.5, 0}}, {"stable", {0.7, -0.5}},
+                                {"gpq", {0.5, 0.5}},  {"gpq", {2, 0.1}},    {"gpq", {1, 2}},
+                                {"lp", {1}},          {"lp", {1.5}},        {"lp", {8}},
+                                {"wp", {0.7}},        {"wp", {3}},          {"uniform", {}},
+                                {"gamma", {0.2}},     {"gamma", {25}},      {"inverse_gamma", {3}},
+                                {"exponential", {}},  {"lognormal", {0.7}}, {"beta", {0.5, 0.5}},
+                                {"beta", {2, 5}},     {"half_normal", {}},  {"half_cauchy", {}}};
+    // Any other family is tried with each shape at 1.5.
+    for (const LawFamily& family : all_laws()) {
+        const Example example{std::string(family.name), std::vector(family.shapes.size(), 1.5)};
+        if (!family.is_count && !std::ranges::contains(listed, example.name, &Example::name) &&
+            make(example.name, example.shapes)->mass_at_zero() == 0)
+            listed.push_back(example);
+    }
+    return listed;
 }
 
 inline std::vector<std::pair<std::string, LawRef>> examples() {

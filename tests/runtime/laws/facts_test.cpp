@@ -1,6 +1,6 @@
 // What the check assumes of each law, against its numerics.
-#include "compiler/builtins/builtin.hpp"
 #include "compiler/check/priors/law.hpp"
+#include "compiler/ir/builtin.hpp"
 #include "tests/runtime/laws/examples.hpp"
 
 #include <cmath>
@@ -63,15 +63,33 @@ TEST_CASE("the check's supports, symmetries, tails and poles are those of the nu
     }
 }
 
-TEST_CASE("the check and the numerics know the same scalar laws") {
+Role role_in(const LawFamily& family, std::string_view parameter) {
+    using enum LawFamily::ScaleIs;
+    if (std::ranges::contains(family.shapes, parameter))
+        return Role::shape;
+    if (family.scale_is == less_location)
+        return Role::end;
+    if (parameter == family.location)
+        return Role::location;
+    REQUIRE(parameter == family.scale);
+    if (family.scale_is == exponential)
+        return Role::log_scale;
+    return family.scale_is == reciprocal ? Role::rate : Role::scale;
+}
+
+TEST_CASE("the check and the numerics know the same scalar laws, and give their parameters the same roles") {
     for (const Builtin& builtin : all_builtins()) {
         CAPTURE(builtin.name);
         const checking::LawFacts* facts = checking::facts_of(builtin);
         const LawFamily* family = law_family(builtin.name);
         REQUIRE((facts == nullptr) == (family == nullptr));
-        if (family != nullptr) {
-            CHECK(facts->counts == family->is_count);
-            CHECK((family->is_count || std::ranges::contains(families(), builtin.name, &Example::name)));
+        if (family == nullptr)
+            continue;
+        CHECK(facts->counts.has_value() == family->is_count);
+        for (std::size_t i = 0; i < builtin.parameters.size(); ++i) {
+            const Role role = facts->parameters[i].role;
+            CHECK((role == Role::freedom ? Role::shape : role) ==
+                  role_in(*family, builtin.parameters[i].name));
         }
     }
 }

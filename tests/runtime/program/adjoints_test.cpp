@@ -1,5 +1,5 @@
 // Gradients against differences, adjoints against their maps, and programs against the folding of constants.
-#include "compiler/builtins/builtin.hpp"
+#include "compiler/ir/builtin.hpp"
 #include "runtime/operators/wavelets.hpp"
 #include "runtime/operators/waves.hpp"
 #include "runtime/program/discretiser.hpp"
