@@ -8,6 +8,7 @@ endif()
 option(BIP_PORTABLE "Build for any x86-64 machine, not for this processor and these GCC libraries" OFF)
 option(BIP_MPI "Build bip-mpi too, if MPI is found" ${PROJECT_IS_TOP_LEVEL})
 option(BIP_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(BIP_UNITY "Compile the files of a folder together: faster from nothing, slower after one edit" ON)
 option(BIP_KISSFFT "Use KISS FFT (BSD) in place of FFTW (GPL)" OFF)
 
 set(CMAKE_CXX_STANDARD 23)
@@ -60,18 +61,7 @@ if(BIP_PORTABLE AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   set(bip_levels x86-64-v3 x86-64-v4)
 endif()
 
-set(common_headers algorithm array cmath expected filesystem functional map memory mutex numbers numeric optional ranges
-  span string unordered_map vector fmt/format.h)
-list(TRANSFORM common_headers REPLACE ".+" "<\\0>")
-
-# Each source folder is one library, made of every .cpp file below it.
-function(bip_library name)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
-  add_library(${name} STATIC ${sources})
-  target_link_libraries(${name} PUBLIC bip_settings)
-  target_precompile_headers(${name} PRIVATE ${common_headers})
-endfunction()
+include(cmake/sources.cmake)
 
 add_subdirectory(grammar)
 add_subdirectory(compiler)

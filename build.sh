@@ -117,7 +117,7 @@ test)
     ;;
 lint)
     prepare ON "${test_packages[@]}" "${lint_packages[@]}"
-    bash .ci/lint
+    CXX=$compiler bash .ci/lint
     lint_python
     ;;
 sanitize)

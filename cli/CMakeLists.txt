@@ -3,7 +3,6 @@ pkg_check_modules(LIBEDIT REQUIRED IMPORTED_TARGET libedit)
 find_package(PNG REQUIRED)
 
 bip_library(bip_cli)
-target_compile_options(bip_cli PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(bip_cli PUBLIC bip_runtime PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json PkgConfig::LIBEDIT PNG::PNG)
 target_link_libraries(bip_dependencies INTERFACE PkgConfig::LIBEDIT)
 

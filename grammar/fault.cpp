@@ -101,7 +101,7 @@ std::string_view wanted(Problem problem) {
     }
 }
 
-bool is_name(std::string_view token) {
+bool reads_as_name(std::string_view token) {
     const auto character = first_character(token);
     return character && starts_name(character->code);
 }
@@ -117,13 +117,13 @@ std::string described(std::string_view token) {
     const auto code = static_cast<std::uint32_t>(character->code);
     if (code != '"' && printable(token) != token)
         return fmt::format("the invisible character U+{:04X}", code);
-    if (code >= 0x80 && !is_name(token))
+    if (code >= 0x80 && !reads_as_name(token))
         return fmt::format("`{}` (U+{:04X})", token, code);
     return fmt::format("`{}`", excerpt(token));
 }
 
 std::string help_with_habit(const Scene& scene) {
-    if (scene.found == "'" && scene.touching && is_name(scene.previous))
+    if (scene.found == "'" && scene.touching && reads_as_name(scene.previous))
         return "write a transpose as `transpose(A)`";
     // The parser has already accepted the first half of `**` or `//` as an operator.
     const std::string joined = fmt::format("{}{}", scene.previous, scene.found);
@@ -134,7 +134,7 @@ std::string help_with_habit(const Scene& scene) {
 }
 
 std::string help_with_keyword(const Scene& scene) {
-    if (!is_name(scene.found)) {
+    if (!reads_as_name(scene.found)) {
         const bool continues = scene.found.find_first_of("+-*/@^=~") == 0;
         return continues ? "to go on with the statement above, end its line with the operator" : "";
     }
@@ -168,7 +168,7 @@ std::string help_with_expression(const Scene& scene, bool in_brackets) {
         return "take a column with any other name as `d[\"a name\"]`";
     if (scene.previous == ":" || (scene.found == ":" && scene.problem == Problem::end_of_entries))
         return "a range is an index with both ends, as in `v[2:5]`; `:` alone takes every entry";
-    if (scene.touching && is_number(scene.previous) && is_name(scene.found))
+    if (scene.touching && is_number(scene.previous) && reads_as_name(scene.found))
         return fmt::format("write a product with `*`: `{} * {}`", excerpt(scene.previous),
                            excerpt(scene.found));
     if (scene.problem == Problem::end_of_group && scene.found == ",")

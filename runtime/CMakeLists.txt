@@ -3,8 +3,8 @@ target_link_libraries(bip_runtime_needs INTERFACE Boost::headers Eigen3::Eigen n
 
 if(BIP_KISSFFT)
   find_path(KISSFFT_FOLDER kissfft.hh PATH_SUFFIXES kissfft REQUIRED)
-  set_source_files_properties(operators/fft.cpp PROPERTIES
-    COMPILE_DEFINITIONS BIP_KISSFFT INCLUDE_DIRECTORIES ${KISSFFT_FOLDER})
+  target_include_directories(bip_runtime_needs SYSTEM INTERFACE ${KISSFFT_FOLDER})
+  target_compile_definitions(bip_runtime_needs INTERFACE BIP_KISSFFT)
   set(fft "KISS FFT")
 else()
   pkg_check_modules(fftw REQUIRED IMPORTED_TARGET fftw3)
@@ -24,7 +24,7 @@ target_include_directories(bip_runtime_needs SYSTEM INTERFACE ${archives_matio_I
 target_link_libraries(bip_runtime_needs INTERFACE PNG::PNG TIFF::TIFF ZLIB::ZLIB ${archives_LINK_LIBRARIES})
 
 pkg_check_modules(curl REQUIRED libcurl>=7.78)
-set_source_files_properties(equations/http.cpp PROPERTIES INCLUDE_DIRECTORIES "${curl_INCLUDE_DIRS}")
+target_include_directories(bip_runtime_needs SYSTEM INTERFACE ${curl_INCLUDE_DIRS})
 target_link_libraries(bip_runtime_needs INTERFACE ${curl_LINK_LIBRARIES})
 target_link_libraries(bip_dependencies INTERFACE bip_runtime_needs)
 
@@ -46,10 +46,30 @@ endfunction()
 bip_index(laws laws LawFamily families.hpp)
 bip_index(program numerics Numerics numerics.hpp)
 
+# What `bip --version` says.
+set_property(DIRECTORY APPEND PROPERTY COMPILE_DEFINITIONS BIP_VERSION="${PROJECT_VERSION}" BIP_FFT="${fft}"
+  BIP_PROCESSOR="$<IF:$<BOOL:${BIP_PORTABLE}>,any ${CMAKE_SYSTEM_PROCESSOR} processor,the processor that compiled it>")
+
+# -O3 for the samplers' inner loops, -O2 for loops around them, -O1 for code that runs once for a model.
 function(bip_runtime_library name)
-  bip_library(${name})
+  bip_library(${name}
+    planes 1 "program/plane_|fields/plane/(bases|computed|norms|plane|quadrants|source|transforms)[.]"
+    numerics 2 "program/(.*_numerics|discret|host|point_kernel)"
+    plan 1 "plan/|problem|cluster/"
+    folder 1 "equations/(umbridge|http|supplied)|run/(folder|netcdf_|posterior_file|text_files|earlier_run|saved_run|plots_file|version)"
+    run 2 "run/|sketch/|ask/"
+    studies 2 studies/
+    data 2 data/
+    fields 3 fields/
+    graph 3 "graph/|statistics/|program/"
+    laws 3 laws/
+    operators 3 operators/
+    equations 3 equations/
+    linear 3 "kernels/(collapsed|gaussian|markov|sites)/"
+    local 3 "kernels/(hamiltonian|jumps)/"
+    kernels 3 kernels/)
+  target_compile_options(${name} PRIVATE ${ARGN})
   target_sources(${name} PRIVATE ${indexes})
-  target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O3> ${ARGN})
   target_link_libraries(${name} PUBLIC bip_compiler Threads::Threads PRIVATE bip_runtime_needs)
 endfunction()
 
@@ -57,13 +77,3 @@ bip_runtime_library(bip_runtime)
 foreach(level IN LISTS bip_levels)
   bip_runtime_library(bip_runtime_${level} -march=${level})
 endforeach()
-
-# Code that runs once for a model builds in half the time at -O1.
-file(GLOB once CONFIGURE_DEPENDS problem.cpp cluster/*.cpp plan/*.cpp program/*_numerics.cpp program/discret*.cpp program/host.cpp
-  program/point_kernel.cpp program/plane_differences.cpp fields/plane/bases.cpp fields/plane/computed.cpp fields/plane/norms.cpp
-  fields/plane/plane.cpp fields/plane/quadrants.cpp fields/plane/source.cpp fields/plane/transforms.cpp
-  equations/rate_compiler.cpp equations/umbridge.cpp run/folder.cpp run/netcdf_*.cpp run/posterior_file.cpp run/text_files.cpp)
-set_source_files_properties(${once} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1> SKIP_PRECOMPILE_HEADERS ON)
-
-set_property(SOURCE run/version.cpp PROPERTY COMPILE_DEFINITIONS BIP_VERSION="${PROJECT_VERSION}" BIP_FFT="${fft}"
-  BIP_PROCESSOR="$<IF:$<BOOL:${BIP_PORTABLE}>,any ${CMAKE_SYSTEM_PROCESSOR} processor,the processor that compiled it>")

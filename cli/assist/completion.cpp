@@ -15,7 +15,6 @@
 namespace bip {
 namespace {
 
-using Kind = Candidate::Kind;
 using Place = Cursor::Place;
 
 // Whether a name from a file or a folder can stand between quotes, and on a terminal, as it is.
@@ -32,9 +31,9 @@ public:
         const Place place = cursor_->place;
         if (place == Place::line)
             for (const std::string_view keyword : syntax::keyword_spellings)
-                add(std::string(keyword), Kind::keyword, entries_for(keyword).front()->form);
+                add(std::string(keyword), Candidate::Kind::keyword, entries_for(keyword).front()->form);
         if (place == Place::after_name)
-            add("in", Kind::keyword, entries_for("in").front()->form);
+            add("in", Candidate::Kind::keyword, entries_for("in").front()->form);
         if (place == Place::space)
             add_spaces();
         if (place == Place::expression || (place == Place::line && lines != Lines::statements))
@@ -48,7 +47,7 @@ public:
 
 private:
     // The first of a spelling hides the rest, as it does in the language.
-    void add(std::string text, Kind kind, std::string detail = {}) {
+    void add(std::string text, Candidate::Kind kind, std::string detail = {}) {
         if (text.starts_with(cursor_->word) && taken_.insert(text).second)
             found_.push_back({std::move(text), kind, std::move(detail)});
     }
@@ -59,7 +58,7 @@ private:
         return found == definitions.end() ? nullptr : found->value;
     }
 
-    void add_builtins(bool (*wanted)(const Builtin&), Kind kind) {
+    void add_builtins(bool (*wanted)(const Builtin&), Candidate::Kind kind) {
         for (const ManualEntry& entry : manual())
             if (entry.builtin && wanted(*entry.builtin))
                 add(entry.name, kind, entry.form);
@@ -67,13 +66,13 @@ private:
 
     void add_spaces() {
         add_builtins([](const Builtin& builtin) { return space_spelled(builtin.name) != nullptr; },
-                     Kind::space);
+                     Candidate::Kind::space);
     }
 
     void add_argument(std::string_view name, std::size_t position, std::string detail = {}) {
         const OpenCall& call = *cursor_->call;
         if (position >= call.positional && !std::ranges::contains(call.named, name))
-            add(fmt::format("{} = ", name), Kind::argument, std::move(detail));
+            add(fmt::format("{} = ", name), Candidate::Kind::argument, std::move(detail));
     }
 
     void add_arguments(std::span<const Builtin* const> builtins) {
@@ -112,19 +111,19 @@ private:
             return;
         }
         if (cursor_->wants_law || starts_value_taking(Takes::law, builtins))
-            add_builtins([](const Builtin& builtin) { return builtin.is_law; }, Kind::builtin);
+            add_builtins([](const Builtin& builtin) { return builtin.is_law; }, Candidate::Kind::builtin);
         for (const std::string_view parameter : cursor_->parameters)
-            add(std::string(parameter), Kind::parameter);
+            add(std::string(parameter), Candidate::Kind::parameter);
         for (const syntax::Statement& statement : outline_.file.statements) {
             const NodeRef value = value_of(statement.name.text);
             if (!statement.name.text.empty())
-                add(statement.name.text, Kind::name,
+                add(statement.name.text, Candidate::Kind::name,
                     value ? describe(value->type) : std::string(spelling(statement.keyword)));
         }
         add_builtins([](const Builtin& builtin) { return space_spelled(builtin.name) == nullptr; },
-                     Kind::builtin);
-        add("pi", Kind::constant);
-        add("inf", Kind::constant);
+                     Candidate::Kind::builtin);
+        add("pi", Candidate::Kind::constant);
+        add("inf", Candidate::Kind::constant);
     }
 
     const Table* table() const {
@@ -151,7 +150,7 @@ private:
             if (cursor_->place == Place::member)
                 std::erase(name, ' ');
             if (cursor_->place == Place::member ? is_name(name) : is_plain(name))
-                add(name, Kind::column, describe(*data));
+                add(name, Candidate::Kind::column, describe(*data));
         }
     }
 
@@ -181,7 +180,8 @@ std::vector<Candidate> path_candidates(std::string_view typed, const std::filesy
             continue;
         std::error_code ignored;
         const bool opens = entry->is_directory(ignored);
-        paths.push_back({above + name + (opens ? "/" : ""), opens ? Kind::folder : Kind::file});
+        paths.push_back(
+            {above + name + (opens ? "/" : ""), opens ? Candidate::Kind::folder : Candidate::Kind::file});
     }
     std::ranges::sort(paths, {}, &Candidate::text);
     return paths;

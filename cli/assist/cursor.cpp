@@ -9,7 +9,6 @@
 namespace bip {
 namespace {
 
-using Kind = Token::Kind;
 using Place = Cursor::Place;
 using Tokens = std::span<const Token>;
 
@@ -24,15 +23,15 @@ std::vector<Token> open_statement(Tokens tokens, bool word_follows) {
     std::size_t depth = 0;
     for (std::size_t i = 0; i < tokens.size(); ++i) {
         const Token& token = tokens[i];
-        if (token.kind == Kind::line_break) {
+        if (token.kind == Token::Kind::line_break) {
             const Tokens line = tokens.subspan(i + 1);
             const bool restarts = !line.empty() && is_keyword(line[0]) &&
-                                  (line.size() > 1 ? line[1].kind == Kind::name : word_follows);
+                                  (line.size() > 1 ? line[1].kind == Token::Kind::name : word_follows);
             if (restarts || (depth == 0 && (statement.empty() || !statement.back().joins()))) {
                 statement.clear();
                 depth = 0;
             }
-        } else if (token.kind != Kind::comment) {
+        } else if (token.kind != Token::Kind::comment) {
             statement.push_back(token);
             depth += token.opens() ? 1 : 0;
             depth -= token.closes() && depth > 0 ? 1 : 0;
@@ -45,11 +44,11 @@ std::vector<Token> open_statement(Tokens tokens, bool word_follows) {
 std::vector<std::string_view> parameters_ending(Tokens tokens) {
     if (tokens.empty())
         return {};
-    if (tokens.back().kind == Kind::name)
+    if (tokens.back().kind == Token::Kind::name)
         return {tokens.back().text};
     std::vector<std::string_view> names;
     for (const Token& token : tokens.first(tokens.size() - 1) | std::views::reverse) {
-        if (token.kind == Kind::name)
+        if (token.kind == Token::Kind::name)
             names.push_back(token.text);
         else if (!token.is(","))
             break;
@@ -62,13 +61,13 @@ std::vector<std::string_view> table_ending(Tokens tokens) {
     std::vector<std::string_view> path;
     while (!tokens.empty()) {
         const std::size_t size = tokens.size();
-        if (size > 3 && tokens.back().is("]") && tokens[size - 2].kind == Kind::string &&
+        if (size > 3 && tokens.back().is("]") && tokens[size - 2].kind == Token::Kind::string &&
             tokens[size - 3].is("[")) {
             path.push_back(tokens[size - 2].text.substr(1, tokens[size - 2].text.size() - 2));
             tokens = tokens.first(size - 3);
             continue;
         }
-        if (tokens.back().kind != Kind::name)
+        if (tokens.back().kind != Token::Kind::name)
             break;
         path.push_back(tokens.back().text);
         if (size == 1 || !tokens[size - 2].is("."))
@@ -89,7 +88,7 @@ void follow_brackets(Tokens statement, std::size_t first, Cursor& cursor) {
     for (std::size_t i = first; i < statement.size(); ++i) {
         const Token& token = statement[i];
         const std::string_view name =
-            i > first && statement[i - 1].kind == Kind::name ? statement[i - 1].text : "";
+            i > first && statement[i - 1].kind == Token::Kind::name ? statement[i - 1].text : "";
         if (token.opens()) {
             const bool member = i > 1 && statement[i - 2].is(".");
             open.push_back({{token.is("(") && !member ? name : ""}, cursor.parameters.size(), i + 1});
@@ -131,8 +130,8 @@ Place place_after(Tokens statement, bool keyword) {
         return Place::space;
     if (statement.back().is("."))
         return Place::member;
-    return statement.back().kind == Kind::symbol && !statement.back().closes() ? Place::expression
-                                                                               : Place::nowhere;
+    return statement.back().kind == Token::Kind::symbol && !statement.back().closes() ? Place::expression
+                                                                                      : Place::nowhere;
 }
 
 } // namespace
@@ -140,21 +139,21 @@ Place place_after(Tokens statement, bool keyword) {
 Cursor cursor_after(std::string_view text, Lines lines) {
     std::vector<Token> tokens = tokens_of(text);
     Cursor cursor{.word = text.substr(text.size())};
-    std::optional<Kind> inside;
+    std::optional<Token::Kind> inside;
     if (!tokens.empty() && tokens.back().text.end() == text.end())
         inside = tokens.back().kind;
-    if (inside == Kind::name || inside == Kind::open_string) {
-        cursor.word = tokens.back().text.substr(inside == Kind::name ? 0 : 1);
+    if (inside == Token::Kind::name || inside == Token::Kind::open_string) {
+        cursor.word = tokens.back().text.substr(inside == Token::Kind::name ? 0 : 1);
         tokens.pop_back();
     }
-    const std::vector<Token> code = open_statement(tokens, inside == Kind::name);
+    const std::vector<Token> code = open_statement(tokens, inside == Token::Kind::name);
     const Tokens statement = code;
     const bool keyword = lines != Lines::expressions && !statement.empty() && is_keyword(statement.front());
     follow_brackets(statement, keyword ? 1 : 0, cursor);
 
-    if (inside == Kind::comment)
+    if (inside == Token::Kind::comment)
         cursor.place = Place::nowhere;
-    else if (inside == Kind::open_string)
+    else if (inside == Token::Kind::open_string)
         cursor.place = !statement.empty() && statement.back().is("[") ? Place::key : Place::string;
     else if (statement.empty())
         cursor.place = lines == Lines::expressions ? Place::expression : Place::line;

@@ -8,7 +8,7 @@ namespace bip {
 namespace {
 
 // The empty glyph keeps a leading dot or quote from being read as a request.
-std::string escaped(std::string_view text) {
+std::string roff_text(std::string_view text) {
     std::string roff = "\\&";
     for (const char character : text) {
         if (character == '-' || character == '\\')
@@ -27,11 +27,11 @@ std::string section_of(const CommandDescription& command) {
         const std::string value =
             option.choices.empty() ? option.value : fmt::to_string(fmt::join(option.choices, "|"));
         if (!std::ranges::contains(option.names, "--help"))
-            options += fmt::format(".TP\n\\fB{}\\fR{}\\fI{}\\fR\n{}\n",
-                                   escaped(fmt::to_string(fmt::join(option.names, ", "))),
-                                   option.names.empty() ? "" : " ", escaped(value), escaped(option.purpose));
+            options += fmt::format(
+                ".TP\n\\fB{}\\fR{}\\fI{}\\fR\n{}\n", roff_text(fmt::to_string(fmt::join(option.names, ", "))),
+                option.names.empty() ? "" : " ", roff_text(value), roff_text(option.purpose));
     }
-    return fmt::format(".SS {}\n{}.\n{}", escaped(usage), escaped(command.purpose), options);
+    return fmt::format(".SS {}\n{}.\n{}", roff_text(usage), roff_text(command.purpose), options);
 }
 
 } // namespace

@@ -13,8 +13,6 @@
 namespace bip::lsp {
 namespace {
 
-using Kind = Mention::Kind;
-
 // Formulas and users' text must not turn into emphasis, links or HTML. Code between backticks stays code.
 std::string prose(std::string_view text, bool has_code = false) {
     std::string escaped;
@@ -154,24 +152,24 @@ std::string markdown_of(Analysis& analysis, const Mention& mention) {
     const std::string& name = mention.name.text;
     const std::string type = type_at(analysis.problem.compilation, mention.expression);
     switch (mention.kind) {
-    case Kind::keyword:
+    case Mention::Kind::keyword:
         return keyword_markdown(analysis, name);
-    case Kind::name:
+    case Mention::Kind::name:
         return name_markdown(analysis, name);
-    case Kind::parameter:
+    case Mention::Kind::parameter:
         return code_block(name) + "a parameter" + (type.empty() ? "" : ": " + type);
-    case Kind::builtin:
+    case Mention::Kind::builtin:
         return manual_markdown(name) +
                (type.empty() || !mention.builtin ? "" : fmt::format("Here it gives {}.", type));
-    case Kind::argument:
+    case Mention::Kind::argument:
         if (const auto position = mention.builtin ? mention.builtin->position_of(name) : std::nullopt)
             return fmt::format("{}`{}`: {}\n\n{}", code_block(signature_of(*mention.builtin)), name,
                                describe_parameter(*mention.builtin, *position),
                                prose(mention.builtin->manual, true));
         return {};
-    case Kind::column:
+    case Mention::Kind::column:
         return type.empty() ? "" : code_block(name) + type;
-    case Kind::undefined:
+    case Mention::Kind::undefined:
         return {};
     }
     std::unreachable();

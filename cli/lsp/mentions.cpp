@@ -13,7 +13,6 @@ namespace {
 
 using syntax::Expression;
 using syntax::Form;
-using Kind = Mention::Kind;
 
 class Collector {
 public:
@@ -24,7 +23,8 @@ public:
     void add_statement(const syntax::Statement& statement) {
         const std::string keyword(spelling(statement.keyword));
         const std::uint32_t begin = statement.span.begin;
-        add(Kind::keyword, {keyword, {0, begin, begin + static_cast<std::uint32_t>(keyword.size())}});
+        add(Mention::Kind::keyword,
+            {keyword, {0, begin, begin + static_cast<std::uint32_t>(keyword.size())}});
         if (!statement.name.text.empty())
             add_value(statement.name);
         if (statement.observed)
@@ -35,7 +35,7 @@ public:
     }
 
 private:
-    void add(Kind kind, const syntax::Name& name, std::optional<Span> definition = {},
+    void add(Mention::Kind kind, const syntax::Name& name, std::optional<Span> definition = {},
              const Builtin* builtin = nullptr) {
         mentions.push_back({kind, name, definition, builtin, name.span});
     }
@@ -47,20 +47,20 @@ private:
 
     void add_value(const syntax::Name& name) {
         if (const syntax::Name* parameter = parameter_named(name.text))
-            add(Kind::parameter, name, parameter->span);
+            add(Mention::Kind::parameter, name, parameter->span);
         else if (const syntax::Statement* statement = outline_->definition_of(name.text))
-            add(Kind::name, name, statement->name.span);
+            add(Mention::Kind::name, name, statement->name.span);
         else if (name.text == "pi" || name.text == "inf" || !builtins_spelled(name.text).empty())
-            add(Kind::builtin, name);
+            add(Mention::Kind::builtin, name);
         else
-            add(Kind::undefined, name);
+            add(Mention::Kind::undefined, name);
     }
 
     void add_space(const Expression& space) {
         const Expression& head = space.form == Form::call ? space.children.front() : space;
         const Builtin* builtin = head.form == Form::name ? space_spelled(head.text) : nullptr;
         if (builtin)
-            add(Kind::builtin, {head.text, head.span}, {}, builtin);
+            add(Mention::Kind::builtin, {head.text, head.span}, {}, builtin);
         if (space.form == Form::call)
             add_arguments(space, builtin, nullptr);
     }
@@ -89,13 +89,13 @@ private:
         const syntax::Statement* unknown = outline_->definition_of(name.text);
         if (builtin != nullptr && builtin->name == "simulate" && !builtin->position_of(name.text) &&
             unknown != nullptr)
-            add(Kind::name, name, unknown->name.span);
+            add(Mention::Kind::name, name, unknown->name.span);
         else if (function != nullptr &&
                  std::ranges::contains(function->names, name.text, &syntax::Name::text))
-            add(Kind::parameter, name,
+            add(Mention::Kind::parameter, name,
                 std::ranges::find(function->names, name.text, &syntax::Name::text)->span);
         else
-            add(Kind::argument, name, {}, builtin);
+            add(Mention::Kind::argument, name, {}, builtin);
     }
 
     void add_arguments(const Expression& call, const Builtin* builtin, const Expression* function) {
@@ -120,7 +120,7 @@ private:
                 if (builtin == nullptr || overload->parameters.size() == call.names.size())
                     builtin = overload;
         if (builtin) {
-            add(Kind::builtin, {callee.text, callee.span}, {}, builtin);
+            add(Mention::Kind::builtin, {callee.text, callee.span}, {}, builtin);
             mentions.back().expression = call.span;
         } else {
             add_expression(callee);
@@ -139,14 +139,15 @@ private:
         if (expression.form == Form::function) {
             parameters_.append_range(expression.names);
             for (const syntax::Name& parameter : expression.names)
-                add(Kind::parameter, parameter, parameter.span);
+                add(Mention::Kind::parameter, parameter, parameter.span);
         }
         for (const Expression& child : expression.children)
             add_expression(child);
         parameters_.resize(outer);
         if (expression.form == Form::member)
-            mentions.push_back(
-                {.kind = Kind::column, .name = expression.names.front(), .expression = expression.span});
+            mentions.push_back({.kind = Mention::Kind::column,
+                                .name = expression.names.front(),
+                                .expression = expression.span});
     }
 
     const Outline* outline_;
@@ -154,8 +155,8 @@ private:
 };
 
 // For each mention, its kind and the number of the mention that defines it.
-std::vector<std::pair<Kind, std::ptrdiff_t>> bindings_of(std::span<const Mention> mentions) {
-    std::vector<std::pair<Kind, std::ptrdiff_t>> bindings;
+std::vector<std::pair<Mention::Kind, std::ptrdiff_t>> bindings_of(std::span<const Mention> mentions) {
+    std::vector<std::pair<Mention::Kind, std::ptrdiff_t>> bindings;
     for (const Mention& mention : mentions)
         bindings.emplace_back(mention.kind,
                               mention_at(mentions, mention.definition.value_or(mention.name.span).begin) -

@@ -23,7 +23,7 @@ constexpr std::size_t narrowest_frame = 4;
 constexpr std::size_t gutter = 2;
 
 // Each is as wide as its panel.
-using Lines = std::vector<std::string>;
+using TextRows = std::vector<std::string>;
 
 std::string blank(std::size_t columns) {
     std::string spaces(columns, ' ');
@@ -49,7 +49,7 @@ std::string centred(std::string_view text, std::size_t margin, std::size_t width
 }
 
 // The rule with its ticks, and their labels. A label that would touch its neighbour is left out.
-Lines x_axis(const std::vector<Tick>& ticks, const Canvas& canvas, std::size_t margin, std::size_t width) {
+TextRows x_axis(const std::vector<Tick>& ticks, const Canvas& canvas, std::size_t margin, std::size_t width) {
     std::vector<bool> ticked(width - margin);
     std::string labels;
     std::size_t used = 0;
@@ -76,8 +76,8 @@ std::vector<Tick> y_ticks(const Panel& panel, std::size_t rows) {
 }
 
 // A heading, the rows, the axis, its numbers and its label. `margin` counts the y axis and its numbers.
-Lines lines_of(const Panel& panel, std::size_t width, std::size_t margin, std::size_t rows,
-               const Screen& screen) {
+TextRows lines_of(const Panel& panel, std::size_t width, std::size_t margin, std::size_t rows,
+                  const Screen& screen) {
     const bool colour = screen.colour;
     if (panel.is_blank())
         return {rows + 4, blank(width)};
@@ -88,12 +88,12 @@ Lines lines_of(const Panel& panel, std::size_t width, std::size_t margin, std::s
         for (const Mark& mark : panel.marks)
             if (early == (mark.colour == Colour::truth && mark.kind == Mark::Kind::line))
                 canvas.draw(mark);
-    Lines numbers(rows, blank(margin - 1) + "│");
+    TextRows numbers(rows, blank(margin - 1) + "│");
     for (const Tick& tick : y_ticks(panel, rows))
         if (const std::size_t length = columns_of(tick.label); length < margin)
             numbers[canvas.row_at(tick.share)] = blank(margin - 1 - length) + tick.label + "┤";
-    Lines lines{heading_of(panel, width, colour)};
-    const Lines pixels = panel.image ? image_rows(*panel.image, width - margin, rows, screen) : Lines{};
+    TextRows lines{heading_of(panel, width, colour)};
+    const TextRows pixels = panel.image ? image_rows(*panel.image, width - margin, rows, screen) : TextRows{};
     for (std::size_t row = 0; row < rows; ++row)
         lines.push_back(numbers[row] + (panel.image ? pixels[row] : canvas.row_text(row)));
     lines.append_range(
@@ -121,13 +121,13 @@ std::size_t image_height(const Image& image, std::size_t columns, const Screen& 
 }
 
 // The image keeps its proportions. Its y label goes beside the x label, which leaves the heading short.
-Lines image_lines(Panel panel, std::size_t width, std::size_t margin, const Screen& screen) {
+TextRows image_lines(Panel panel, std::size_t width, std::size_t margin, const Screen& screen) {
     const Image& image = *panel.image;
     const std::size_t rows = image_height(image, width - margin, screen);
     const auto columns = static_cast<std::size_t>(std::ceil(2 * static_cast<double>(rows) / image.aspect));
     const std::size_t used = std::min(width, margin + std::max(columns, narrowest_frame));
     panel.x.label = fmt::format("{} →  {} ↑", panel.x.label, std::exchange(panel.y.label, {}));
-    Lines lines = lines_of(panel, used, margin, rows, screen);
+    TextRows lines = lines_of(panel, used, margin, rows, screen);
     for (std::string& line : lines)
         line += blank(width - used);
     const std::size_t wide = std::min(width, std::max(used, narrowest_panel + 8));
@@ -178,12 +178,12 @@ Figure without_clutter(Figure figure, std::size_t width, bool colour) {
     return figure;
 }
 
-std::string side_by_side(std::span<const Lines> panels, std::size_t width) {
+std::string side_by_side(std::span<const TextRows> panels, std::size_t width) {
     std::string text;
-    const std::size_t rows = std::ranges::max_element(panels, {}, &Lines::size)->size();
+    const std::size_t rows = std::ranges::max_element(panels, {}, &TextRows::size)->size();
     for (std::size_t row = 0; row < rows; ++row) {
         std::string line;
-        for (const Lines& lines : panels)
+        for (const TextRows& lines : panels)
             line += (row < lines.size() ? lines[row] : blank(width)) + blank(gutter);
         line.resize(line.find_last_not_of(' ') + 1);
         if (!line.empty())
@@ -232,7 +232,7 @@ std::string terminal_text(const Figure& figure, const Screen& screen) {
             margins[i % columns] = std::max(margins[i % columns], margin);
     std::string text =
         shown.warning.empty() ? "" : bold(shortened(shown.warning, screen.width), screen.colour) + '\n';
-    std::vector<Lines> row;
+    std::vector<TextRows> row;
     for (const Panel& panel : shown.panels) {
         const std::size_t margin = margins[row.size()];
         row.push_back(panel.image ? image_lines(panel, width, margin, screen)

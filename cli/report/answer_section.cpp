@@ -14,7 +14,7 @@ namespace bip {
 namespace {
 
 constexpr std::size_t most_wide_figures = 8;
-constexpr std::size_t most_rows = 40;
+constexpr std::size_t most_numbers = 40;
 
 std::string left_out(std::span<const std::string> names) {
     if (names.empty())
@@ -63,7 +63,7 @@ std::string numbers_table(const SavedRun& run, std::span<const Entry> entries) {
     };
     std::string rows = row_html(summary_heading, "truth", true);
     std::vector<std::string> unproved;
-    for (const Entry entry : entries | std::views::take(most_rows)) {
+    for (const Entry entry : entries | std::views::take(most_numbers)) {
         const Variable& variable = run.variables[entry.variable];
         const EntrySummary& summary = run.summaries_of(entry.variable)[entry.index];
         rows += row_html(
@@ -74,9 +74,9 @@ std::string numbers_table(const SavedRun& run, std::span<const Entry> entries) {
             unproved.push_back(code(variable.name));
     }
     std::string html = table(rows);
-    if (entries.size() > most_rows)
-        html +=
-            fmt::format("<p class=\"aside\">summary.csv has the other {}.</p>\n", entries.size() - most_rows);
+    if (entries.size() > most_numbers)
+        html += fmt::format("<p class=\"aside\">summary.csv has the other {}.</p>\n",
+                            entries.size() - most_numbers);
     if (!unproved.empty())
         html += fmt::format(
             "<p class=\"aside\">Read the medians: the check does not prove a variance for {}, so a mean "
@@ -103,7 +103,7 @@ std::string coverage_text(const Fit& fit, bool prior_only) {
             : "");
 }
 
-plot::Figure data_figure(const Fit& fit, bool with_residuals) {
+plot::Figure fit_figure(const Fit& fit, bool with_residuals) {
     if (fit.places.is_image()) {
         plot::Figure figure = plot::image_fit_figure(fit);
         if (with_residuals && !fit.median().empty())
@@ -149,7 +149,7 @@ std::string answer_section(const SavedRun& run) {
 std::string data_section(const SavedRun& run) {
     std::string html;
     for (const Fit& fit : run.sketch.fits | std::views::take(most_wide_figures)) {
-        html += figure_html(data_figure(fit, !run.prior_only),
+        html += figure_html(fit_figure(fit, !run.prior_only),
                             fmt::format("The data {} and what the {} predicts{}.{}", code(fit.name),
                                         run.prior_only ? "prior" : "posterior",
                                         run.prior_only ? "" : "; below, the data less the median prediction",

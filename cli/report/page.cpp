@@ -73,7 +73,7 @@ auto lines_of(std::string_view text) {
 }
 
 // The comment with which the model begins.
-std::string description_of(std::string_view model) {
+std::string leading_comment(std::string_view model) {
     std::string text;
     for (const std::string_view line : lines_of(model)) {
         const std::size_t start = line.find_first_not_of("# ");
@@ -95,7 +95,7 @@ std::string heading(const SavedRun& run, const std::string& title) {
     std::string html =
         fmt::format("<header>\n<h1>{}</h1>\n{}<p class=\"states\"><b class=\"{}\">{}</b> <b "
                     "class=\"{}\">{}converged</b>{}</p>\n",
-                    title, description_of(run.subject.model_text), tone_of(verdict),
+                    title, leading_comment(run.subject.model_text), tone_of(verdict),
                     verdict == "unproved" ? "not proved well-posed" : escaped(verdict),
                     run.outcome.converged ? "good" : "bad", run.outcome.converged ? "" : "not ",
                     run.prior_only ? " <b class=\"unsure\">the prior, without the data</b>" : "");

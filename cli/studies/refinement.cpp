@@ -28,7 +28,7 @@ RefinementRequest request_of(const StudyArguments& arguments) {
 }
 
 // The posterior mean and sd of each single number, from grid to grid.
-std::string numbers_table(const Refinement& result, nlohmann::ordered_json& json) {
+std::string levels_table(const Refinement& result, nlohmann::ordered_json& json) {
     std::vector<Rung> rungs = result.rungs;
     rungs.push_back(result.reference);
     TextTable rows{{"modes"}};
@@ -122,7 +122,7 @@ Findings refinement_findings(const Study& study, const StudyArguments& arguments
     findings.table = fmt::format("Against the posterior at {} = {}, with Monte Carlo errors:\n{}",
                                  comparisons.size_name, result.reference.count, comparisons.table());
     if (result.against == Against::grid) {
-        findings.table += numbers_table(result, json);
+        findings.table += levels_table(result, json);
         findings.conclusion =
             "Each grid gives a `differences` prior of its own, so there is no distance or rate.\n";
     } else {

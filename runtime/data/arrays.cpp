@@ -50,14 +50,14 @@ std::vector<double> by_rows(Shape shape, const std::vector<double>& by_columns) 
     return values;
 }
 
+} // namespace
+
 std::string place_in(const std::string& name, Shape shape, std::size_t entry) {
-    if (shape.rank == 2)
+    if (shape.rank == 2 && shape.columns > 0)
         return fmt::format("{}, row {}, column {}", name, entry / shape.columns + 1,
                            entry % shape.columns + 1);
-    return shape.rank == 1 ? fmt::format("{}, entry {}", name, entry + 1) : name;
+    return shape.rank == 0 ? name : fmt::format("{}, entry {}", name, entry + 1);
 }
-
-} // namespace
 
 bool Storage::is_known() const {
     return decoder_of(*this) != nullptr;

@@ -37,6 +37,9 @@ private:
 // Why an array of these lengths has no place in the language, if it has none.
 std::optional<Unreadable> misfit(std::span<const std::size_t> lengths, const std::string& name);
 
+// "NAME, row 2, column 3"
+std::string place_in(const std::string& name, Shape shape, std::size_t entry);
+
 Unreadable complex_numbers(const std::string& name);
 
 // For formats that know only matrices: 1 × 1 is a number, and 1 × n or n × 1 a vector.

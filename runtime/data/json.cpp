@@ -1,5 +1,6 @@
 // Stan's JSON: numbers, nested arrays of them, and objects, which become tables.
 #include "grammar/characters.hpp"
+#include "runtime/data/arrays.hpp"
 #include "runtime/data/cell.hpp"
 #include "runtime/data/formats.hpp"
 
@@ -51,13 +52,6 @@ struct StrictText {
         return offset - static_cast<std::size_t>(std::ranges::lower_bound(added, offset) - added.begin());
     }
 };
-
-std::string place_in(const std::string& array, Shape shape, std::size_t index) {
-    if (shape.rank == 2 && shape.columns > 0)
-        return fmt::format("{}, row {}, column {}", array, index / shape.columns + 1,
-                           index % shape.columns + 1);
-    return shape.rank == 0 ? array : fmt::format("{}, entry {}", array, index + 1);
-}
 
 // A number, or an array while it is read.
 struct OpenArray {

@@ -71,7 +71,7 @@ private:
     std::size_t at_ = 0;
 };
 
-struct Layout {
+struct Banner {
     bool by_places = false;
     bool pattern = false;
     double mirror = 0; // what an entry is multiplied by across the diagonal; 0 if both halves are stored
@@ -79,7 +79,7 @@ struct Layout {
     std::size_t columns = 0;
 };
 
-Data listed_entries(Words& words, const Layout& layout, const std::string& name) {
+Data listed_entries(Words& words, const Banner& layout, const std::string& name) {
     const std::size_t count = words.whole(0, limits::entries, "the number of entries");
     std::vector<SparseEntry> entries;
     std::array<bool, 2> halves{};
@@ -98,7 +98,7 @@ Data listed_entries(Words& words, const Layout& layout, const std::string& name)
     return sparse_matrix_data(layout.rows, layout.columns, std::move(entries), name);
 }
 
-Data all_entries(Words& words, const Layout& layout, const std::string& name) {
+Data all_entries(Words& words, const Banner& layout, const std::string& name) {
     std::vector<double> values;
     for (std::size_t column = 0; column < layout.columns && !words.fault; ++column) {
         for (std::size_t row = 0; row < layout.rows && !words.fault; ++row) {
@@ -125,7 +125,7 @@ Result<Data> read_matrix_market(std::string_view bytes, const std::string& name)
     const auto& [mark, object, format, field, symmetry] = banner;
     if (field == "complex")
         return refusal(complex_numbers(name).reason);
-    Layout layout{.by_places = format == "coordinate", .pattern = field == "pattern"};
+    Banner layout{.by_places = format == "coordinate", .pattern = field == "pattern"};
     if (symmetry == "symmetric" || symmetry == "hermitian" || symmetry == "skew-symmetric")
         layout.mirror = symmetry == "skew-symmetric" ? -1 : 1;
     const bool numbers = field == "real" || field == "double" || field.ends_with("integer");

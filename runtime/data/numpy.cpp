@@ -15,7 +15,7 @@ namespace {
 constexpr std::string_view magic = "\x93NUMPY";
 
 // Gives the next `count` bytes, or fewer at the end. They last until the next call.
-using Source = std::function<std::string_view(std::size_t count)>;
+using ByteSource = std::function<std::string_view(std::size_t count)>;
 
 // A plain array has one field, with no name.
 struct Field {
@@ -131,7 +131,7 @@ private:
     std::string_view rest_;
 };
 
-std::optional<Header> header_of(const Source& next) {
+std::optional<Header> header_of(const ByteSource& next) {
     constexpr double longest = 1 << 20;
     const std::string_view version = next(2);
     const Storage storage{Storage::Kind::unsigned_integer, version.starts_with('\1') ? 2UZ : 4UZ,
@@ -155,7 +155,7 @@ Data field_data(const Header& header, const Field& field, std::string_view bytes
     return array_data(shape, std::move(values), header.by_columns, name);
 }
 
-Data array_from(const Source& next, Allowance& allowance, const std::string& name) {
+Data array_from(const ByteSource& next, Allowance& allowance, const std::string& name) {
     if (next(magic.size()) != magic)
         return {Unreadable{name + " is not in NumPy's .npy format"}};
     const std::optional<Header> header = header_of(next);

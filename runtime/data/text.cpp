@@ -37,7 +37,7 @@ private:
     std::size_t rows_ = 0;
 };
 
-std::string place_in(const std::string& file, std::size_t line, std::size_t column) {
+std::string place_in_text(const std::string& file, std::size_t line, std::size_t column) {
     return fmt::format("{}, line {}, column {}", file, line, column + 1);
 }
 
@@ -71,7 +71,7 @@ private:
             const std::string& name = layout_.names[column];
             if (const auto [earlier, fresh] = columns.emplace(name, column); !fresh && !name.empty())
                 return refusal(fmt::format("{}: \"{}\" is also the name of column {}",
-                                           place_in(name_, layout_.width_line, column), excerpt(name),
+                                           place_in_text(name_, layout_.width_line, column), excerpt(name),
                                            earlier->second + 1),
                                "give each column its own name");
         }
@@ -94,8 +94,9 @@ private:
         if (!is_short && layout_.body.separator() == ',')
             help = "a comma inside a number splits it in two: write 1234.5, not 1,234.5 or 1234,5";
         return refusal(fmt::format("{}: this row has {}, but {}line {} has {}",
-                                   place_in(name_, row.line, std::min(count, layout_.width)), entries(count),
-                                   has_header() ? "the header on " : "", layout_.width_line, layout_.width),
+                                   place_in_text(name_, row.line, std::min(count, layout_.width)),
+                                   entries(count), has_header() ? "the header on " : "", layout_.width_line,
+                                   layout_.width),
                        help);
     }
 
@@ -105,7 +106,7 @@ private:
         if (word != "total" && word != "totals" && word != "sum" && word != "mean" && word != "average")
             return {};
         return refusal(fmt::format("{}: the row \"{}\" looks like a summary of the rows above, not like data",
-                                   place_in(name_, line, 0), excerpt(label.text)),
+                                   place_in_text(name_, line, 0), excerpt(label.text)),
                        "remove the row, or start it with `#`");
     }
 
@@ -120,7 +121,7 @@ private:
             last_label = row.cells.front();
             if (layout_.width == 1 && last_label.decimal_comma && !last_label.quoted && !has_header())
                 return refusal(fmt::format("{}: \"{}\" is ambiguous: it may be one number or two",
-                                           place_in(name_, row.line, 0), excerpt(last_label.text)),
+                                           place_in_text(name_, row.line, 0), excerpt(last_label.text)),
                                "write a decimal point, or put the column's name above it");
             if (row.empty_rows_above > 0 && lines_->rows() > 0 && gaps++ == 0)
                 first_gap = lines_->line_of(lines_->rows() - 1) + 1;
@@ -129,12 +130,13 @@ private:
                 series_[has_header() ? column : 0].add(row.cells[column]);
         }
         if (layout_.body.stopped_at_open_quote())
-            return refusal(place_in(name_, row.line, row.cells.size() - 1) + ": this quote is never closed");
+            return refusal(place_in_text(name_, row.line, row.cells.size() - 1) +
+                           ": this quote is never closed");
         if (lines_->rows() == 0)
             return refusal(name_ + " has no rows of data");
         // Where every line is followed by an empty one, that is only spacing.
         if (layout_.width == 1 && gaps > 0 && (gaps == 1 || gaps + 1 < lines_->rows()))
-            return refusal(place_in(name_, first_gap, 0) +
+            return refusal(place_in_text(name_, first_gap, 0) +
                                ": in a single column, an empty line may be a missing value or only a gap",
                            "write NA for a missing value, or remove the line");
         return check_not_total(last_label, lines_->line_of(lines_->rows() - 1));
@@ -170,7 +172,7 @@ private:
             rows == 1 || width == 1 ? Shape::vector(rows * width) : Shape::matrix(rows, width);
         return data_of(series_.front(), shape, evidence,
                        [file = name_, lines = lines_, width](std::size_t index) {
-                           return place_in(file, lines->line_of(index / width), index % width);
+                           return place_in_text(file, lines->line_of(index / width), index % width);
                        });
     }
 

@@ -47,8 +47,8 @@ bool has_further_pages(TIFF* image) {
 }
 
 // The pixels come in blocks: tiles, or strips of whole rows.
-struct Layout {
-    explicit Layout(TIFF* image)
+struct Raster {
+    explicit Raster(TIFF* image)
         : width(tag_of<std::uint32_t>(image, TIFFTAG_IMAGEWIDTH)),
           height(tag_of<std::uint32_t>(image, TIFFTAG_IMAGELENGTH)),
           bits(tag_of<std::uint16_t>(image, TIFFTAG_BITSPERSAMPLE, 1)),
@@ -84,7 +84,7 @@ struct Layout {
     std::size_t row_bytes() const { return (block_width * interleaved() * bits + 7) / 8; }
 };
 
-std::optional<Unreadable> misfit_of(TIFF* image, const Layout& layout, const std::string& name) {
+std::optional<Unreadable> misfit_of(TIFF* image, const Raster& layout, const std::string& name) {
     std::uint16_t extras = 0;
     const std::uint16_t* kinds = nullptr;
     TIFFGetField(image, TIFFTAG_EXTRASAMPLES, &extras, &kinds);
@@ -105,7 +105,7 @@ std::optional<Unreadable> misfit_of(TIFF* image, const Layout& layout, const std
 }
 
 // Samples that are not whole bytes are packed with the high bit first.
-void decode_row(const Layout& layout, const char* row, std::size_t sample, std::span<double> values) {
+void decode_row(const Raster& layout, const char* row, std::size_t sample, std::span<double> values) {
     if (layout.storage.is_known()) {
         decode(row + sample * layout.storage.bytes, layout.interleaved() * layout.storage.bytes,
                layout.storage, values);
@@ -121,7 +121,7 @@ void decode_row(const Layout& layout, const char* row, std::size_t sample, std::
 }
 
 // Row by row as stored; empty if a block cannot be read.
-std::vector<double> channel_of(TIFF* image, const Layout& layout, std::size_t channel) {
+std::vector<double> channel_of(TIFF* image, const Raster& layout, std::size_t channel) {
     std::vector<double> values(layout.width * layout.height);
     std::vector<char> block(layout.row_bytes() * layout.block_height);
     const auto plane = static_cast<std::uint16_t>(layout.in_planes ? channel : 0);
@@ -148,7 +148,7 @@ std::vector<double> channel_of(TIFF* image, const Layout& layout, std::size_t ch
 
 // Orientations 1 to 4 start at the top left, top right, bottom right and bottom left. 5 to 8 do the same, but
 // their stored rows are the picture's columns.
-Data upright(std::vector<double> values, const Layout& layout, std::size_t orientation,
+Data upright(std::vector<double> values, const Raster& layout, std::size_t orientation,
              const std::string& name) {
     const bool turned = orientation > 4;
     const std::size_t corner = (orientation - 1) % 4;
@@ -178,7 +178,7 @@ Result<Data> read_tiff(const std::filesystem::path& path, std::string_view, cons
         return failure();
     if (has_further_pages(image.get()))
         return refusal(name + " is a stack of several images", "save the one that the model needs by itself");
-    const Layout layout(image.get());
+    const Raster layout(image.get());
     if (const std::optional<Unreadable> why = misfit_of(image.get(), layout, name))
         return refusal(why->reason);
     std::array<std::vector<double>, 3> channels;

@@ -7,12 +7,12 @@ namespace bip {
 namespace {
 
 using Front = Dissection::Front;
-using Node = std::array<int, 2>;
+using MeshNode = std::array<int, 2>;
 
 // The nodes from `low` up to, but not including, `high`.
 struct Box {
-    Node low;
-    Node high;
+    MeshNode low;
+    MeshNode high;
 
     int length(std::size_t axis) const { return std::max(high[axis] - low[axis], 0); }
     Box cut(std::size_t axis, int from, int to) const {
@@ -23,7 +23,7 @@ struct Box {
     }
     auto nodes() const {
         return std::views::iota(0, length(0) * length(1)) | std::views::transform([box = *this](int k) {
-                   return Node{box.low[0] + k / box.length(1), box.low[1] + k % box.length(1)};
+                   return MeshNode{box.low[0] + k / box.length(1), box.low[1] + k % box.length(1)};
                });
     }
 };
@@ -57,16 +57,16 @@ public:
     }
 
 private:
-    std::size_t index_of(Node node) const {
+    std::size_t index_of(MeshNode node) const {
         return static_cast<std::size_t>(node[0]) * (plane_->elements(1) + 1) +
                static_cast<std::size_t>(node[1]);
     }
-    Node mirrored(Node node, unsigned lane) const {
+    MeshNode mirrored(MeshNode node, unsigned lane) const {
         return {(lane & 1U) != 0 ? last_[0] - node[0] : node[0],
                 (lane & 2U) != 0 ? last_[1] - node[1] : node[1]};
     }
-    std::uint32_t& row_of(Node node) {
-        return rows_[index_of(plane_->is_periodic ? Node{node[0] % last_[0], node[1] % last_[1]} : node)];
+    std::uint32_t& row_of(MeshNode node) {
+        return rows_[index_of(plane_->is_periodic ? MeshNode{node[0] % last_[0], node[1] % last_[1]} : node)];
     }
     static LaneIndexes in_each_lane(const auto& index) {
         return {std::uint32_t(index(0)), std::uint32_t(index(1)), std::uint32_t(index(2)),
@@ -74,8 +74,8 @@ private:
     }
 
     // A node on a seam stands for the nodes on both of its sides.
-    std::vector<Node> copies_of(Node node) const {
-        std::vector<Node> copies{node};
+    std::vector<MeshNode> copies_of(MeshNode node) const {
+        std::vector<MeshNode> copies{node};
         for (const std::size_t axis : {0, 1})
             for (std::size_t k = plane_->is_periodic && node[axis] == 0 ? copies.size() : 0; k-- > 0;)
                 copies.push_back(mirrored(copies[k], 1U << axis));
@@ -83,13 +83,13 @@ private:
     }
 
     // With the node itself.
-    auto neighbours_of(Node node) const {
+    auto neighbours_of(MeshNode node) const {
         return Box{{std::max(node[0] - 1, 0), std::max(node[1] - 1, 0)},
                    {std::min(node[0], last_[0] - 1) + 2, std::min(node[1], last_[1] - 1) + 2}}
             .nodes();
     }
 
-    std::size_t source_of(Node first, Node second) const {
+    std::size_t source_of(MeshNode first, MeshNode second) const {
         constexpr std::array<std::size_t, 4> families{3, 0, 1, 2}; // by the axes along which the nodes differ
         const std::size_t family =
             families[std::abs(first[0] - second[0]) + 2 * std::abs(first[1] - second[1])];
@@ -99,9 +99,9 @@ private:
 
     std::size_t add_front(std::initializer_list<Box> separators, std::vector<Dissection::Child> children) {
         Front front{.children = std::move(children)};
-        std::vector<Node>& pivots = pivots_.emplace_back();
+        std::vector<MeshNode>& pivots = pivots_.emplace_back();
         for (const Box& separator : separators) {
-            for (const Node node : separator.nodes()) {
+            for (const MeshNode node : separator.nodes()) {
                 front.rows.push_back(row_of(node) = static_cast<std::uint32_t>(nodes_.size()));
                 nodes_.push_back(node);
                 pivots.append_range(copies_of(node));
@@ -139,7 +139,7 @@ private:
     }
 
     // A neighbour with no row is held, or is eliminated in another lane.
-    void find_rows(Front& front, std::span<const Node> pivots) {
+    void find_rows(Front& front, std::span<const MeshNode> pivots) {
         std::vector<std::uint32_t> rows;
         for (Dissection::Child& child : front.children) {
             const Front& earlier = plan_.fronts[child.front];
@@ -147,8 +147,8 @@ private:
                 child.rows.push_back(row_of(mirrored(nodes_[row], child.mirror)));
             rows.append_range(child.rows);
         }
-        for (const Node pivot : pivots)
-            for (const Node neighbour : neighbours_of(pivot))
+        for (const MeshNode pivot : pivots)
+            for (const MeshNode neighbour : neighbours_of(pivot))
                 if (row_of(neighbour) != no_row && row_of(neighbour) > row_of(pivot))
                     rows.push_back(row_of(neighbour));
         front.rows.append_range(rows);
@@ -178,18 +178,18 @@ private:
         return static_cast<std::uint32_t>(start + column_base(column, front.rows.size()) + row);
     }
 
-    void find_places(Front& front, std::span<const Node> pivots) {
+    void find_places(Front& front, std::span<const MeshNode> pivots) {
         for (std::size_t k = 0; k < front.rows.size(); ++k)
             position_[front.rows[k]] = k;
         for (Dissection::Child& child : front.children)
             for (std::size_t column = 0; column < child.rows.size(); ++column)
                 for (std::size_t row = column; row < child.rows.size(); ++row)
                     child.places.push_back(place_of(front, child.rows[row], child.rows[column]));
-        for (const Node pivot : pivots) {
+        for (const MeshNode pivot : pivots) {
             front.nodes.push_back({row_of(pivot), in_each_lane([&](unsigned lane) {
                                        return index_of(mirrored(pivot, lane));
                                    })});
-            for (const Node other : neighbours_of(pivot)) {
+            for (const MeshNode other : neighbours_of(pivot)) {
                 if (row_of(other) == no_row || row_of(other) < row_of(pivot))
                     continue;
                 const auto source = [&](unsigned lane) {
@@ -201,11 +201,11 @@ private:
     }
 
     const Network* plane_;
-    Node last_;
-    std::vector<std::uint32_t> rows_;       // of each node
-    std::vector<Node> nodes_;               // of each row
-    std::vector<std::vector<Node>> pivots_; // of each front, with their copies
-    std::vector<std::size_t> position_;     // of each row, in the present front
+    MeshNode last_;
+    std::vector<std::uint32_t> rows_;           // of each node
+    std::vector<MeshNode> nodes_;               // of each row
+    std::vector<std::vector<MeshNode>> pivots_; // of each front, with their copies
+    std::vector<std::size_t> position_;         // of each row, in the present front
     Dissection plan_;
 };
 

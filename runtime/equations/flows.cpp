@@ -2,11 +2,10 @@
 
 #include "runtime/equations/per_thread.hpp"
 #include "runtime/graph/cost.hpp"
+#include "runtime/operators/not_finite.hpp"
 
 namespace bip {
 namespace {
-
-constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
 // Solves (K + shift · M) u = right at the free nodes, given u at the held ones. Each thread has its own.
 class Balance {

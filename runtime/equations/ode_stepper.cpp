@@ -1,11 +1,11 @@
 #include "runtime/equations/ode_stepper.hpp"
 
+#include "runtime/operators/not_finite.hpp"
+
 #include <cmath>
 
 namespace bip {
 namespace {
-
-constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
 // NaN wins.
 double larger(double so_far, double next) {

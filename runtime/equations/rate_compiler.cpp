@@ -9,8 +9,6 @@
 namespace bip {
 namespace {
 
-using enum RateProgram::Operation;
-
 // Longer arrays are quicker in vector instructions.
 constexpr std::size_t most_written_out = 16;
 
@@ -52,6 +50,8 @@ std::optional<Sparse> few_entries(const Operator& map) {
 }
 
 class Compiler {
+    using enum RateProgram::Operation;
+
 public:
     Compiler(const Value& time, const Value& state) {
         terms_[time.get()] = terms_in(allocate(1, true));

@@ -42,7 +42,7 @@ std::string with_nulls(std::string_view text) {
 }
 
 // What is nested very deeply is left out, since printing it would recurse as far.
-Json parsed(const std::string& text) {
+Json parsed_reply(const std::string& text) {
     constexpr int deepest = 64;
     return Json::parse(text, [](int depth, Json::parse_event_t, Json&) { return depth < deepest; }, false);
 }
@@ -155,7 +155,7 @@ private:
         const std::scoped_lock lock(*queue_);
         const HttpReply reply =
             client_.request(path, request.transform([](const Json& json) { return json.dump(); }));
-        Json answer = parsed(with_nulls(reply.body));
+        Json answer = parsed_reply(with_nulls(reply.body));
         if (answer.contains("error") && answer["error"].contains("message"))
             refuse(fmt::format("refused {}: {}", path, excerpt(answer["error"]["message"].dump())));
         if (reply.status / 100 == 3)
@@ -178,7 +178,7 @@ private:
 } // namespace
 
 ExternalMapRef umbridge_model(const std::string& url, const std::string& name, const std::string& config) {
-    Json settings = parsed(config);
+    Json settings = parsed_reply(config);
     if (!settings.is_object())
         fail("`config` must be the text of a JSON object");
     return std::make_shared<UmBridgeModel>(url, name, std::move(settings));

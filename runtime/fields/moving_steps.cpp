@@ -1,12 +1,11 @@
 // Steps that put places in order. Those past the domain's right end cost almost nothing.
 #include "runtime/fields/moving.hpp"
+#include "runtime/operators/not_finite.hpp"
 
 #include <cmath>
 
 namespace bip {
 namespace {
-
-constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
 class SortedBreaks final : public Step {
 public:

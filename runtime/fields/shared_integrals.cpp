@@ -7,8 +7,8 @@
 namespace bip {
 namespace {
 
-constexpr std::size_t node_count = 8;
-using Weights = std::array<double, node_count>;
+constexpr std::size_t shared_nodes = 8;
+using Weights = std::array<double, shared_nodes>;
 
 // The rows' antiderivatives, from 0 at the left end, at the Gauss nodes of equal cells.
 class Antiderivatives {
@@ -28,8 +28,8 @@ public:
 #pragma omp simd
         for (std::size_t row = 0; row < rows; ++row) {
             double sum = 0;
-#pragma GCC unroll node_count
-            for (std::size_t node = 0; node < node_count; ++node)
+#pragma GCC unroll shared_nodes
+            for (std::size_t node = 0; node < shared_nodes; ++node)
                 sum += weights[node] * block[node * rows + row];
             out[row] += factor * sum;
         }
@@ -41,7 +41,7 @@ public:
         const double* block = block_at(point, weights);
         Weights values{};
         Weights slopes{};
-        add_product(values, MatrixView{block, node_count, pulls.size(), pulls.size()}, pulls);
+        add_product(values, MatrixView{block, shared_nodes, pulls.size(), pulls.size()}, pulls);
         add_product(slopes, slopes_.view(), values);
         return {dot(weights, values), density_ * dot(weights, slopes)};
     }
@@ -53,14 +53,14 @@ private:
         const double place = (point - low_) * density_;
         const std::size_t cell = place > 0 ? std::min(static_cast<std::size_t>(place), cells_ - 1) : 0;
         rule_->lagrange(place - static_cast<double>(cell), weights);
-        return &table_[cell * node_count * totals.size()];
+        return &table_[cell * shared_nodes * totals.size()];
     }
 
     double low_;
     std::size_t cells_;
     double density_;
-    const GaussRule* rule_ = &gauss_rule(node_count);
-    Matrix slopes_ = nodal_slopes(node_count);
+    const GaussRule* rule_ = &gauss_rule(shared_nodes);
+    Matrix slopes_ = nodal_slopes(shared_nodes);
     Buffer table_;
 };
 
@@ -135,8 +135,8 @@ Value integrals_on_shared_mesh(const RowSegments& rows, const RowAntiderivatives
     constexpr std::size_t most_cells = 1024;
     constexpr std::size_t most_entries = std::size_t{1} << 21U;
     const std::size_t count = rows.starts.size() - 1;
-    const Mesh whole{{steps.mesh.fixed.breaks.front(), steps.mesh.fixed.breaks.back()}, node_count - 1};
-    for (std::size_t cells = 64; cells <= most_cells && cells * node_count * count <= most_entries;
+    const Mesh whole{{steps.mesh.fixed.breaks.front(), steps.mesh.fixed.breaks.back()}, shared_nodes - 1};
+    for (std::size_t cells = 64; cells <= most_cells && cells * shared_nodes * count <= most_entries;
          cells *= 4) {
         const Mesh mesh = whole.refined(cells);
         if (Antiderivatives table(mesh, exact); holds(table, mesh, rows, exact))

@@ -140,7 +140,8 @@ StepRef unary(Function, Slope) {
 }
 
 template <typename Function, typename Partials>
-StepRef binary(Function, Partials, Step::Role role = Step::Role::general, std::string_view linear_as = {}) {
+StepRef binary_step(Function, Partials, Step::Role role = Step::Role::general,
+                    std::string_view linear_as = {}) {
     auto step = std::make_shared<Binary<Function, Partials>>();
     step->role = role;
     if (!linear_as.empty())
@@ -151,7 +152,7 @@ StepRef binary(Function, Partials, Step::Role role = Step::Role::general, std::s
 // NaN stays NaN through comparisons, minima and steps, so that an undefined value is never hidden.
 template <typename Compare>
 StepRef comparison() {
-    return binary(
+    return binary_step(
         [](double a, double b) {
             return std::isunordered(a, b) ? a + b : static_cast<double>(Compare{}(a, b));
         },
@@ -160,8 +161,9 @@ StepRef comparison() {
 
 template <typename Compare>
 StepRef choice() {
-    return binary([](double a, double b) { return Compare{}(a, b) || std::isnan(a) ? a : b; },
-                  [](double a, double b, double) { return Compare{}(a, b) ? Slopes{1, 0} : Slopes{0, 1}; });
+    return binary_step(
+        [](double a, double b) { return Compare{}(a, b) || std::isnan(a) ? a : b; },
+        [](double a, double b, double) { return Compare{}(a, b) ? Slopes{1, 0} : Slopes{0, 1}; });
 }
 
 double sigmoid(double x) {
@@ -170,12 +172,13 @@ double sigmoid(double x) {
 
 std::map<std::string_view, StepRef> operators() {
     return {
-        {"+", binary(
+        {"+", binary_step(
                   std::plus<>(), [](double, double, double) { return Slopes{1, 1}; }, Step::Role::sum, "+")},
-        {"*", binary(
+        {"*", binary_step(
                   std::multiplies<>(), [](double a, double b, double) { return Slopes{b, a}; },
                   Step::Role::product, "*")},
-        {"/", binary(std::divides<>(), [](double, double b, double y) { return Slopes{1 / b, -y / b}; })},
+        {"/",
+         binary_step(std::divides<>(), [](double, double b, double y) { return Slopes{1 / b, -y / b}; })},
         {"^", std::make_shared<Power>()},
         {"<", comparison<std::less<>>()},
         {"<=", comparison<std::less_equal<>>()},
@@ -211,11 +214,11 @@ std::map<std::string_view, StepRef> functions() {
         {"step", unary([](double x) { return std::isnan(x) ? x : static_cast<double>(x >= 0); },
                        [](double, double) { return 0.0; })},
         {"times_log",
-         binary([](double a, double b) { return times_log(a, b); },
-                [](double a, double b, double) { return Slopes{std::log(b), a == 0 ? 0 : a / b}; })},
+         binary_step([](double a, double b) { return times_log(a, b); },
+                     [](double a, double b, double) { return Slopes{std::log(b), a == 0 ? 0 : a / b}; })},
         {"log_rising_ratio",
-         binary([](double a, double b) { return log_rising_ratio(a, b); },
-                [](double a, double b, double) { return Slopes{log_rising_ratio_slope(a, b), 0}; })},
+         binary_step([](double a, double b) { return log_rising_ratio(a, b); },
+                     [](double a, double b, double) { return Slopes{log_rising_ratio_slope(a, b), 0}; })},
         {"log_gamma",
          unary([](double x) { return log_gamma_function(x); }, [](double x, double) { return digamma(x); })},
     };

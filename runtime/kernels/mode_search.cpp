@@ -3,14 +3,13 @@
 #include "runtime/kernels/mode_search.hpp"
 
 #include "runtime/operators/factor.hpp"
+#include "runtime/operators/not_finite.hpp"
 
 #include <cmath>
-#include <limits>
 
 namespace bip {
 namespace {
 
-constexpr double impossible = -std::numeric_limits<double>::infinity();
 constexpr int most_sweeps = 40;
 constexpr int most_line_steps = 40;
 

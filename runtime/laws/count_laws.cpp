@@ -3,6 +3,7 @@
 #include "runtime/laws/special.hpp"
 #include "runtime/laws/standard.hpp"
 #include "runtime/laws/vector_law.hpp"
+#include "runtime/operators/not_finite.hpp"
 
 #include <boost/random/binomial_distribution.hpp>
 #include <boost/random/poisson_distribution.hpp>
@@ -10,7 +11,6 @@
 namespace bip {
 namespace {
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
 // Past this size, a count is normal to within its rounding.
 constexpr double huge_count = 1e15;
 

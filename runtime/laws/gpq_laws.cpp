@@ -4,6 +4,7 @@
 #include "runtime/laws/special.hpp"
 #include "runtime/laws/standard.hpp"
 #include "runtime/laws/symmetric.hpp"
+#include "runtime/operators/not_finite.hpp"
 
 #include <numbers>
 
@@ -11,8 +12,6 @@ namespace bip {
 namespace {
 
 using std::numbers::ln2;
-
-constexpr double infinity = std::numeric_limits<double>::infinity();
 
 // |ξ / a|^p is gamma with shape q / p.
 class Gpq final : public VectorLaw<Gpq, SymmetricLaw> {

@@ -3,6 +3,7 @@
 #include "runtime/laws/special.hpp"
 #include "runtime/laws/standard.hpp"
 #include "runtime/laws/symmetric.hpp"
+#include "runtime/operators/not_finite.hpp"
 
 #include <numbers>
 
@@ -11,8 +12,6 @@ namespace {
 
 using std::numbers::ln2;
 using std::numbers::pi;
-
-constexpr double infinity = std::numeric_limits<double>::infinity();
 
 // √V is half-Cauchy.
 class HorseshoeMixing final : public MixingLaw {

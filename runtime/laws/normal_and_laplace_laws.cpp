@@ -3,6 +3,7 @@
 #include "runtime/laws/special.hpp"
 #include "runtime/laws/standard.hpp"
 #include "runtime/laws/symmetric.hpp"
+#include "runtime/operators/not_finite.hpp"
 
 #include <numbers>
 
@@ -10,8 +11,6 @@ namespace bip {
 namespace {
 
 using std::numbers::ln2;
-
-constexpr double infinity = std::numeric_limits<double>::infinity();
 
 // V = 1. Its density is taken with respect to that atom.
 class UnitMixing final : public MixingLaw {

@@ -4,14 +4,13 @@
 #include "runtime/laws/special.hpp"
 #include "runtime/laws/standard.hpp"
 #include "runtime/laws/vector_law.hpp"
+#include "runtime/operators/not_finite.hpp"
 
 #include <numbers>
 #include <utility>
 
 namespace bip {
 namespace {
-
-constexpr double infinity = std::numeric_limits<double>::infinity();
 
 double just_inside(double bound, double direction) {
     if (std::isinf(bound))

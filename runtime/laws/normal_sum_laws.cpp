@@ -4,6 +4,7 @@
 #include "runtime/laws/normal_sums.hpp"
 #include "runtime/laws/special.hpp"
 #include "runtime/laws/standard.hpp"
+#include "runtime/operators/not_finite.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -14,8 +15,6 @@ namespace {
 
 using std::numbers::ln2;
 using std::numbers::sqrt2;
-
-constexpr double infinity = std::numeric_limits<double>::infinity();
 
 double log_normal_density(double value, double variance) {
     return -(value * value / variance + std::log(variance)) / 2 - log_root_two_pi;

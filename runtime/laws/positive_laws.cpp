@@ -4,6 +4,7 @@
 #include "runtime/laws/special.hpp"
 #include "runtime/laws/standard.hpp"
 #include "runtime/laws/vector_law.hpp"
+#include "runtime/operators/not_finite.hpp"
 
 #include <numbers>
 
@@ -11,7 +12,6 @@ namespace bip {
 namespace {
 
 using Limits = std::numeric_limits<double>;
-constexpr double infinity = Limits::infinity();
 
 // log(base^exponent) from log(base), with 0^0 = 1.
 double log_power(double log_base, double exponent) {

@@ -2,6 +2,7 @@
 #include "runtime/laws/special.hpp"
 
 #include "runtime/laws/standard.hpp"
+#include "runtime/operators/not_finite.hpp"
 
 #include <boost/math/quadrature/tanh_sinh.hpp>
 #include <boost/math/special_functions/beta.hpp>
@@ -47,7 +48,6 @@ double log_far_mills_ratio(double distance) {
     return std::log(sum / distance);
 }
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
 // A smaller tail is found as a logarithm, from a continued fraction, which converges quickly that far out.
 constexpr double least_tail = 1e-250;
 

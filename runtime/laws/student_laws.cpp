@@ -4,6 +4,7 @@
 #include "runtime/laws/special.hpp"
 #include "runtime/laws/standard.hpp"
 #include "runtime/laws/symmetric.hpp"
+#include "runtime/operators/not_finite.hpp"
 
 #include <numbers>
 
@@ -12,8 +13,6 @@ namespace {
 
 using std::numbers::ln2;
 using std::numbers::pi;
-
-constexpr double infinity = std::numeric_limits<double>::infinity();
 
 // 1 / V is gamma with shape and rate ν / 2.
 class StudentMixing final : public MixingLaw {

@@ -3,13 +3,13 @@
 #include "runtime/laws/special.hpp"
 #include "runtime/laws/standard.hpp"
 #include "runtime/laws/vector_law.hpp"
+#include "runtime/operators/not_finite.hpp"
 
 #include <numeric>
 
 namespace bip {
 namespace {
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr double largest = std::numeric_limits<double>::max();
 
 // For an interval so narrow, or so far out, that the density is highest at or near one of its ends.

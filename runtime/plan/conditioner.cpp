@@ -1,4 +1,5 @@
 // Evaluating a split model at given hyperparameters.
+#include "runtime/operators/not_finite.hpp"
 #include "runtime/plan/split.hpp"
 
 #include <algorithm>
@@ -7,8 +8,6 @@
 
 namespace bip {
 namespace {
-
-constexpr double infinity = std::numeric_limits<double>::infinity();
 
 // A map from the whole line onto a support. It is flat outside `resolved`, where doubles end.
 struct Coordinate {

@@ -92,7 +92,7 @@ struct NamedSweep {
 
 constexpr std::string_view asked_for = "it was asked for, and needs no gradient";
 
-constexpr std::array named{
+constexpr std::array named_samplers{
     NamedSweep{"nuts",
                [](const PosteriorRef& posterior) { return by_gradients(posterior, "nuts", nuts_move); }},
     NamedSweep{"hmc", [](const PosteriorRef& posterior) { return by_gradients(posterior, "hmc", hmc_move); }},
@@ -158,13 +158,13 @@ Sweep best_sweep(const PosteriorRef& posterior) {
 }
 
 std::vector<std::string_view> sweep_names() {
-    std::vector<std::string_view> names(named.size());
-    std::ranges::transform(named, names.begin(), &NamedSweep::name);
+    std::vector<std::string_view> names(named_samplers.size());
+    std::ranges::transform(named_samplers, names.begin(), &NamedSweep::name);
     return names;
 }
 
 SweepOrReason named_sweep(const PosteriorRef& posterior, std::string_view name) {
-    return std::ranges::find(named, name, &NamedSweep::name)->make(posterior);
+    return std::ranges::find(named_samplers, name, &NamedSweep::name)->make(posterior);
 }
 
 } // namespace bip

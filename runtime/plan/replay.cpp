@@ -15,7 +15,7 @@ std::size_t batch_for(std::size_t state_size) {
 }
 
 // The outputs for each observation, which the parameters of its laws follow if they vary.
-enum Output : std::size_t {
+enum ReplayOutput : std::size_t {
     log_likelihood_output,
     location_output,
     scale_output,

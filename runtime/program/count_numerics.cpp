@@ -6,10 +6,6 @@
 namespace bip {
 namespace {
 
-Value negated(const Value& value) {
-    return entrywise("negate", {value});
-}
-
 Value log_factorial(const Value& counts) {
     return entrywise("log_gamma", {add(counts, filled(1))});
 }
@@ -35,7 +31,7 @@ Value binomial(const Value& counts, const Value& trials, const Value& chance) {
     const Value ways = subtract(log_factorial(trials), add(log_factorial(counts), log_factorial(failures)));
     if (const Value log_odds = argument_of("sigmoid", chance))
         return add(ways, add(multiply(counts, log_odds),
-                             multiply(negated(trials), entrywise("softplus", {log_odds}))));
+                             multiply(entrywise("negate", {trials}), entrywise("softplus", {log_odds}))));
     return add(ways, add(times_log_of(counts, chance), times_log_of(failures, subtract(filled(1), chance))));
 }
 

@@ -1,11 +1,10 @@
 // Log densities, as a step of the graph.
+#include "runtime/operators/not_finite.hpp"
 #include "runtime/program/law_numerics.hpp"
 #include "runtime/program/law_step.hpp"
 
 namespace bip {
 namespace {
-
-constexpr double infinity = std::numeric_limits<double>::infinity();
 
 // Of (entries − location) / scale. Its inputs are those three.
 class LogDensities final : public LawStep {

@@ -1,12 +1,11 @@
 // The map from normal noise to a law, as a step of the graph.
 #include "runtime/laws/normal_map.hpp"
 #include "runtime/laws/special.hpp"
+#include "runtime/operators/not_finite.hpp"
 #include "runtime/program/law_step.hpp"
 
 namespace bip {
 namespace {
-
-constexpr double infinity = std::numeric_limits<double>::infinity();
 
 class FromNormal final : public LawStep {
 public:

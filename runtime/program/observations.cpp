@@ -1,6 +1,7 @@
 #include "runtime/program/observations.hpp"
 
 #include "runtime/laws/special.hpp"
+#include "runtime/operators/not_finite.hpp"
 #include "runtime/program/law_numerics.hpp"
 
 #include <fmt/core.h>
@@ -11,10 +12,8 @@
 namespace bip {
 namespace {
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
-
 // Of a constant, where a number spreads.
-double entry_of(const Value& value, std::size_t entry) {
+double constant_entry(const Value& value, std::size_t entry) {
     return value->entries[value->size == 1 ? 0 : entry];
 }
 
@@ -76,7 +75,7 @@ LawRef widest_law(const EntryLaws& laws, std::size_t entry) {
     const auto with_unknowns_at = [&](double typical) {
         std::vector<double> shapes;
         for (const Value& shape : std::span(laws.parameters).first(laws.family->shapes.size()))
-            shapes.push_back(shape->is_constant ? entry_of(shape, entry) : typical);
+            shapes.push_back(shape->is_constant ? constant_entry(shape, entry) : typical);
         return laws.family->standard(shapes);
     };
     // A wholly skewed stable law has a bound only if its index is below 1.
@@ -104,9 +103,9 @@ public:
                      fmt::format("a parameter of `{}` is out of range", observation_->laws.family->name));
             if (!location->is_constant)
                 continue;
-            const double offset = data->entries[i] - entry_of(location, i);
+            const double offset = data->entries[i] - constant_entry(location, i);
             if (scale->is_constant || offset == 0)
-                require_produced(*law, offset == 0 ? 0 : offset / entry_of(scale, i), i);
+                require_produced(*law, offset == 0 ? 0 : offset / constant_entry(scale, i), i);
             else if (is_positive && (offset < 0 ? law->support().lower >= 0 : law->support().upper <= 0))
                 refuse(i, "it is outside the law's support");
         }
@@ -120,8 +119,8 @@ public:
         const Value lower = discretiser_->value(likelihood_->law->argument("lower"));
         const Value upper = discretiser_->value(likelihood_->law->argument("upper"));
         for (std::size_t i = 0; i < noise->size; ++i)
-            if ((lower->is_constant && noise->entries[i] < entry_of(lower, i)) ||
-                (upper->is_constant && noise->entries[i] > entry_of(upper, i)))
+            if ((lower->is_constant && noise->entries[i] < constant_entry(lower, i)) ||
+                (upper->is_constant && noise->entries[i] > constant_entry(upper, i)))
                 refuse(i, "it is outside the bounds of `truncated`");
     }
 

@@ -1,12 +1,11 @@
 // The steps of a truncated law whose bounds move with the unknowns.
 #include "runtime/laws/standard.hpp"
+#include "runtime/operators/not_finite.hpp"
 #include "runtime/program/law_numerics.hpp"
 #include "runtime/program/law_step.hpp"
 
 namespace bip {
 namespace {
-
-constexpr double infinity = std::numeric_limits<double>::infinity();
 
 class Standardised final : public Step {
 public:

@@ -1,5 +1,6 @@
 #include "runtime/run/convergence.hpp"
 
+#include "runtime/operators/not_finite.hpp"
 #include "runtime/run/schedule.hpp"
 
 #include <fmt/core.h>
@@ -9,7 +10,6 @@
 namespace bip {
 namespace {
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr std::size_t suspects = 4;               // entries that are tried singly, before any tile
 constexpr std::size_t values_in_tile = 1U << 17U; // 1 MB
 constexpr std::size_t most_tiles_in_wave = 32;

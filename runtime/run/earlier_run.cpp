@@ -15,7 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 using Json = nlohmann::json;
 
-[[noreturn]] void refuse(const fs::path& folder, std::string_view cause) {
+[[noreturn]] void refuse_to_resume(const fs::path& folder, std::string_view cause) {
     fail(fmt::format("cannot resume the run in {}: {}", folder.string(), cause),
          "without --resume, a new run starts");
 }
@@ -25,10 +25,10 @@ auto with_request(const fs::path& folder, const fs::path& path, Use use) {
     try {
         const Json record = Json::parse(std::ifstream(path));
         if (record.at("format") > folder_format)
-            refuse(folder, "it was written by a later version of bip");
+            refuse_to_resume(folder, "it was written by a later version of bip");
         return use(record);
     } catch (const Json::exception&) {
-        refuse(folder, path.string() + " is damaged");
+        refuse_to_resume(folder, path.string() + " is damaged");
     }
 }
 
@@ -79,11 +79,11 @@ void require_same_run(const fs::path& folder, const fs::path& earlier_request, s
         };
         for (const auto& [path, checksum] : then.at("checksums").items())
             if (now["checksums"].value(path, checksum) != checksum)
-                refuse(folder, fmt::format("the data file {} has changed", path));
+                refuse_to_resume(folder, fmt::format("the data file {} has changed", path));
         if (differs("/model_hash"))
-            refuse(folder, differs("/set")
-                               ? "the model has changed, since it ran with --set " + then.at("set").dump()
-                               : "the model has changed");
+            refuse_to_resume(folder, differs("/set") ? "the model has changed, since it ran with --set " +
+                                                           then.at("set").dump()
+                                                     : "the model has changed");
         for (const auto& [pointer, flag] : {std::pair{"/seed", "--seed"},
                                             {"/chains", "--chains"},
                                             {"/asked/warmup", "--warmup"},
@@ -91,12 +91,12 @@ void require_same_run(const fs::path& folder, const fs::path& earlier_request, s
                                             {"/init", "--init"},
                                             {"/sampler", "--sampler"}})
             if (const Json earlier = value_in(then, pointer); differs(pointer))
-                refuse(folder,
-                       earlier.is_null() || earlier == false || earlier.empty()
-                           ? fmt::format("it ran without {}", flag)
-                           : fmt::format("it ran with {} {}", flag, earlier == true ? "" : earlier.dump()));
+                refuse_to_resume(folder, earlier.is_null() || earlier == false || earlier.empty()
+                                             ? fmt::format("it ran without {}", flag)
+                                             : fmt::format("it ran with {} {}", flag,
+                                                           earlier == true ? "" : earlier.dump()));
         if (differs("/state_size"))
-            refuse(folder, "this version of bip discretises the model in another way");
+            refuse_to_resume(folder, "this version of bip discretises the model in another way");
     });
 }
 

@@ -11,39 +11,39 @@
 namespace bip {
 namespace {
 
-using Json = nlohmann::ordered_json;
-using Numbers = std::vector<double>;
+using OrderedJson = nlohmann::ordered_json;
+using Doubles = std::vector<double>;
 
 constexpr std::array<std::string_view, 4> kind_names{"entries", "points", "cells", "pixels"};
-constexpr std::array<std::pair<const char*, Numbers Band::*>, 5> quantiles{{{"q05", &Band::q05},
+constexpr std::array<std::pair<const char*, Doubles Band::*>, 5> quantiles{{{"q05", &Band::q05},
                                                                             {"q25", &Band::q25},
                                                                             {"q50", &Band::q50},
                                                                             {"q75", &Band::q75},
                                                                             {"q95", &Band::q95}}};
 
-Json json_of(const Places& places) {
-    Json record{
+OrderedJson json_of(const Places& places) {
+    OrderedJson record{
         {"kind", kind_names[std::to_underlying(places.kind)]}, {"label", places.label}, {"x", places.x}};
     if (places.is_image())
         record.update({{"y_label", places.y_label}, {"y", places.y}, {"to_scale", places.is_to_scale}});
     return record;
 }
 
-Json json_of(const Band& band) {
-    Json record;
+OrderedJson json_of(const Band& band) {
+    OrderedJson record;
     if (!band.q50.empty())
         for (const auto& [name, values] : quantiles)
             record[name] = band.*values;
     return record;
 }
 
-Json json_of(const Variable& variable, const Spread& spread) {
-    Json record{{"name", variable.name},
-                {"report", variable.is_report},
-                {"lacks_mean", variable.lacks_mean},
-                {"lacks_variance", variable.lacks_variance},
-                {"moments_proved", variable.moments_proved},
-                {"axes", Json::array()}};
+OrderedJson json_of(const Variable& variable, const Spread& spread) {
+    OrderedJson record{{"name", variable.name},
+                       {"report", variable.is_report},
+                       {"lacks_mean", variable.lacks_mean},
+                       {"lacks_variance", variable.lacks_variance},
+                       {"moments_proved", variable.moments_proved},
+                       {"axes", OrderedJson::array()}};
     for (const Axis& axis : variable.axes)
         record["axes"].push_back({{"name", axis.name}, {"coordinates", axis.coordinates}});
     record["places"] = json_of(spread.places);
@@ -60,22 +60,22 @@ void require(bool holds) {
         throw std::runtime_error("its parts do not fit together");
 }
 
-const Json& list(const Json&&) = delete;
-const Json& list(const Json& value) {
+const OrderedJson& list(const OrderedJson&&) = delete;
+const OrderedJson& list(const OrderedJson& value) {
     require(value.is_array());
     return value;
 }
 
 // JSON writes what is not finite as null.
-Numbers numbers_in(const Json& values, std::optional<std::size_t> size = std::nullopt) {
+Doubles numbers_in(const OrderedJson& values, std::optional<std::size_t> size = std::nullopt) {
     require(list(values).size() == size.value_or(values.size()));
-    Numbers numbers;
-    for (const Json& value : values)
+    Doubles numbers;
+    for (const OrderedJson& value : values)
         numbers.push_back(value.is_null() ? EntrySummary::none : value.get<double>());
     return numbers;
 }
 
-Places places_in(const Json& record) {
+Places places_in(const OrderedJson& record) {
     const auto* const kind = std::ranges::find(kind_names, record.at("kind").get<std::string>());
     require(kind != kind_names.end());
     Places places{static_cast<Places::Kind>(kind - kind_names.begin()), numbers_in(record.at("x")),
@@ -89,7 +89,7 @@ Places places_in(const Json& record) {
     return places;
 }
 
-Band band_in(const Json& record, std::size_t size) {
+Band band_in(const OrderedJson& record, std::size_t size) {
     Band band;
     if (!record.is_null())
         for (const auto& [name, values] : quantiles)
@@ -97,26 +97,26 @@ Band band_in(const Json& record, std::size_t size) {
     return band;
 }
 
-Variable variable_in(const Json& record) {
+Variable variable_in(const OrderedJson& record) {
     Variable variable{.name = record.at("name"),
                       .is_report = record.at("report"),
                       .lacks_mean = record.at("lacks_mean"),
                       .lacks_variance = record.at("lacks_variance"),
                       .moments_proved = record.at("moments_proved")};
-    for (const Json& axis : list(record.at("axes")))
+    for (const OrderedJson& axis : list(record.at("axes")))
         variable.axes.emplace_back(axis.at("name"), numbers_in(axis.at("coordinates")));
     require(variable.axes.size() <= 2);
     return variable;
 }
 
-Spread spread_in(const Json& record, const Variable& variable) {
+Spread spread_in(const OrderedJson& record, const Variable& variable) {
     Spread spread{places_in(record.at("places"))};
     const std::size_t size = spread.places.size();
     spread.band = band_in(record.at("band"), size);
     require(!spread.band.q50.empty() || size == variable.size());
-    for (const Json& draw : list(record.at("draws")))
+    for (const OrderedJson& draw : list(record.at("draws")))
         spread.draws.push_back(numbers_in(draw, size));
-    if (const Json& truth = record.at("truth"); !truth.is_null()) {
+    if (const OrderedJson& truth = record.at("truth"); !truth.is_null()) {
         const Places places = places_in(truth.at("places"));
         require(places.is_image() == spread.places.is_image());
         spread.truth = {places, numbers_in(truth.at("values"), places.size())};
@@ -127,7 +127,8 @@ Spread spread_in(const Json& record, const Variable& variable) {
 } // namespace
 
 std::string plots_json(std::span<const Variable> variables, const Sketch& sketch, bool forced) {
-    Json record{{"forced", forced}, {"variables", Json::array()}, {"observed", Json::array()}};
+    OrderedJson record{
+        {"forced", forced}, {"variables", OrderedJson::array()}, {"observed", OrderedJson::array()}};
     for (std::size_t i = 0; i < variables.size(); ++i)
         record["variables"].push_back(json_of(variables[i], sketch.spreads[i]));
     for (const Fit& fit : sketch.fits)
@@ -136,16 +137,16 @@ std::string plots_json(std::span<const Variable> variables, const Sketch& sketch
                                       {"data", fit.data},
                                       {"prediction", json_of(fit.prediction)},
                                       {"new_data", json_of(fit.new_data)}});
-    return record.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+    return record.dump(-1, ' ', false, OrderedJson::error_handler_t::replace) + '\n';
 }
 
 void parse_plots_json(std::string_view text, SavedRun& run) {
-    const Json whole = Json::parse(text);
-    for (const Json& record : list(whole.at("variables"))) {
+    const OrderedJson whole = OrderedJson::parse(text);
+    for (const OrderedJson& record : list(whole.at("variables"))) {
         run.variables.push_back(variable_in(record));
         run.sketch.spreads.push_back(spread_in(record, run.variables.back()));
     }
-    for (const Json& record : list(whole.at("observed"))) {
+    for (const OrderedJson& record : list(whole.at("observed"))) {
         const Places places = places_in(record.at("places"));
         require(places.kind != Places::Kind::cells);
         const std::size_t size = places.size();

@@ -11,7 +11,7 @@
 namespace bip {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
 // A leading apostrophe keeps a spreadsheet from running the text as a formula.
 std::string csv_cell(const std::string& text) {
@@ -21,47 +21,47 @@ std::string csv_cell(const std::string& text) {
     return cell.find_first_of(",\"\r\n") == std::string::npos ? cell : '"' + cell + '"';
 }
 
-Json parsed(const std::string& text) {
-    return text.empty() ? Json::object() : Json::parse(text);
+OrderedJson parsed(const std::string& text) {
+    return text.empty() ? OrderedJson::object() : OrderedJson::parse(text);
 }
 
-Json count_or_null(std::optional<std::size_t> count) {
-    return count ? Json(*count) : Json();
+OrderedJson count_or_null(std::optional<std::size_t> count) {
+    return count ? OrderedJson(*count) : OrderedJson();
 }
 
-std::string text_of(const Json& record) {
-    return record.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+std::string text_of(const OrderedJson& record) {
+    return record.dump(2, ' ', false, OrderedJson::error_handler_t::replace) + '\n';
 }
 
-Json request_record(const RunRequest& request) {
+OrderedJson request_record(const RunRequest& request) {
     const auto& [target, options, subject] = request;
-    Json record{{"program", "bip"},
-                {"format", folder_format},
-                {"version", version()},
-                {"model_path", subject.model_path.string()},
-                {"model", subject.model_text},
-                {"set", subject.assignments},
-                {"checksums", subject.checksums},
-                {"forced", subject.forced},
-                {"seed", options.seed},
-                {"chains", options.chains},
-                {"asked",
-                 {{"ess", options.ess},
-                  {"draws", count_or_null(options.draws)},
-                  {"warmup", count_or_null(options.warm_up)}}},
-                {"sampler", target.sampler},
-                {"sampler_reason", target.reason},
-                {"sampler_description", target.kernel->description()},
-                {"state_size", target.state_size}};
-    const Json details = parsed(subject.details_json);
+    OrderedJson record{{"program", "bip"},
+                       {"format", folder_format},
+                       {"version", version()},
+                       {"model_path", subject.model_path.string()},
+                       {"model", subject.model_text},
+                       {"set", subject.assignments},
+                       {"checksums", subject.checksums},
+                       {"forced", subject.forced},
+                       {"seed", options.seed},
+                       {"chains", options.chains},
+                       {"asked",
+                        {{"ess", options.ess},
+                         {"draws", count_or_null(options.draws)},
+                         {"warmup", count_or_null(options.warm_up)}}},
+                       {"sampler", target.sampler},
+                       {"sampler_reason", target.reason},
+                       {"sampler_description", target.kernel->description()},
+                       {"state_size", target.state_size}};
+    const OrderedJson details = parsed(subject.details_json);
     for (const auto& [key, value] : details.items())
-        record.emplace(key, Json(value));
+        record.emplace(key, OrderedJson(value));
     return record;
 }
 
 // Each chain's share of accepted proposals; null if the kernel makes none.
-Json acceptance_of(std::span<const Chain> chains) {
-    Json shares = Json::array();
+OrderedJson acceptance_of(std::span<const Chain> chains) {
+    OrderedJson shares = OrderedJson::array();
     for (const Chain& chain : chains)
         shares.push_back(static_cast<double>(chain.accepted) / static_cast<double>(chain.proposals));
     return shares;
@@ -100,7 +100,7 @@ std::string request_json(const RunRequest& request) {
 std::string run_json(const RunRequest& request, const Sampling& sampling, const RunOutcome& outcome,
                      const std::vector<std::string>& files) {
     const Tally& tally = sampling.tally();
-    Json record = request_record(request);
+    OrderedJson record = request_record(request);
     record.update({{"converged", outcome.converged},
                    {"shortfall", outcome.shortfall},
                    {"min_ess", outcome.min_ess},

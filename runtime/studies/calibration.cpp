@@ -10,9 +10,9 @@
 namespace bip::studies {
 namespace {
 
-enum Part : std::uint64_t { of_truth, of_prior_chains, of_data, of_posterior, of_ties };
+enum CalibrationPart : std::uint64_t { of_truth, of_prior_chains, of_data, of_posterior, of_ties };
 
-constexpr std::size_t probe_entries = 5;
+constexpr std::size_t ranked_entries = 5;
 
 // A prior that ties latents together has to be sampled. Its states are then taken further apart than the
 // chains remember.
@@ -151,7 +151,7 @@ ReplicateShare replicate_share(const Study& study, std::size_t count, std::size_
         if (observation.variable.has_potential)
             fail(observation.span, "data cannot be simulated from a potential, so it cannot be calibrated",
                  "state the data's law instead");
-    const std::vector<Probe> probes = probes_of(study.model, *study.discrete, probe_entries);
+    const std::vector<Probe> probes = probes_of(study.model, *study.discrete, ranked_entries);
     Replicator replicate(study, probes,
                          study.discrete->prior_terms.empty() ? Matrix()
                                                              : sampled_truths(study, probes, count, doubts));
@@ -186,7 +186,7 @@ Calibration calibrate(const Study& study, const CalibrationRequest& request) {
     for (std::size_t number = 0; number < replicates.size(); ++number)
         replicates[number] = shares.at(number % request.parts).at(number / request.parts);
     note_lapses(replicates, result.doubts);
-    for (const Probe& probe : probes_of(study.model, *study.discrete, probe_entries))
+    for (const Probe& probe : probes_of(study.model, *study.discrete, ranked_entries))
         for (const std::string& label : probe.labels)
             result.quantities.push_back({label});
 

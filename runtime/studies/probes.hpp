@@ -16,7 +16,7 @@ struct Probe {
 };
 
 // At most so many entries of each unknown and report, evenly spread.
-std::vector<Probe> probes_of(const Model& model, const DiscreteModel& discrete, std::size_t most);
+std::vector<Probe> probes_of(const Model& model, const DiscreteModel& discrete, std::size_t most = 61);
 
 // One number, with the guards. It is finite: where the likelihood is 0 or undefined, it is −1e100.
 Value log_likelihood_of(const DiscreteModel& model);

@@ -12,9 +12,8 @@
 namespace bip::studies {
 namespace {
 
-constexpr std::size_t probe_entries = 61;
 constexpr std::size_t most_sampled_rungs = 7;
-constexpr std::size_t pilot_draws = 64;
+constexpr std::size_t sizing_draws = 64;
 constexpr double farthest_distance = 0.98;
 constexpr double asymptotic_distance = 0.5; // above this, a power law is not to be expected
 
@@ -125,8 +124,7 @@ private:
         const Discretiser& stated = *study_->discrete->discretiser;
         const auto discrete = std::make_shared<const DiscreteModel>(
             discretise(model, stated.quadrature.level, stated.jump_room));
-        return {resolution, discrete, log_likelihood_of(*discrete),
-                probes_of(model, *discrete, probe_entries)};
+        return {resolution, discrete, log_likelihood_of(*discrete), probes_of(model, *discrete)};
     }
 
     double done() const { return static_cast<double>(sampled_) / static_cast<double>(planned_ + 1); }
@@ -165,7 +163,7 @@ private:
         const std::array versions{version_at(reference, reference), version_at(resolution, reference)};
         const auto ratios_under = [&](const Version& version) {
             const std::array readings{versions[0].likelihood(), versions[1].likelihood()};
-            return log_ratios(chains_of(version, 1).tabulate(readings, pilot_draws).rows, 0, 1);
+            return log_ratios(chains_of(version, 1).tabulate(readings, sizing_draws).rows, 0, 1);
         };
         const std::vector<double> at_reference = ratios_under(versions[0]);
         return distance_from(at_reference, ratios_under(versions[1])).hellinger.value();

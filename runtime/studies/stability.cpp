@@ -13,7 +13,6 @@ namespace {
 enum Part : std::uint64_t { of_base, of_direction, of_changed };
 
 constexpr std::size_t pilot_draws = 32;
-constexpr std::size_t probe_entries = 61;
 constexpr std::size_t default_sizes = 8;
 constexpr std::size_t fewest_sizes = 4;
 constexpr double largest_default_distance = 0.6;
@@ -193,7 +192,7 @@ Stability measure_stability(const Study& study, std::span<const double> sizes) {
                                                   ? halvings(study, direction, pilot)
                                                   : of_sizes(study, direction, {std::from_range, sizes});
 
-    Stability result{.probes = probes_of(study.model, *study.discrete, probe_entries)};
+    Stability result{.probes = probes_of(study.model, *study.discrete)};
     std::vector<Value> likelihoods{log_likelihood_of(*study.discrete)};
     likelihoods.append_range(std::views::transform(candidates, &Candidate::log_likelihood));
     const Table base = chains.tabulate(std::array{reading_of(*study.discrete, likelihoods, result.probes)},

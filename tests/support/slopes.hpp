@@ -2,8 +2,15 @@
 #pragma once
 
 #include "runtime/graph/program.hpp"
+#include "runtime/laws/random.hpp"
 
 namespace bip::testing {
+
+inline Buffer normals(std::size_t count, Random& random) {
+    Buffer values(count);
+    random.fill_normal(values);
+    return values;
+}
 
 struct Slopes {
     double by_adjoint = 0;

@@ -8,6 +8,7 @@
 
 #include <cmath>
 #include <map>
+#include <ranges>
 
 namespace bip {
 namespace {

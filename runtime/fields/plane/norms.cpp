@@ -59,7 +59,7 @@ bool has_visible_jumps(const Field& field) {
 }
 
 // Exact for sums of tensors, through the Gram matrices of their axes.
-Value squared_norm(const Field& field) {
+Value squared_plane_norm(const Field& field) {
     return field.summed([&](const FieldSource& source) {
         const Tensor& tensor = PlaneSource::of(source).tensor();
         return total(multiply(tensor.weights, inner_products(field, tensor.axes)));
@@ -99,7 +99,7 @@ Value cell_differences(const CellValues& cells, std::size_t axis, bool periodic)
 }
 
 // On a torus (1 + λ)^s = Σ s! / (i! j! (s − i − j)!) · λx^i λy^j; on a box each derivative counts once.
-Value whole_sobolev_norm(const Field& field, int s) {
+Value whole_plane_sobolev_norm(const Field& field, int s) {
     if (s > 0 && has_visible_jumps(field))
         fail("this field has jumps, so it has no derivative", "smooth it first with `convolve`");
     Value sum = filled(0);
@@ -111,7 +111,8 @@ Value whole_sobolev_norm(const Field& field, int s) {
             in_both = j == 0 ? in_x : differentiated(in_both, 1);
             const double ways =
                 std::tgamma(s + 1) / (std::tgamma(i + 1) * std::tgamma(j + 1) * std::tgamma(s - i - j + 1));
-            sum = add(sum, multiply(filled(field.domain().periodic() ? ways : 1), squared_norm(in_both)));
+            sum =
+                add(sum, multiply(filled(field.domain().periodic() ? ways : 1), squared_plane_norm(in_both)));
         }
     }
     return power(sum, 0.5);
@@ -136,7 +137,7 @@ Value plane_lebesgue_norm(const Field& field, double p, Quadrature& quadrature) 
         return entries_norm(
             values_on_grid(field, dense_places(field, 0, quadrature), dense_places(field, 1, quadrature)), p);
     if (p == 2 && !is_known_plane(field) && !steps_grid(field))
-        return power(entrywise("max", {squared_norm(field), filled(0)}), 0.5);
+        return power(entrywise("max", {squared_plane_norm(field), filled(0)}), 0.5);
     return power(integral_of_power(field, p, quadrature), 1 / p);
 }
 
@@ -151,7 +152,7 @@ Value plane_sobolev_norm(const Field& field, double s, Quadrature& quadrature) {
         return along_x.terms.front().source->coefficients_in(Eigenbasis::fourier) != nullptr;
     });
     if (s > 0 && s <= most_derivatives && s == std::round(s) && !series)
-        return whole_sobolev_norm(field, static_cast<int>(s));
+        return whole_plane_sobolev_norm(field, static_cast<int>(s));
     if (!domain.periodic())
         fail("on a box, the norm of H(s) needs a whole s from 0 to 2");
     if (!series && s > 0)

@@ -6,7 +6,7 @@
 namespace bip::collapsed {
 namespace {
 
-constexpr std::size_t width = width_of<Pack>;
+constexpr std::size_t strip_lanes = width_of<Pack>;
 
 // With 32 registers there is room to work on two strips at once, which halves the loads.
 constexpr std::size_t most_strips = pack_bytes == 64 ? 2 : 1;
@@ -14,7 +14,7 @@ constexpr std::size_t most_strips = pack_bytes == 64 ? 2 : 1;
 // Calls work<strips>(first column) over all the strips.
 void over_strips(std::size_t size, auto work) {
     std::size_t column = 0;
-    for (; column + most_strips * width <= size; column += most_strips * width)
+    for (; column + most_strips * strip_lanes <= size; column += most_strips * strip_lanes)
         work.template operator()<most_strips>(column);
     if (column < size)
         work.template operator()<1>(column);
@@ -27,17 +27,17 @@ void add_terms(double* values, std::size_t size, std::span<const double> factors
         std::array<std::array<Pack, count>, strips> scaled;
         for (std::size_t s = 0; s < strips; ++s)
             for (std::size_t i = 0; i < count; ++i)
-                scaled[s][i] = factors[i] * load(vectors[i] + column + s * width);
+                scaled[s][i] = factors[i] * load(vectors[i] + column + s * strip_lanes);
         double* const strip = values + column * size;
         for (std::size_t row = whole ? 0 : column; row < size; ++row) {
             std::array<Pack, strips> entries;
             for (std::size_t s = 0; s < strips; ++s)
-                entries[s] = load(strip + (s * size + row) * width);
+                entries[s] = load(strip + (s * size + row) * strip_lanes);
             for (std::size_t i = 0; i < count; ++i)
                 for (std::size_t s = 0; s < strips; ++s)
                     entries[s] += vectors[i][row] * scaled[s][i];
             for (std::size_t s = 0; s < strips; ++s)
-                store(strip + (s * size + row) * width, entries[s]);
+                store(strip + (s * size + row) * strip_lanes, entries[s]);
         }
     });
 }
@@ -46,15 +46,15 @@ void add_terms(double* values, std::size_t size, std::span<const double> factors
 
 void block_dots(std::span<const double> vector, const double* rows, double* out) {
     std::array<Pack, block_size> sums{};
-    for (std::size_t k = 0; k < vector.size(); k += width)
+    for (std::size_t k = 0; k < vector.size(); k += strip_lanes)
         for (std::size_t i = 0; i < block_size; ++i)
             sums[i] += load(&vector[k]) * load(rows + i * vector.size() + k);
-    for (std::size_t i = 0; i < block_size; i += width)
+    for (std::size_t i = 0; i < block_size; i += strip_lanes)
         store(out + i, totals(&sums[i]));
 }
 
 void add_rows(std::span<double> sum, const double* factors, const double* rows) {
-    for (std::size_t k = 0; k < sum.size(); k += width) {
+    for (std::size_t k = 0; k < sum.size(); k += strip_lanes) {
         Pack terms{};
         for (std::size_t i = 0; i < block_size; ++i)
             terms += factors[i] * load(rows + i * sum.size() + k);
@@ -63,7 +63,7 @@ void add_rows(std::span<double> sum, const double* factors, const double* rows) 
 }
 
 std::size_t StripMatrix::place(std::size_t row, std::size_t column) const {
-    return (column / width * size_ + row) * width + column % width;
+    return (column / strip_lanes * size_ + row) * strip_lanes + column % strip_lanes;
 }
 
 void StripMatrix::set_zero(std::size_t size) {
@@ -87,10 +87,10 @@ Matrix StripMatrix::lower_triangle(std::size_t size) const {
 }
 
 void StripMatrix::multiply(std::span<const double> vector, std::span<double> out) const {
-    for (std::size_t column = 0; column < size_; column += width) {
+    for (std::size_t column = 0; column < size_; column += strip_lanes) {
         Pack sum{};
         for (std::size_t row = 0; row < size_; ++row)
-            sum += vector[row] * load(&strips_[column * size_ + row * width]);
+            sum += vector[row] * load(&strips_[column * size_ + row * strip_lanes]);
         store(&out[column], sum);
     }
 }
@@ -104,10 +104,10 @@ void StripMatrix::multiply(const BlockVectors& vectors, Matrix& out) const {
         for (std::size_t row = 0; row < size; ++row)
             for (std::size_t i = 0; i < block_size; ++i)
                 for (std::size_t s = 0; s < strips; ++s)
-                    sums[s][i] += vectors[i][row] * load(strip + (s * size + row) * width);
+                    sums[s][i] += vectors[i][row] * load(strip + (s * size + row) * strip_lanes);
         for (std::size_t i = 0; i < block_size; ++i)
             for (std::size_t s = 0; s < strips; ++s)
-                store(results + i * size + column + s * width, sums[s][i]);
+                store(results + i * size + column + s * strip_lanes, sums[s][i]);
     });
 }
 

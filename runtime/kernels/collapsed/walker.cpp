@@ -2,6 +2,7 @@
 #include "runtime/kernels/collapsed/walker.hpp"
 
 #include "runtime/kernels/collapsed/tuning.hpp"
+#include "runtime/operators/not_finite.hpp"
 
 #include <cmath>
 #include <stdexcept>
@@ -10,7 +11,6 @@
 namespace bip::collapsed {
 namespace {
 
-constexpr double impossible = -std::numeric_limits<double>::infinity();
 constexpr std::size_t brief = 3; // iterations between choices of the rank, while a chain settles
 
 } // namespace

@@ -1,5 +1,7 @@
 #include "runtime/kernels/general/posterior.hpp"
 
+#include "runtime/operators/not_finite.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,8 +10,6 @@
 
 namespace bip {
 namespace {
-
-constexpr double infinity = std::numeric_limits<double>::infinity();
 
 // 0 where `term` is 0 for every entry. It is flat, so it has no adjoint.
 class Wall final : public Step {

@@ -1,9 +1,10 @@
 #include "runtime/kernels/hamiltonian/integrator.hpp"
 
+#include "runtime/operators/not_finite.hpp"
+
 namespace bip::hamiltonian {
 namespace {
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr int most_halvings = 6;
 constexpr double tolerated_error = 2;
 

@@ -45,9 +45,9 @@ Matrix orthonormal(Matrix rows) {
 }
 
 // The steps and changes, in units of the scales.
-class Secants {
+class SecantPairs {
 public:
-    Secants(Matrix steps, Matrix changes, const Buffer& first_scales)
+    SecantPairs(Matrix steps, Matrix changes, const Buffer& first_scales)
         : scales(first_scales.size(), 1), steps_(std::move(steps)), changes_(std::move(changes)) {
         rescale(first_scales);
     }
@@ -176,7 +176,7 @@ Matrix identity(std::size_t size) {
 Ellipsoid fitted_ellipsoid(Matrix steps, Matrix changes, const Buffer& scales, std::size_t most_directions) {
     const std::size_t size = scales.size();
     const std::size_t rank = std::min({size, steps.rows / 2, most_directions});
-    Secants secants(std::move(steps), std::move(changes), scales);
+    SecantPairs secants(std::move(steps), std::move(changes), scales);
     secants.follow_marginals();
     if (rank == size)
         return secants.ellipsoid_within(identity(size));

@@ -8,7 +8,7 @@ namespace bip::hamiltonian {
 namespace {
 
 template <typename Numbers>
-constexpr std::size_t length_of = sizeof(Numbers) / sizeof(double);
+constexpr std::size_t doubles_in = sizeof(Numbers) / sizeof(double);
 
 // Every checkpoint holds the secants and the directions, so a large block has fewer.
 struct Lengths {
@@ -19,12 +19,12 @@ struct Lengths {
           directions(std::min({size, 2 * secants, 128UZ})) {}
 
     std::size_t shared() const {
-        return length_of<Dials> + Choices::each * with_choices + length_of<Bend> * with_bends + size +
+        return doubles_in<Dials> + Choices::each * with_choices + doubles_in<Bend> * with_bends + size +
                directions * (size + 1);
     }
     std::size_t all() const {
-        return shared() + length_of<Tally> + Survey::sum_count * with_choices + Mixing::length_for(size) + 1 +
-               secants * (2 * (size + with_bends) + 1);
+        return shared() + doubles_in<Tally> + Survey::sum_count * with_choices + Mixing::length_for(size) +
+               1 + secants * (2 * (size + with_bends) + 1);
     }
 
     std::size_t size;
@@ -42,15 +42,15 @@ Tuning::Tuning(const BlockGraph& graph, std::span<double> numbers) {
     const auto take = [&](std::size_t count) {
         return std::exchange(numbers, numbers.subspan(count)).first(count);
     };
-    dials = std::start_lifetime_as<Dials>(take(length_of<Dials>).data());
+    dials = std::start_lifetime_as<Dials>(take(doubles_in<Dials>).data());
     choices = Choices(take(Choices::each * lengths.with_choices));
-    bends = {std::start_lifetime_as_array<Bend>(take(length_of<Bend> * lengths.with_bends).data(),
+    bends = {std::start_lifetime_as_array<Bend>(take(doubles_in<Bend> * lengths.with_bends).data(),
                                                 lengths.with_bends),
              lengths.with_bends};
     scales = take(lengths.size);
     stretches_ = take(lengths.directions);
     directions_ = take(lengths.directions * lengths.size);
-    tally = std::start_lifetime_as<Tally>(take(length_of<Tally>).data());
+    tally = std::start_lifetime_as<Tally>(take(doubles_in<Tally>).data());
     survey = take(Survey::sum_count * lengths.with_choices);
     mixing = Mixing(take(Mixing::length_for(lengths.size)));
     drawn_ = take(1).data();

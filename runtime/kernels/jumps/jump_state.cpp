@@ -3,13 +3,13 @@
 #include "runtime/kernels/jumps/line_slice.hpp"
 #include "runtime/laws/special.hpp"
 #include "runtime/laws/standard.hpp"
+#include "runtime/operators/not_finite.hpp"
 
 #include <cmath>
 
 namespace bip {
 namespace {
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr double yet_to_find = std::numeric_limits<double>::quiet_NaN();
 
 bool has_normal_noise(const Observation& observation) {

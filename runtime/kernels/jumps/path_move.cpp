@@ -2,14 +2,13 @@
 // those choices cancel in the acceptance ratio. Places are fractions of the domain.
 #include "runtime/kernels/jumps/jump_moves.hpp"
 #include "runtime/laws/standard.hpp"
+#include "runtime/operators/not_finite.hpp"
 
 #include <cmath>
 #include <numbers>
 
 namespace bip {
 namespace {
-
-constexpr double impossible = -std::numeric_limits<double>::infinity();
 
 double log_half_normal(double value, double sd) {
     return std::numbers::ln2 - log_root_two_pi - std::log(sd) - value * value / (2 * sd * sd);

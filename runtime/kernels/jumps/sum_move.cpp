@@ -1,13 +1,12 @@
 // Moves of the jumps that add up to numbers, or to a function. Sites that the data hardly see are drawn
 // afresh in groups, and the others are moved one by one, so more modes need no more evaluations.
 #include "runtime/kernels/jumps/jump_moves.hpp"
+#include "runtime/operators/not_finite.hpp"
 
 #include <cmath>
 
 namespace bip {
 namespace {
-
-constexpr double impossible = -std::numeric_limits<double>::infinity();
 
 // The tuning has these for each site, and they count where a group starts.
 enum GroupEntry : std::size_t { group_size, group_tries, group_accepted, group_entries };

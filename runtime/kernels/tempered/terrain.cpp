@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t most_climbed_by_values = 32;
 constexpr std::size_t most_shaped = 80;
-constexpr std::size_t most_steps = 500; // of a climb
+constexpr std::size_t most_climb_steps = 500;
 
 } // namespace
 
@@ -30,7 +30,7 @@ std::optional<SurveyEffort> Terrain::effort() const {
         (!log_height_ && size > most_climbed_by_values))
         return std::nullopt;
     const auto affordable = static_cast<std::size_t>(3e8 / cost_);
-    if (size > most_shaped && affordable < most_steps / 5)
+    if (size > most_shaped && affordable < most_climb_steps / 5)
         return std::nullopt;
     if (size <= few_dimensions && cost_ < 3e4)
         return SurveyEffort{.least_climbs = 20, .most_evaluations = std::min(affordable, 200'000UZ)};
@@ -79,9 +79,9 @@ bool Terrain::climb(HyperPoint& point, double prior_power, std::size_t& evaluati
         return fall(position, prior_power, gradient);
     };
     const double least_gain = posterior_->size() <= few_dimensions ? 1e-4 : 3e-3;
-    point.log_density = -descend(point.hyper, counted, most_steps, least_gain);
+    point.log_density = -descend(point.hyper, counted, most_climb_steps, least_gain);
     return std::isfinite(point.log_density) &&
-           (evaluations - before <= most_steps || posterior_->size() <= few_dimensions);
+           (evaluations - before <= most_climb_steps || posterior_->size() <= few_dimensions);
 }
 
 // In few dimensions the shape is taken over a standard deviation, so kinks and walls do not mislead it.

@@ -1,10 +1,10 @@
 #include "runtime/laws/stable/integral.hpp"
 
 #include "runtime/operators/gauss_rule.hpp"
+#include "runtime/operators/not_finite.hpp"
 #include "runtime/operators/vector_math.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <numbers>
 
 namespace bip::stable {
@@ -12,9 +12,8 @@ namespace {
 
 using std::numbers::pi;
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr double range = 512; // of t
-constexpr double tolerance = 1e-11;
+constexpr double integral_tolerance = 1e-11;
 constexpr double narrowest = 0x1p-12;
 
 // The greatest value of g · exp(least − g) between two values of g.
@@ -134,7 +133,7 @@ void Integral::sum_nodes(Panel& panel, Sums& sums) {
 // `low` and `high` are g at the panel's ends, and `bound` is the most that it can add to the density.
 // The half that may add more goes first, so that the other can be judged against a sum that is nearly whole.
 void Integral::sum(Panel& panel, double low, double high, double bound, Sums& sums) {
-    const double allowed = tolerance * sums.density;
+    const double allowed = integral_tolerance * sums.density;
     if (!(bound > allowed)) {
         if (high < 1)
             sums.small += panel.length * std::exp(sums.least);

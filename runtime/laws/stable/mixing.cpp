@@ -11,8 +11,8 @@ namespace {
 constexpr double farthest_noise = 37;
 constexpr double step_width = 0.125;
 constexpr auto step_count = static_cast<std::size_t>(2 * farthest_noise / step_width);
-constexpr double sizes_per_unit = 8; // of log(1 + |ξ| / width)
-constexpr double largest = 1e150;    // of |ξ| and of √V, and the reciprocal of the least √V
+constexpr double sizes_per_unit = 8;   // of log(1 + |ξ| / width)
+constexpr double mixing_bound = 1e150; // of |ξ| and of √V, and the reciprocal of the least √V
 
 double noise_at(double step) {
     return step * step_width - farthest_noise;
@@ -32,7 +32,7 @@ struct Mixing::Envelope {
 
 Mixing::Mixing(LawRef law, double lower_end, double factor, double width)
     : law_(std::move(law)), map_(law_), lower_end_(lower_end), factor_(factor),
-      width_(std::max(width, 1 / largest)) {}
+      width_(std::max(width, 1 / mixing_bound)) {}
 
 Mixing::~Mixing() {
     for (const auto& envelope : envelopes_)
@@ -40,7 +40,8 @@ Mixing::~Mixing() {
 }
 
 double Mixing::variance_of(double value) const {
-    return std::clamp(factor_ * (value - lower_end_), 1 / (largest * largest), largest * largest);
+    return std::clamp(factor_ * (value - lower_end_), 1 / (mixing_bound * mixing_bound),
+                      mixing_bound * mixing_bound);
 }
 
 double Mixing::log_density(double variance) const {
@@ -54,7 +55,7 @@ const Mixing::Envelope& Mixing::envelope_for(double distance) const {
     std::call_once(prepared_, [&] {
         for (std::size_t edge = 0; edge <= step_count; ++edge)
             edges_.push_back(variance_of(law_->from_normal(noise_at(static_cast<double>(edge)))));
-        envelopes_ = std::vector<std::atomic<const Envelope*>>(size_of(largest) + 1);
+        envelopes_ = std::vector<std::atomic<const Envelope*>>(size_of(mixing_bound) + 1);
     });
     const std::size_t size = size_of(distance);
     const Envelope* earlier = envelopes_[size].load(std::memory_order_acquire);
@@ -82,7 +83,7 @@ const Mixing::Envelope& Mixing::envelope_for(double distance) const {
 }
 
 double Mixing::draw_given(double value, Random& random) const {
-    const double distance = std::fmin(std::abs(value), largest);
+    const double distance = std::fmin(std::abs(value), mixing_bound);
     const Envelope& envelope = envelope_for(distance);
     while (true) {
         const auto found =

@@ -16,7 +16,7 @@ using std::numbers::pi;
 
 constexpr std::size_t degree = 17; // the nodes include both ends, so that pieces join
 constexpr int deepest = 12;
-constexpr double tolerance = 2e-9;
+constexpr double table_tolerance = 2e-9;
 
 using Polynomial = std::array<double, degree + 1>;
 
@@ -26,7 +26,7 @@ bool interpolate(Polynomial& values) {
     const Polynomial coefficients = chebyshev_coefficients(values);
     const double error = std::abs(coefficients[degree]) + std::abs(coefficients[degree - 1]);
     values = in_powers(coefficients);
-    return std::isfinite(error) && error < tolerance * std::max(size, 1.0);
+    return std::isfinite(error) && error < table_tolerance * std::max(size, 1.0);
 }
 
 } // namespace

@@ -60,9 +60,9 @@ Value log_jacobian(Discretiser& discretiser, const NodeRef& law, std::size_t cou
     return sum;
 }
 
-class Builder {
+class DensityBuilder {
 public:
-    Builder(const DiscreteModel& discrete, double epsilon) : discrete_(&discrete), epsilon_(epsilon) {
+    DensityBuilder(const DiscreteModel& discrete, double epsilon) : discrete_(&discrete), epsilon_(epsilon) {
         for (const Latent& latent : discrete.latents)
             inputs_.insert(latent.input.get());
     }
@@ -204,7 +204,7 @@ void refuse_pole(Span span, std::string_view whose, bool has_estimate) {
 
 StatedDensity stated_density(const Model& model, const DiscreteModel& discrete, double epsilon) {
     refuse_atoms(discrete);
-    return Builder(discrete, epsilon).build(model);
+    return DensityBuilder(discrete, epsilon).build(model);
 }
 
 } // namespace bip::studies

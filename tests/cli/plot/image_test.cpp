@@ -16,7 +16,7 @@ namespace {
 using Catch::Contains;
 
 // The noise is so small that the median is the truth: 1 in the upper left of an oblong, and else 0.
-constexpr std::string_view model = R"(domain D = box([0, 2], [1, 2])
+constexpr std::string_view image_model = R"(domain D = box([0, 2], [1, 2])
 data y = simulate(u = (x, y) -> step(0.5 - x) * step(y - 1.5))
 prior u ~ differences(D, normal(), [4, 2])
 forward G = cells(u, [4, 2])
@@ -48,7 +48,7 @@ TEST_CASE("an image is upright in a terminal, and no line is too long") {
 
 TEST_CASE("a run in the plane is saved with coordinates, and drawn as images") {
     const Shell shell;
-    shell.write("m.bip", model);
+    shell.write("m.bip", image_model);
     REQUIRE(shell.bip("run m.bip --seed 1 --threads 1").code == 0);
     const Result<SavedRun> run = read_run(shell.path / "m.out");
     REQUIRE(run);
@@ -78,8 +78,8 @@ TEST_CASE("a run in the plane is saved with coordinates, and drawn as images") {
 TEST_CASE("the prompt draws images before and after a run") {
     const Shell shell;
     const Outcome outcome = shell.command(
-        "bip", std::string(model) + ":plot u\n:plot y, field(D, 1)\n:run --quiet\n:plot u\n:plot G\n"
-                                    ":plot u > u.png\n:plot u, field(interval(), 1)\n");
+        "bip", std::string(image_model) + ":plot u\n:plot y, field(D, 1)\n:run --quiet\n:plot u\n:plot G\n"
+                                          ":plot u > u.png\n:plot u, field(interval(), 1)\n");
     CHECK_THAT(outcome.out, Contains("u: draw") && Contains("field(D, 1)") && Contains("median less truth") &&
                                 Contains("y: residual"));
     CHECK_THAT(outcome.errors, Contains("only with other images"));

@@ -11,9 +11,9 @@ namespace bip {
 namespace {
 
 using namespace examples_of_laws;
-using Numbers = std::vector<double>;
+using Doubles = std::vector<double>;
 
-const Numbers all_noise{-300, -45, -36, -20, -7.5, -4.2, -2, -0.7, -0.01,
+const Doubles all_noise{-300, -45, -36, -20, -7.5, -4.2, -2, -0.7, -0.01,
                         1e-4, 0.3, 1.1, 2.6, 5,    9,    31, 40,   120};
 
 std::vector<std::pair<std::string, LawRef>> with_extremes() {
@@ -32,14 +32,14 @@ std::vector<std::pair<std::string, LawRef>> with_extremes() {
     return laws;
 }
 
-Numbers applied(const auto& map, const Numbers& noise) {
-    Numbers values(noise.size());
+Doubles applied(const auto& map, const Doubles& noise) {
+    Doubles values(noise.size());
     map.from_normals(noise, values);
     return values;
 }
 
-Numbers slopes_of(const auto& map, const Numbers& noise) {
-    Numbers slopes(noise.size());
+Doubles slopes_of(const auto& map, const Doubles& noise) {
+    Doubles slopes(noise.size());
     map.from_normal_slopes(noise, applied(map, noise), slopes);
     return slopes;
 }
@@ -63,7 +63,7 @@ void check_against_tails(const StandardLaw& law, double noise, double value) {
 TEST_CASE("the map from noise rises, stays where the density is finite, and meets the tails") {
     for (const auto& [name, law] : with_extremes()) {
         CAPTURE(name);
-        const Numbers values = applied(*law, all_noise);
+        const Doubles values = applied(*law, all_noise);
         CHECK(std::ranges::is_sorted(values));
         for (std::size_t i = 0; i < values.size(); ++i) {
             CAPTURE(all_noise[i], values[i]);
@@ -106,10 +106,10 @@ void check_slopes(const StandardLaw& law, double noise, double slope) {
 
 TEST_CASE("the slopes of the map and of the log density match differences") {
     for (const auto& [name, law] : with_extremes()) {
-        const Numbers values = applied(*law, all_noise);
-        const Numbers slopes = slopes_of(*law, all_noise);
-        Numbers log_densities(values.size());
-        Numbers density_slopes(values.size());
+        const Doubles values = applied(*law, all_noise);
+        const Doubles slopes = slopes_of(*law, all_noise);
+        Doubles log_densities(values.size());
+        Doubles density_slopes(values.size());
         law->log_densities(values, log_densities);
         law->slopes(values, density_slopes);
         for (std::size_t i = 0; i < values.size(); ++i) {
@@ -122,17 +122,17 @@ TEST_CASE("the slopes of the map and of the log density match differences") {
 }
 
 TEST_CASE("a table gives the law's map and its slope") {
-    Numbers noise = all_noise;
+    Doubles noise = all_noise;
     Random random(1);
     for (int i = 0; i < 60; ++i)
         noise.push_back(2 * random.normal());
     noise.insert(noise.end(), {0, 1e-9, 2000});
     for (const auto& [name, law] : with_extremes()) {
         const MapTable table(law);
-        const Numbers values = applied(table, noise);
-        const Numbers slopes = slopes_of(table, noise);
-        const Numbers exact = applied(*law, noise);
-        const Numbers exact_slopes = slopes_of(*law, noise);
+        const Doubles values = applied(table, noise);
+        const Doubles slopes = slopes_of(table, noise);
+        const Doubles exact = applied(*law, noise);
+        const Doubles exact_slopes = slopes_of(*law, noise);
         for (std::size_t i = 0; i < noise.size(); ++i) {
             CAPTURE(name, noise[i], values[i] - exact[i]);
             const double shift = 1e-9 * (1 + std::abs(noise[i])); // of the noise
@@ -166,7 +166,7 @@ TEST_CASE("a Laplace map reaches a thousand scales, and a Cauchy map has the kno
 void check_counts(const StandardLaw& law) {
     constexpr double draw_count = 4000;
     Random random(2);
-    Numbers draws(static_cast<std::size_t>(draw_count));
+    Doubles draws(static_cast<std::size_t>(draw_count));
     std::ranges::generate(draws, [&] { return law.draw(random); });
     double sum = 0;
     for (int whole = 0; sum < 1 - 1e-9; ++whole) {

@@ -24,12 +24,6 @@ prior c ~ differences(I, normal(0, s), 5, level = normal())
 let xs = [1.2, 2, 2.7]
 )";
 
-Buffer normals(std::size_t count, Random& random) {
-    Buffer values(count);
-    random.fill_normal(values);
-    return values;
-}
-
 void check_gradient(const std::string& expression) {
     INFO(expression);
     const Problem problem = compiled(unknowns, {}, {expression});

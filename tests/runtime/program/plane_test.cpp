@@ -14,7 +14,7 @@
 namespace bip::testing {
 namespace {
 
-const std::string definitions = R"(
+const std::string plane_definitions = R"(
 domain D = box([1, 3], [-2, 2])
 domain S = box([-1, 1], [-1, 1])
 domain T = torus(2, 1)
@@ -28,22 +28,24 @@ let xs = P[:, 1]
 let ys = P[:, 2]
 )";
 
-void check_pairs(std::initializer_list<std::pair<std::string, std::string>> pairs, double tolerance) {
+void check_plane_pairs(std::initializer_list<std::pair<std::string, std::string>> pairs, double tolerance) {
     for (const auto& [expression, expected] : pairs) {
         INFO(expression);
-        CHECK(distance(evaluated(expression, definitions), evaluated(expected, definitions)) <= tolerance);
+        CHECK(distance(evaluated(expression, plane_definitions), evaluated(expected, plane_definitions)) <=
+              tolerance);
     }
 }
 
 std::vector<double> at_a_draw(const std::string& law, const std::string& expression, int seed = 1) {
     return evaluated(
         "y", fmt::format("prior u ~ {}\ndata y = simulate(seed = {})\nobserve y ~ normal({}, 1e-300)\n{}",
-                         law, seed, expression, definitions));
+                         law, seed, expression, plane_definitions));
 }
 
 // Of a Gaussian law, exactly: the expression is linear in standard normal latents.
 Matrix covariance_of(const std::string& law, const std::string& expression) {
-    const Problem problem = compiled(fmt::format("prior u ~ {}\n{}", law, definitions), {}, {expression});
+    const Problem problem =
+        compiled(fmt::format("prior u ~ {}\n{}", law, plane_definitions), {}, {expression});
     Discretiser discretiser;
     const Value value = discretiser.value(problem.compilation.answers.front());
     Evaluator evaluator = evaluator_of({.varying = inputs_of(discretiser.latents), .wanted = {value}});
@@ -57,12 +59,6 @@ Matrix covariance_of(const std::string& law, const std::string& expression) {
         evaluator.pull_back(0, unit, factor.row(i));
     }
     return product(factor.view(), factor.transposed());
-}
-
-Buffer normals(std::size_t count, Random& random) {
-    Buffer values(count);
-    random.fill_normal(values);
-    return values;
 }
 
 std::vector<OperatorRef> random_operators(Random& random) {
@@ -88,7 +84,7 @@ std::vector<OperatorRef> random_operators(Random& random) {
 } // namespace
 
 TEST_CASE("values, averages and norms in the plane") {
-    check_pairs(
+    check_plane_pairs(
         {{"steps(P)", "[1, 7, 9]"},
          {"steps([2, 0])", "7"},
          {"saddle(P)", "xs * ys + xs"},
@@ -105,7 +101,7 @@ TEST_CASE("values, averages and norms in the plane") {
          {"spectrum(wave, [[0.5, 1], [0.5, -1], [0, 1]])", "[[0, -0.5], [0, 0.5], [0, 0]]"},
          {"integral(field(S, (x, y) -> step(0.31 - abs(x)) * step(y - 0.17)))", "0.62 * 0.83"}},
         1e-8);
-    check_pairs({{"integral(field(S, (x, y) -> step(0.49 - x^2 - y^2)))", "0.49 * pi"}}, 1e-5);
+    check_plane_pairs({{"integral(field(S, (x, y) -> step(0.49 - x^2 - y^2)))", "0.49 * pi"}}, 1e-5);
 }
 
 TEST_CASE("each basis of the plane is orthonormal") {
@@ -121,10 +117,11 @@ TEST_CASE("each basis of the plane is orthonormal") {
 }
 
 TEST_CASE("a mode has its index, and a pinned series its coefficients") {
-    CHECK(
-        distance(at_a_draw("series(sine(D), 0, normal(), [3, 4], shift = k -> abs(k^2 - 17) < 0.1)", "u(P)"),
-                 evaluated("sin(pi * (xs - 1) / 2) * sin(pi * (ys + 2)) / sqrt(2)", definitions)) < 1e-12);
-    CHECK(distance(evaluated("coefficients(u)", "prior u ~ series(haar(S), 1, normal(), 4)\n" + definitions,
+    CHECK(distance(
+              at_a_draw("series(sine(D), 0, normal(), [3, 4], shift = k -> abs(k^2 - 17) < 0.1)", "u(P)"),
+              evaluated("sin(pi * (xs - 1) / 2) * sin(pi * (ys + 2)) / sqrt(2)", plane_definitions)) < 1e-12);
+    CHECK(distance(evaluated("coefficients(u)",
+                             "prior u ~ series(haar(S), 1, normal(), 4)\n" + plane_definitions,
                              {"u=field(S, [[3, 1], [3, 1]])"}),
                    std::array{4.0, 2.0, 0.0, 0.0}) < 1e-12);
 }
@@ -164,7 +161,7 @@ TEST_CASE("total variation in the plane has its mean, also when it is cut off at
         INFO(law);
         const std::string model = fmt::format("prior u ~ {}\nlet c = cells(u, [3, 2])\n"
                                               "observe 0 ~ normal(integral(u), 1e6)\nreport V = ({}) / 2\n{}",
-                                              law, variation, definitions);
+                                              law, variation, plane_definitions);
         for (const char* sampler : {"hmc", "sites"}) {
             INFO(sampler);
             const Result<Target> target = planned(model, sampler);
@@ -180,7 +177,7 @@ TEST_CASE("a compound Poisson sheet has its mean") {
     const Result<Target> target = planned("prior u ~ levy(D, compound_poisson(0.5, normal(1, 0.5)), 4)\n"
                                           "observe 0 ~ normal(u([2, 0]), 1e6)\n"
                                           "report r = [u([2.5, 0]), integral(u)]\n" +
-                                          definitions);
+                                          plane_definitions);
     REQUIRE(target);
     CHECK(worst_score(last_report(*target, 500, 1), std::array{Estimate{1.5}, Estimate{8}}) < 4);
 }
@@ -188,7 +185,7 @@ TEST_CASE("a compound Poisson sheet has its mean") {
 TEST_CASE("convolution, integral equations and heat flow in the plane") {
     const std::string blurred_box =
         "(Phi((xs - 1) / 0.4) - Phi((xs - 3) / 0.4)) * (Phi((ys + 2) / 0.4) - Phi((ys - 2) / 0.4))";
-    check_pairs(
+    check_plane_pairs(
         {{"convolve(field(D, 1), gaussian(0.4))(P)", blurred_box},
          {"convolve(wave, gaussian(0.1))(P)", "exp(-5 * pi^2 * 0.01 / 2) * wave(P)"},
          {"convolve(steps, sampled([[1, 0], [0, 2]], 1, 0))([[2.5, 0.5], [1.5, 0.5]])", "[7 + 2 * 2, 3]"},
@@ -200,21 +197,21 @@ TEST_CASE("convolution, integral equations and heat flow in the plane") {
           "37"},
          {"fredholm(saddle, (p, s) -> p[1] * s[2] + p[2], P)", "xs * 4 * 16/3 + ys * 16"}},
         1e-7);
-    check_pairs({{"convolve(field(D, 1), (x, y) -> exp(-(x^2 + y^2) / 0.32) / (0.32 * pi))(P)", blurred_box}},
-                1e-5);
+    check_plane_pairs(
+        {{"convolve(field(D, 1), (x, y) -> exp(-(x^2 + y^2) / 0.32) / (0.32 * pi))(P)", blurred_box}}, 1e-5);
     // The potential of a square at its centre, through the kernel's pole.
-    check_pairs({{"fredholm(field(S, 1), (p, s) -> 1 / norm(p - s), [[0, 0]])", "8 * log(1 + sqrt(2))"}},
-                1e-3);
+    check_plane_pairs(
+        {{"fredholm(field(S, 1), (p, s) -> 1 / norm(p - s), [[0, 0]])", "8 * log(1 + sqrt(2))"}}, 1e-3);
 }
 
 TEST_CASE("the Radon transform of cells, of a disc and of a Gaussian") {
-    check_pairs({{"radon(steps, [0, pi], 2, extent = 2)", "[[10, 27], [27, 10]]"},
-                 {"radon(steps, [pi / 2], 4, extent = 4, offset = 1)", "[[8, 10, 13, 0]]"},
-                 {"radon(field(S, 1), [pi / 4], 4)", "sqrt(2) * [[0.5, 1.5, 1.5, 0.5]]"}},
-                1e-9);
+    check_plane_pairs({{"radon(steps, [0, pi], 2, extent = 2)", "[[10, 27], [27, 10]]"},
+                       {"radon(steps, [pi / 2], 4, extent = 4, offset = 1)", "[[8, 10, 13, 0]]"},
+                       {"radon(field(S, 1), [pi / 4], 4)", "sqrt(2) * [[0.5, 1.5, 1.5, 0.5]]"}},
+                      1e-9);
     const std::string edges = "let t = linspace(-1, 1, 9) - 0.2 * cos(0.7) + 0.1 * sin(0.7)\n"
                               "let r = s -> max(-0.6, min(0.6, s))\n" +
-                              definitions;
+                              plane_definitions;
     CHECK(distance(evaluated("radon(field(S, (x, y) -> step(0.36 - (x - 0.2)^2 - (y + 0.1)^2)), [0.7], 8, 2)",
                              edges),
                    evaluated("(c -> c[2:9] - c[1:8])(r(t) * sqrt(max(0, 0.36 - r(t)^2)) + "
@@ -235,13 +232,13 @@ let dx = -2 * sin(0.7) + t * cos(0.7) - a[1]
 let dy = 2 * cos(0.7) + t * sin(0.7) - a[2]
 let miss = (dx * (-0.1 - a[2]) - dy * (0.2 - a[1])) / sqrt(dx^2 + dy^2)
 let bell = field(S, (x, y) -> exp(-((x - 0.2)^2 + (y + 0.1)^2) / 0.045))
-)" + definitions;
+)" + plane_definitions;
     CHECK(
         distance(evaluated("fan_beam(bell, [0.7], 8, 4, source = 3, detector = 2, offset = 0.3)", rays),
                  evaluated(
                      "reshape(sqrt(0.045 * pi) * exp(-miss^2 / 0.045), 8, 100) @ (0 * midpoints(100) + 0.01)",
                      rays)) < 1e-4);
-    check_pairs(
+    check_plane_pairs(
         {{"fan_beam(steps, [0.3, 2], 7, 5, source = 1e7, detector = 0)", "radon(steps, [0.3, 2], 7, 5)"}},
         1e-5);
 }
@@ -249,7 +246,7 @@ let bell = field(S, (x, y) -> exp(-((x - 0.2)^2 + (y + 0.1)^2) / 0.045))
 TEST_CASE("a graph over unknown cells agrees with the same cells when they are known") {
     const std::string model = "prior v ~ iid(normal(), 8)\nprior s ~ lognormal(0, 0.1)\n"
                               "let u = field(D, reshape(v, 2, 4))\n" +
-                              definitions;
+                              plane_definitions;
     const std::string expression = GENERATE(
         as<std::string>(), "radon(u, [0.3, 2], 9)", "fan_beam(exp(u), [0.3, 2], 9, 8, 5, 1)",
         "convolve(u, gaussian(s / 3))(grid([1.5, 2.5], [-0.5, 0.5]))",
@@ -309,7 +306,7 @@ TEST_CASE("faults in the plane are refused at their place") {
           {"fan_beam(steps, [0], 4, 2, source = 1, detector = 1)", "must exceed 2"},
           {"norm(steps, H1)", "has jumps"},
           {"convolve(steps, (x, y) -> log(x))(P)", "not finite"}})
-        CHECK_THAT(faults_of(definitions, expression), Catch::Contains(message));
+        CHECK_THAT(faults_of(plane_definitions, expression), Catch::Contains(message));
 }
 
 } // namespace bip::testing
