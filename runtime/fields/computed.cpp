@@ -1,5 +1,6 @@
 #include "runtime/fields/computed.hpp"
 
+#include "compiler/check/priors/knowledge.hpp"
 #include "runtime/fields/moving.hpp"
 
 #include <algorithm>
@@ -157,8 +158,8 @@ FieldSourceRef computed(const Domain& domain, Recipe recipe, Quadrature& quadrat
 }
 
 bool is_discontinuous(std::string_view function) {
-    constexpr std::array jumping{"step", "<", "<=", ">", ">=", "==", "!="};
-    return std::ranges::contains(jumping, function);
+    const auto* transfer = std::get_if<checking::Transfer>(&checking::knowledge_of(builtin_named(function)));
+    return transfer != nullptr && transfer->jumps;
 }
 
 Field line_pointwise(std::string_view function, const std::vector<Field>& operands, Quadrature& quadrature) {

@@ -1,5 +1,6 @@
 #include "runtime/sketch/predictions.hpp"
 
+#include "compiler/check/priors/law.hpp"
 #include "runtime/fields/mesh.hpp"
 #include "runtime/laws/special.hpp"
 
@@ -60,11 +61,13 @@ double entry_of(std::span<const double> values, std::size_t entry) {
     return values[values.size() == 1 ? 0 : entry];
 }
 
-// For each law of counts, the product of its parameters but the dispersion.
+// Of a law of counts.
 double mean_count(const LawFamily& family, StepInputs parameters, std::size_t entry) {
+    const checking::Counts& counts = *checking::facts_of(builtin_named(family.name))->counts;
     double mean = 1;
     for (std::size_t i = 0; i < family.shapes.size(); ++i)
-        mean *= family.shapes[i] == "dispersion" ? 1 : entry_of(parameters[i], entry);
+        if (std::ranges::contains(std::array{counts.mean, counts.chance, counts.trials}, family.shapes[i]))
+            mean *= entry_of(parameters[i], entry);
     return mean;
 }
 

@@ -14,11 +14,16 @@ struct Noise {
     NodeRef law;
 
     std::size_t count() const { return data->type.shape.size(); }
+    // (data − location) / scale
+    NodeRef residuals() const;
     // Whether the truncation moves only the location and the scale, and those continuously.
     bool follows_modes(Analysis& analysis) const;
 };
 
-// For a law whose density is regular.
+// regular_noise.cpp: for a law whose density is regular.
 Factor regular_factor(Forms& forms, const Noise& noise);
+
+// support.cpp: adds to the factor what it takes for the data to have a positive density.
+void judge_positivity(Forms& forms, const Noise& noise, const Law& law, Factor& factor);
 
 } // namespace bip::checking
