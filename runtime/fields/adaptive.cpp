@@ -59,6 +59,22 @@ std::optional<double> pole_mass(const Segment& segment, std::span<const double> 
     return (segment.to - segment.from) * value(node_count - 1) * std::pow(nodes.back(), outer) / (1 - outer);
 }
 
+// Infinite if the values fall off about as 1 / distance, or faster, on both sides of the sliver; NaN if they
+// have both signs too.
+std::optional<double> inner_pole_mass(const Segment& sliver, std::span<const double> values,
+                                      const Mesh& whole, const TaggedFunction& function) {
+    constexpr double widths = 1000;
+    const double reach = widths * (sliver.to - sliver.from);
+    const Segment around{std::max(sliver.from - reach, whole.breaks.front()),
+                         std::min(sliver.to + reach, whole.breaks.back()), sliver.tag};
+    const Buffer far = probed({&around, 1}, std::array{0.0, 1.0}, 0, function)->entries;
+    const double floor = widths / 2 * std::max(std::abs(far[0]), std::abs(far[1]));
+    if (!std::ranges::all_of(values, [&](double value) { return std::abs(value) > floor; }))
+        return std::nullopt;
+    const auto [least, most] = std::ranges::minmax(values);
+    return least * std::numeric_limits<double>::infinity() + most * std::numeric_limits<double>::infinity();
+}
+
 // A typical large value: poles and outliers do not count.
 double size_of(Buffer values) {
     std::erase_if(values, [](double value) { return !std::isfinite(value) || value == 0; });
@@ -153,6 +169,8 @@ std::vector<Segment> resolved(std::vector<Segment> segments, const TaggedFunctio
             }
             if (rough)
                 segment.mass = pole_mass(segment, at_nodes);
+            if (rough && !segment.mass && std::max(-least, most) > 1e3 * *size)
+                segment.mass = inner_pole_mass(segment, at_nodes, whole, function);
             done.push_back(segment);
         }
         if (done.size() + halves.size() > budget)

@@ -25,6 +25,13 @@ bool is_unbroken(const Field& field) {
     });
 }
 
+bool has_sliver(const Mesh& mesh) {
+    const double length = mesh.breaks.back() - mesh.breaks.front();
+    return std::ranges::adjacent_find(mesh.breaks, [&](double from, double to) {
+               return to - from < 1e-8 * length;
+           }) != mesh.breaks.end();
+}
+
 class Computed final : public FieldSource {
 public:
     Computed(const Domain& where, Recipe recipe, Quadrature& quadrature)
@@ -107,7 +114,9 @@ private:
             mesh = merged(mesh, own);
             known = known && operand.is_known();
         }
-        if (const std::optional<std::size_t> degree = polynomial_degree(degrees))
+        // The polynomial on a sliver may stand for a pole, whose product has another mass.
+        if (const std::optional<std::size_t> degree = polynomial_degree(degrees);
+            degree && !(known && mesh.degree >= smooth_degree && has_sliver(mesh)))
             return sampled_on({mesh.breaks, *degree});
         // Each value of a convolution is an integral, so it starts from fewer pieces.
         const std::size_t least = recipe_.smooth_over ? 4 : 64;
@@ -175,10 +184,20 @@ Field line_pointwise(std::string_view function, const std::vector<Field>& operan
             return degrees.front() + degrees.back();
         return std::ranges::max(degrees) == 0 ? std::optional<std::size_t>(0) : std::nullopt;
     };
-    return Field::of(computed(
-        operands.front().domain(),
-        {.formula = {at}, .operands = operands, .breaks = is_discontinuous(function), .degree = degree},
-        quadrature));
+    // Kinks, poles and the centres of peaks lie at the roots of bases and of sums.
+    Formula formula{at};
+    for (const Field& operand : operands)
+        if (operand.terms.size() > 1 ||
+            (&operand == &operands.front() && (function == "^" || function == "abs")))
+            formula.switches.emplace_back([operand](const Value&, const Value& points) {
+                return operand.is_known() ? operand.at(points) : filled(0);
+            });
+    return Field::of(computed(operands.front().domain(),
+                              {.formula = std::move(formula),
+                               .operands = operands,
+                               .breaks = is_discontinuous(function),
+                               .degree = degree},
+                              quadrature));
 }
 
 } // namespace bip

@@ -16,7 +16,7 @@ namespace {
 
 double mass_of_pole(const Segment& sliver) {
     const double mass = sliver.mass.value_or(0);
-    if (std::isinf(mass))
+    if (!std::isfinite(mass))
         fail(fmt::format("the kernel has a pole at {:.6g} that is not integrable",
                          std::midpoint(sliver.from, sliver.to)));
     return mass;

@@ -75,6 +75,7 @@ TEST_CASE("fields, their integrals and their norms") {
                  {"integral(field(I, x -> sum([1, 2] * x^[1, 2])))", "4 + 52 / 3"},
                  {"field(I, x -> integral(field(I, s -> x * s)))(xs)", "4 * xs"},
                  {"antiderivative(ramp * bump)([1.2, 1.8, 3])", "[0, 0.495, 0.875]"},
+                 {"integral(exp(-1e10 * (ramp - 2.1)^2)) * 1e5", "sqrt(pi)"},
                  {"derivative(sin(ramp))(xs)", "cos(xs)"},
                  {"norm(ramp)", "sqrt(26 / 3)"},
                  {"norm(ramp - 2, L1)", "1"},
@@ -86,6 +87,12 @@ TEST_CASE("fields, their integrals and their norms") {
                  {"integral(field(I, x -> 1e5 * step(x - 1.3) * step(1.30001 - x)))", "1"},
                  {"norm(wave, BV)", "4 / pi + 4"}},
                 1e-8);
+}
+
+TEST_CASE("an integral across a pole that is not integrable is not a finite number") {
+    for (const char* field :
+         {"tan(ramp)", "field(I, x -> 1 / sin(x^2))", "1 / cos(ramp)^2", "(ramp - 1)^-0.5 * (ramp - 1)^-0.5"})
+        CHECK_FALSE(std::isfinite(evaluated(fmt::format("integral({})", field), definitions).front()));
 }
 
 TEST_CASE("convolution, integral equations, spectra and heat flow") {
@@ -179,6 +186,7 @@ TEST_CASE("simulations repeat with their seed, and share their unknowns but not 
 TEST_CASE("what cannot be computed is refused at its place") {
     const auto [expression, message] = GENERATE(table<std::string, std::string>({
         {"derivative(bump)", "has jumps"},
+        {"fredholm(ramp, (x, s) -> tan(x * s), [1])", "not integrable"},
         {"derivative(step(ramp - 2.2))", "has jumps"},
         {"fredholm(ramp, (x, s) -> 1 / (x - s), [2], to = x -> x)", "not integrable"},
         {"integral(sin(1e9 * ramp))", "varies too quickly"},
