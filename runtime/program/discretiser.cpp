@@ -100,7 +100,10 @@ Field Discretiser::field_on(const Domain& domain, const NodeRef& node) {
 }
 
 Basis Discretiser::basis(const NodeRef& node) {
-    return numerics_of(*node).basis(*this, *node);
+    const auto own = numerics_of(*node).basis;
+    if (!own)
+        lacks_numerics(*node);
+    return own(*this, *node);
 }
 
 Buffer Discretiser::known(const NodeRef& node, std::string_view role) {
