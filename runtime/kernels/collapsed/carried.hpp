@@ -21,11 +21,12 @@ public:
         const std::size_t dimension = problem.model->hyper_count;
         const std::size_t count = problem.latent_count();
         const std::size_t ranks = problem.full_rank() + 1;
-        chain.carried.resize(HyperMoves::saved_size(dimension) + dimension + 8 * count + 2 + ranks);
+        chain.carried.resize(HyperMoves::saved_size(dimension) + dimension + 9 * count + 2 + 2 * ranks);
         hyper_moves = take(HyperMoves::saved_size(dimension));
         hyper = take(dimension);
         latents = take(count);
         rungs = take(count);
+        normals = take(count + ranks);
         scattered_rates = take(count);
         centre_rates = take(count);
         rank = take(1).data();
@@ -43,6 +44,7 @@ public:
     std::span<double> hyper;
     std::span<double> latents;
     std::span<double> rungs;
+    std::span<double> normals; // from which Marginal::latents_from made the latents
 
     // The tuning. A rate is a number of visits in an iteration: to a latent in a scattered block, or to the
     // latents in the blocks of neighbours round it.

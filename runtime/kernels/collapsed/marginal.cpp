@@ -124,52 +124,56 @@ bool Marginal::invert(const Rungs& rungs) {
     return inverted_;
 }
 
-// Moves z by V Cᵀ P (y − C z), and brings `excess`, which is C z − y, up to date. Returns the length of the
-// move, in prior standard deviations.
-double Marginal::close_gap(std::span<const double> variances, std::span<double> values,
-                           Buffer& excess) const {
-    Buffer pull(excess.size());
-    precision_.multiply(excess, pull);
-    const double length = std::sqrt(std::abs(dot(excess, pull)));
-    std::ranges::transform(data(), excess.begin(), std::negate{});
-    for (std::size_t first = 0; first < values.size(); first += block_size) {
+// Moves z by V Cᵀ P (y − C z), and brings the excess up to date. Returns the length of the move, in prior
+// standard deviations.
+double Marginal::close_gap() {
+    pull_.resize(excess_.size());
+    precision_.multiply(excess_, pull_);
+    const double length = std::sqrt(std::abs(dot(excess_, pull_)));
+    std::ranges::transform(data(), excess_.begin(), std::negate{});
+    for (std::size_t first = 0; first < values_.size(); first += block_size) {
         std::array<double, block_size> moves{};
-        block_dots(pull, column(first).data(), moves.data());
+        block_dots(pull_, column(first).data(), moves.data());
 #pragma omp simd
         for (std::size_t i = 0; i < block_size; ++i)
-            values[first + i] -= variances[first + i] * moves[i];
-        add_rows(excess, &values[first], column(first).data());
+            values_[first + i] -= variances_[first + i] * moves[i];
+        add_rows(excess_, &values_[first], column(first).data());
     }
     return length;
 }
 
+// The draw is exact for data that differ from y by the excess. That can be judged only in the noise's units.
+bool Marginal::is_gap_negligible() const {
+    return !whitened_ && problem_->zero_sums.empty() && problem_->noise_is_normal &&
+           std::sqrt(dot(excess_, excess_)) < 1e-8 * likelihood_.noise_size();
+}
+
 // One move turns a draw from the prior into a draw given y. The next measures the error in P, and removes
 // its effect, which matters where the posterior is far narrower than the prior.
-bool Marginal::draw_latents(const Rungs& rungs, Random& random, std::span<double> latents) {
+bool Marginal::latents_from(std::span<const double> normals, const Rungs& rungs, std::span<double> latents) {
     if (!invert(rungs))
         return false;
     centre_data(rungs); // clears the rounding errors of the shifts
-    Buffer all_variances(columns_.rows - 1, 1);
-    std::ranges::copy(rungs.variances, all_variances.begin());
-    Buffer values(all_variances.size());
-    random.fill_normal(values);
-    for (std::size_t j = 0; j < values.size(); ++j)
-        values[j] *= std::sqrt(all_variances[j]);
-    add_scaled(std::span(values).first(rungs.means.size()), 1, rungs.means);
-    Buffer excess(columns_.columns);
-    add_scaled(excess, -1, data());
-    for (std::size_t first = 0; first < values.size(); first += block_size)
-        add_rows(excess, &values[first], column(first).data());
+    variances_.assign(columns_.rows - 1, 1);
+    std::ranges::copy(rungs.variances, variances_.begin());
+    values_.assign(variances_.size(), 0);
+    std::ranges::copy(rungs.means, values_.begin());
+    for (std::size_t j = 0; j < normal_count(); ++j)
+        values_[j] += std::sqrt(variances_[j]) * normals[j];
+    excess_.resize(columns_.columns);
+    std::ranges::transform(data(), excess_.begin(), std::negate{});
+    for (std::size_t first = 0; first < values_.size(); first += block_size)
+        add_rows(excess_, &values_[first], column(first).data());
 
-    close_gap(all_variances, values, excess);
-    const double drift = close_gap(all_variances, values, excess);
+    close_gap();
+    const double drift = is_gap_negligible() ? 0 : close_gap();
     if (!(drift < 1e-6) && !factored_) {
         mark_stale();
-        return draw_latents(rungs, random, latents);
+        return latents_from(normals, rungs, latents);
     }
     if (drift > 1e-8)
-        close_gap(all_variances, values, excess);
-    std::ranges::copy(std::span(values).first(latents.size()), latents.begin());
+        close_gap();
+    std::ranges::copy(std::span(values_).first(latents.size()), latents.begin());
     return std::isfinite(drift);
 }
 

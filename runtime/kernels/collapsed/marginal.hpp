@@ -40,8 +40,9 @@ public:
     double log_density(const Rungs& rungs);
     // Makes P, unless it is up to date; false where `log_density` is −∞.
     bool invert(const Rungs& rungs);
-    // From their law given y.
-    bool draw_latents(const Rungs& rungs, Random& random, std::span<double> latents);
+    // From standard normals, one for each z, to a draw from the latents' law given y.
+    bool latents_from(std::span<const double> normals, const Rungs& rungs, std::span<double> latents);
+    std::size_t normal_count() const { return problem_->latent_count() + likelihood_.kept_data().size(); }
 
     // These hold from `invert` on, and are padded.
     std::span<const double> column(std::size_t latent) const { return columns_.row(latent); }
@@ -61,7 +62,8 @@ private:
     void centre_data(const Rungs& rungs);
     Matrix covariance(std::span<const double> variances);
     void whiten(const Matrix& lower);
-    double close_gap(std::span<const double> variances, std::span<double> values, Buffer& excess) const;
+    double close_gap();
+    bool is_gap_negligible() const;
 
     const Problem* problem_;
     Covariance* covariance_;
@@ -73,6 +75,11 @@ private:
     Buffer centred_;
     Matrix factor_;
     StripMatrix precision_;
+    // While latents are drawn: z, its variances, C z − y, and P times that.
+    Buffer values_;
+    Buffer variances_;
+    Buffer excess_;
+    Buffer pull_;
     bool has_columns_ = false;
     bool whitened_ = false;
     bool factored_ = false;

@@ -1,20 +1,15 @@
 // Vectors of numbers as wide as the processor's registers, and the few operations that C++ lacks for them.
 #pragma once
 
+#include "runtime/operators/vector_width.hpp"
+
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <cstring>
 #include <utility>
 
 namespace bip::collapsed {
-
-#ifdef __AVX512F__
-inline constexpr std::size_t pack_bytes = 64;
-#elifdef __AVX__
-inline constexpr std::size_t pack_bytes = 32;
-#else
-inline constexpr std::size_t pack_bytes = 16;
-#endif
 
 using Pack [[gnu::vector_size(pack_bytes)]] = double;
 using FloatPack [[gnu::vector_size(pack_bytes)]] = float;
@@ -61,6 +56,25 @@ Pack totals(const Pack* packs) {
         const Pack second = totals<count / 2>(packs + count / 2);
         return shuffled<[](std::size_t lane) { return 2 * lane; }>(first, second) +
                shuffled<[](std::size_t lane) { return 2 * lane + 1; }>(first, second);
+    }
+}
+
+// Exchanges the rows and the columns of a square.
+template <std::size_t step = 1>
+void transpose(std::array<Pack, width_of<Pack>>& rows) {
+    constexpr std::size_t width = width_of<Pack>;
+    if constexpr (step < width) {
+        constexpr auto low = [](std::size_t lane) { return (lane & step) != 0 ? width + lane - step : lane; };
+        constexpr auto high = [](std::size_t lane) {
+            return (lane & step) != 0 ? width + lane : lane + step;
+        };
+        for (std::size_t i = 0; i < width; ++i)
+            if ((i & step) == 0) {
+                const Pack first = rows[i];
+                rows[i] = shuffled<low>(first, rows[i + step]);
+                rows[i + step] = shuffled<high>(first, rows[i + step]);
+            }
+        transpose<2 * step>(rows);
     }
 }
 

@@ -139,9 +139,9 @@ RungSampler::Tail RungSampler::tail(std::size_t first, std::size_t end, double l
 }
 
 void RungSampler::set_lane(std::size_t lane, double weight, double least, double most) {
-    weights_[lane / width][lane % width] = weight < 1e-30 ? 0 : static_cast<float>(weight);
-    least_[lane / width][lane % width] = static_cast<float>(least);
-    most_[lane / width][lane % width] = static_cast<float>(most);
+    weights_[lane % pack_count][lane / pack_count] = weight < 1e-30 ? 0 : static_cast<float>(weight);
+    least_[lane % pack_count][lane / pack_count] = static_cast<float>(least);
+    most_[lane % pack_count][lane / pack_count] = static_cast<float>(most);
 }
 
 std::size_t RungSampler::draw(const Evidence& evidence, Random& random) const {
@@ -154,6 +154,7 @@ std::size_t RungSampler::draw(const Evidence& evidence, Random& random) const {
     const auto slope = static_cast<float>(std::max(evidence.slope, 1e-36));
     const auto surprise = static_cast<float>(evidence.surprise);
 
+    // Consecutive lanes lie in consecutive packs, so most of their running sum needs no shuffle.
     // The likelihood is highest at t = 2 · surprise.
     const FloatPack peak = FloatPack{} + 2 * surprise;
     Lanes running;
@@ -163,16 +164,18 @@ std::size_t RungSampler::draw(const Evidence& evidence, Random& random) const {
         const FloatPack most = base + slope * most_[i];
         const FloatPack capped = peak < most ? peak : most;
         const FloatPack reciprocal = 1 / (capped > least ? capped : least);
-        running[i] =
-            sum + running_total(weights_[i] * square_root(reciprocal) * decay(surprise * reciprocal));
-        sum = shuffled<[](std::size_t) { return width - 1; }>(running[i], running[i]);
+        running[i] = sum += weights_[i] * square_root(reciprocal) * decay(surprise * reciprocal);
     }
+    const FloatPack through = running_total(sum);
+    const FloatPack before =
+        shuffled<[](std::size_t lane) { return lane == 0 ? width : lane - 1; }>(through, FloatPack{});
+    sum = shuffled<[](std::size_t) { return width - 1; }>(through, through);
     if (sum[0] < 1e-12F) // too little for floats: the data are in conflict with the prior
         return draw_from_all(evidence, random);
 
     IntegerPack passed{};
     for (const FloatPack& pack : running)
-        passed -= std::bit_cast<IntegerPack>(pack < share * sum); // true is −1
+        passed -= std::bit_cast<IntegerPack>(pack < share * sum - before); // true is −1
     const auto lane = static_cast<std::size_t>(total(passed)[0]);
     if (lane - 1 < single_count_)
         return first_single_ + lane - 1;

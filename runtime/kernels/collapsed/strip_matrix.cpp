@@ -20,26 +20,31 @@ void over_strips(std::size_t size, auto work) {
         work.template operator()<1>(column);
 }
 
+// Works on the squares on and below the diagonal. Those above are their mirror images, if they are wanted.
 template <std::size_t count>
 void add_terms(double* values, std::size_t size, std::span<const double> factors, BlockVectors vectors,
                bool whole) {
-    over_strips(size, [&]<std::size_t strips>(std::size_t column) {
-        std::array<std::array<Pack, count>, strips> scaled;
-        for (std::size_t s = 0; s < strips; ++s)
+    for (std::size_t column = 0; column < size; column += strip_lanes) {
+        std::array<Pack, count> scaled;
+        for (std::size_t i = 0; i < count; ++i)
+            scaled[i] = factors[i] * load(vectors[i] + column);
+        for (std::size_t row = column; row < size; row += strip_lanes) {
+            double* const own = values + column * size + row * strip_lanes;
+            std::array<Pack, strip_lanes> square;
+            for (std::size_t k = 0; k < strip_lanes; ++k)
+                square[k] = load(own + k * strip_lanes);
             for (std::size_t i = 0; i < count; ++i)
-                scaled[s][i] = factors[i] * load(vectors[i] + column + s * strip_lanes);
-        double* const strip = values + column * size;
-        for (std::size_t row = whole ? 0 : column; row < size; ++row) {
-            std::array<Pack, strips> entries;
-            for (std::size_t s = 0; s < strips; ++s)
-                entries[s] = load(strip + (s * size + row) * strip_lanes);
-            for (std::size_t i = 0; i < count; ++i)
-                for (std::size_t s = 0; s < strips; ++s)
-                    entries[s] += vectors[i][row] * scaled[s][i];
-            for (std::size_t s = 0; s < strips; ++s)
-                store(strip + (s * size + row) * strip_lanes, entries[s]);
+                for (std::size_t k = 0; k < strip_lanes; ++k)
+                    square[k] += vectors[i][row + k] * scaled[i];
+            for (std::size_t k = 0; k < strip_lanes; ++k)
+                store(own + k * strip_lanes, square[k]);
+            if (!whole || row == column)
+                continue;
+            transpose(square);
+            for (std::size_t k = 0; k < strip_lanes; ++k)
+                store(values + row * size + (column + k) * strip_lanes, square[k]);
         }
-    });
+    }
 }
 
 } // namespace

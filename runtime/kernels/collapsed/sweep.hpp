@@ -1,42 +1,28 @@
-// A sweep over the variances: blocks of sites drawn at random, so that the whole sweep is reversible.
-// A block is either scattered sites, which are redrawn, or neighbours, which also swap their variances.
+// A sweep over the variances, block by block. Each site of a block is redrawn, and neighbours also swap their
+// variances. The whole sweep is reversible.
 #pragma once
 
 #include "runtime/kernels/collapsed/block.hpp"
-#include "runtime/kernels/collapsed/carried.hpp"
+#include "runtime/kernels/collapsed/itinerary.hpp"
 
 namespace bip::collapsed {
 
 class Sweep {
 public:
-    Sweep(const Problem& problem, Rungs& rungs, const Carried& carried);
+    Sweep(const Problem& problem, Rungs& rungs, const Carried& carried, Random& random);
 
     // False if P cannot be made. In warm-up, it adds what it sees to the carried tallies.
     bool run(Marginal& marginal, Random& random, bool tally);
 
 private:
-    // Holds each site about in proportion to its rate.
-    struct Urn {
-        std::vector<std::size_t> sites;
-        double total_rate = 0;
-
-        Urn(const Problem& problem, std::span<const double> rates);
-        std::size_t draw(Random& random) const { return sites[random.below(sites.size())]; }
-    };
-
-    void choose_scattered(Random& random);
-    void choose_neighbours(Random& random);
-    void redraw(std::size_t place, Random& random, bool tally);
-    void swap(Random& random);
-    void move(bool with_swaps, Random& random, bool tally);
+    void redraw(const Stop& stop, std::size_t place, Random& random, bool tally);
+    void swap(std::size_t count, Random& random);
+    void move(const Stop& stop, Random& random, bool tally);
 
     Block block_;
-    const Problem* problem_;
     Rungs* rungs_;
     const Carried* carried_;
-    Urn scattered_;
-    Urn centres_;
-    std::vector<std::size_t> chosen_;
+    Itinerary itinerary_;
 };
 
 } // namespace bip::collapsed

@@ -9,10 +9,8 @@
 namespace bip::collapsed {
 namespace {
 
-// The work of one visit to one site, in multiplications.
-double visit_cost(const Problem& problem, std::size_t rank) {
-    const auto size = static_cast<double>(padded(problem.zero_sums.size() + rank));
-    return 2 * size * size + 40 * size + 4000;
+double visit_cost_at(const Problem& problem, std::size_t rank) {
+    return visit_cost(problem.zero_sums.size() + rank);
 }
 
 // The work of an iteration apart from its sweep.
@@ -41,7 +39,7 @@ void set_site_rates(const Problem& problem, const Carried& carried, std::size_t 
         std::max(lasting / (swing + 0.01), 0.8 * std::pow(mean * problem.closeness[site], 4));
     const double hold_on_scale = problem.scales_vary ? mean : 0;
     carried.scattered_rates[site] = 8 * swing + 30 * lasting + 2 * hold_on_scale;
-    carried.centre_rates[site] = 20 * std::pow(stuck, 4);
+    carried.centre_rates[site] = 10 * std::pow(stuck, 4);
 }
 
 // Visits that are cheap beside the rest of the iteration may as well be more. Every site has a few, and more
@@ -53,7 +51,7 @@ void set_rates(const Problem& problem, const Carried& carried) {
         total += carried.scattered_rates[site] + carried.centre_rates[site];
     }
     const auto rank = static_cast<std::size_t>(*carried.rank);
-    const double affordable = 2 * other_cost(problem, rank) / visit_cost(problem, rank);
+    const double affordable = 2 * other_cost(problem, rank) / visit_cost_at(problem, rank);
     const double stretch = std::clamp(affordable / (total + 1), 1.0, 8.0);
     const double least =
         std::clamp(affordable / (total + 0.3 * static_cast<double>(problem.sites.size())), 1.0, 5.0);
@@ -66,9 +64,14 @@ void set_rates(const Problem& problem, const Carried& carried) {
 
 } // namespace
 
+double visit_cost(std::size_t rank) {
+    const auto size = static_cast<double>(padded(rank));
+    return 2 * size * size + 40 * size + 4000;
+}
+
 std::size_t starting_rank(const Problem& problem) {
     std::size_t rank = problem.full_rank();
-    while (rank > 64 && static_cast<double>(problem.latent_count()) * visit_cost(problem, rank) > 2e7)
+    while (rank > 64 && static_cast<double>(problem.latent_count()) * visit_cost_at(problem, rank) > 2e7)
         --rank;
     return rank;
 }
@@ -111,7 +114,7 @@ std::size_t least_safe_rank(const Problem& problem, const Likelihood::Rows& fit,
 
 std::size_t best_rank(const Problem& problem, std::span<const double> acceptances, std::size_t least) {
     const auto merit = [&](std::size_t rank) {
-        return std::pow(acceptances[rank], 1.5) / visit_cost(problem, rank);
+        return std::pow(acceptances[rank], 2) / visit_cost_at(problem, rank);
     };
     std::size_t best = problem.full_rank();
     for (std::size_t rank = best; rank-- > least;)

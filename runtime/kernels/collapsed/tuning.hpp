@@ -7,6 +7,9 @@
 
 namespace bip::collapsed {
 
+// The work of one visit to one site, in multiplications.
+double visit_cost(std::size_t rank);
+
 // As high as costs little, since nothing is yet known of the posterior.
 std::size_t starting_rank(const Problem& problem);
 

@@ -1,6 +1,7 @@
 // The steps of an iteration, and the three kinds of round.
 #include "runtime/kernels/collapsed/walker.hpp"
 
+#include "runtime/kernels/antithetic.hpp"
 #include "runtime/kernels/collapsed/tuning.hpp"
 #include "runtime/operators/not_finite.hpp"
 
@@ -43,7 +44,8 @@ Chain starting_chain(const Problem& problem, Random& random) {
     const HyperPoint point = draw_possible_hyper(*conditioner, carried.hyper.size(), density, random);
     std::ranges::copy(point.hyper, carried.hyper.begin());
     HyperMoves(point.hyper).save(carried.hyper_moves);
-    marginal.draw_latents(rungs, random, carried.latents);
+    random.fill_normal(carried.normals);
+    marginal.latents_from(carried.normals, rungs, carried.latents);
     return chain;
 }
 
@@ -52,7 +54,8 @@ Walker::Walker(const Problem& problem, Chain& chain, Random& random)
       conditioner_(problem.model->conditioner()), hyper_moves_(carried_.hyper.size(), carried_.hyper_moves),
       noise_variances_(problem.noise_units.size(), 1), rungs_(problem.latent_count()), covariance_(problem),
       current_{.marginal = Marginal(problem, covariance_)}, trial_(current_),
-      latents_(problem.latent_count()), sweep_(problem, rungs_, carried_) {
+      normals_(carried_.normals.size()), latents_(problem.latent_count()),
+      sweep_(problem, rungs_, carried_, random) {
     restore();
     fit_error_ = log_fit_error(carried_.latents);
 }
@@ -122,6 +125,14 @@ void Walker::move_hyper(Phase phase) {
     take_hyper(point.hyper);
 }
 
+// New variances of the noise break the tie between the last normals and the latents.
+void Walker::propose_normals() {
+    const std::span normals = std::span(normals_).first(current_.marginal.normal_count());
+    random_->fill_normal(normals);
+    if (problem_->noise_is_normal)
+        oppose(normals, carried_.normals, 0.5);
+}
+
 // Two reversible moves, in random order, make a reversible move.
 bool Walker::propose(Phase phase) {
     const bool hyper_first = (random_->bits() & 1U) != 0;
@@ -131,7 +142,8 @@ bool Walker::propose(Phase phase) {
         return false;
     if (!hyper_first)
         move_hyper(phase);
-    return current_.marginal.draw_latents(rungs_, *random_, latents_);
+    propose_normals();
+    return current_.marginal.latents_from(normals_, rungs_, latents_);
 }
 
 Bounded Walker::log_fit_error(std::span<const double> latents) const {
@@ -167,6 +179,7 @@ bool Walker::iterate(Phase phase) {
             log_correction_ = log_correction;
             fit_error_ = fit_error;
             std::ranges::copy(current_.hyper, carried_.hyper.begin());
+            std::ranges::copy(normals_, carried_.normals.begin());
             std::ranges::copy(latents_, carried_.latents.begin());
             std::ranges::transform(rungs_.indexes, carried_.rungs.begin(),
                                    [](std::size_t rung) { return static_cast<double>(rung); });
@@ -212,7 +225,7 @@ void Walker::climb() {
     climb_to_mode(point, hyper_density());
     take_hyper(point.hyper);
     std::ranges::copy(current_.hyper, carried_.hyper.begin());
-    current_.marginal.draw_latents(rungs_, *random_, carried_.latents);
+    current_.marginal.latents_from(carried_.normals, rungs_, carried_.latents);
 }
 
 // The noise starts as large as the data, so that their strongest features are explained first. Otherwise

@@ -40,6 +40,7 @@ private:
 
     void draw_noise_variances();
     void move_hyper(Phase phase);
+    void propose_normals();
     bool propose(Phase phase);
     Bounded log_fit_error(std::span<const double> latents) const;
     bool accepts(double log_correction, Bounded fit_error);
@@ -68,6 +69,7 @@ private:
     Covariance covariance_;
     Setting current_;
     Setting trial_;
+    std::vector<double> normals_;
     std::vector<double> latents_;
     Sweep sweep_;
 };
