@@ -51,9 +51,14 @@ void HyperMoves::save(std::span<double> saved) const {
 bool HyperMoves::jump(HyperPoint& point, const LogDensity& density, Random& random) {
     if (trial_.empty())
         return false;
+    proposal_.draw(random, trial_);
+    return take_trial(point, density, random);
+}
+
+// The trial came from a move that is reversible under the approximation.
+bool HyperMoves::take_trial(HyperPoint& point, const LogDensity& density, Random& random) {
     if (proposed_at_.hyper != point.hyper)
         proposed_at_ = {point.hyper, proposal_.log_density(point.hyper)};
-    proposal_.draw(random, trial_);
     const double proposed = proposal_.log_density(trial_);
     const double value = density(trial_);
     const double log_ratio = (value - point.log_density) - (proposed - proposed_at_.log_density);
@@ -99,6 +104,22 @@ void HyperMoves::move(HyperPoint& point, const LogDensity& density, Random& rand
         jump(point, density, random);
     else
         slice(point, density, random);
+}
+
+bool HyperMoves::fits_closely() const {
+    return !trial_.empty() && proposal_.has_one_mode() && acceptance_ > 0.75;
+}
+
+// Under a skewed density, the point opposite to one in the long tail is refused. The first move keeps such a
+// point from sticking, and leaves most others alone.
+void HyperMoves::cross(HyperPoint& point, const LogDensity& density, Random& random) {
+    if (const std::optional<double> log_odds = proposal_.draw_far(point.hyper, random, trial_)) {
+        const double value = density(trial_);
+        if (std::isfinite(value) && value - point.log_density + *log_odds > -random.exponential())
+            point = {trial_, value};
+    }
+    proposal_.draw_opposite(point.hyper, random, trial_);
+    take_trial(point, density, random);
 }
 
 // Rejections come in runs, so jumps renew θ less often than they are accepted.

@@ -37,6 +37,11 @@ public:
     // One of the two, at random: mostly jumps, if warm-up saw them accepted.
     void move(HyperPoint& point, const LogDensity& density, Random& random);
 
+    // A jump to the far side of the approximation's centre, for which that must fit closely: about two
+    // evaluations. It is not reversible. With one for each kept draw, the draws' errors cancel in a mean.
+    void cross(HyperPoint& point, const LogDensity& density, Random& random);
+    bool fits_closely() const;
+
     // Of jumps, in the last round of warm-up.
     double acceptance() const { return acceptance_; }
     // About the share of θ that one `move` draws afresh, from 0 to 1.
@@ -63,6 +68,7 @@ private:
     };
 
     double jump_chance() const;
+    bool take_trial(HyperPoint& point, const LogDensity& density, Random& random);
 
     HyperProposal proposal_;
     double acceptance_ = 0.5;

@@ -1,5 +1,6 @@
 #include "runtime/kernels/hyper_proposal.hpp"
 
+#include "runtime/kernels/antithetic.hpp"
 #include "runtime/operators/factor.hpp"
 
 #include <cmath>
@@ -89,8 +90,43 @@ void HyperProposal::draw(Random& random, std::span<double> hyper) const {
     const bool in_tail = random.uniform() < tail_chance;
     const double half_freedom = (in_tail ? tail_freedom : core_freedom_) / 2;
     const double width = (in_tail ? tail_width : 1) * std::sqrt(half_freedom / random.gamma(half_freedom));
+    std::ranges::generate(whitened_, [&] { return width * random.normal(); });
+    place(mode, hyper);
+}
+
+// The mode is a mixture of normals. One of them is drawn given the point, and kept by the move.
+void HyperProposal::draw_opposite(std::span<const double> from, Random& random,
+                                  std::span<double> hyper) const {
+    constexpr double opposition = 0.6;
+    const Mode& mode = modes_.front();
+    const double distance = squared_distance(mode, from);
+    const auto [core, tail] = core_and_tail(distance);
+    const bool in_tail = random.uniform() * (core + tail) < tail;
+    const double freedom = in_tail ? tail_freedom : core_freedom_;
+    const double width = std::sqrt((freedom * (in_tail ? tail_width * tail_width : 1) + distance) / 2 /
+                                   random.gamma((freedom + static_cast<double>(hyper.size())) / 2));
+    std::ranges::generate(hyper, [&] { return width * random.normal(); });
+    oppose(hyper, whitened_, opposition);
+    std::ranges::copy(hyper, whitened_.begin());
+    place(mode, hyper);
+}
+
+std::optional<double> HyperProposal::draw_far(std::span<const double> from, Random& random,
+                                              std::span<double> hyper) const {
+    const auto dimension = static_cast<double>(hyper.size());
+    const double before = squared_distance(modes_.front(), from);
+    const double width = tail_width * std::sqrt(tail_freedom / 2 / random.gamma(tail_freedom / 2));
+    std::ranges::generate(whitened_, [&] { return width * random.normal(); });
+    const double after = dot(whitened_, whitened_);
+    if (std::max(before, after) < dimension + 1.5 * std::sqrt(2 * dimension))
+        return std::nullopt;
+    place(modes_.front(), hyper);
+    constexpr double core = tail_freedom * tail_width * tail_width;
+    return (tail_freedom + dimension) / 2 * std::log((core + after) / (core + before));
+}
+
+void HyperProposal::place(const Mode& mode, std::span<double> hyper) const {
     for (std::size_t i = 0; i < hyper.size(); ++i) {
-        whitened_[i] = width * random.normal();
         double shift = 0;
         for (std::size_t j = 0; j <= i; ++j)
             shift += mode.factor(i, j) * whitened_[j];
@@ -111,14 +147,17 @@ double HyperProposal::squared_distance(const Mode& mode, std::span<const double>
     return dot(whitened_, whitened_);
 }
 
-double HyperProposal::density_from(const Mode& mode, std::span<const double> hyper) const {
-    const double distance = squared_distance(mode, hyper);
+std::array<double, 2> HyperProposal::core_and_tail(double squared_distance) const {
     const auto student = [&](double freedom, double width) {
-        const double power = (freedom + static_cast<double>(hyper.size())) / 2;
-        return std::pow(1 + distance / (freedom * width * width), -power);
+        const double power = (freedom + static_cast<double>(whitened_.size())) / 2;
+        return std::pow(1 + squared_distance / (freedom * width * width), -power);
     };
-    return mode.chance_by_volume *
-           (student(core_freedom_, 1) + tail_weight_ * student(tail_freedom, tail_width));
+    return {student(core_freedom_, 1), tail_weight_ * student(tail_freedom, tail_width)};
+}
+
+double HyperProposal::density_from(const Mode& mode, std::span<const double> hyper) const {
+    const auto [core, tail] = core_and_tail(squared_distance(mode, hyper));
+    return mode.chance_by_volume * (core + tail);
 }
 
 double HyperProposal::log_density(std::span<const double> hyper) const {

@@ -3,6 +3,8 @@
 
 #include "runtime/kernels/mode_survey.hpp"
 
+#include <array>
+
 namespace bip {
 
 class HyperProposal {
@@ -19,6 +21,13 @@ public:
     void save(std::span<double> saved) const;
 
     void draw(Random& random, std::span<double> hyper) const;
+    // For one mode: a move that is reversible under the approximation, and tends to cross its centre.
+    void draw_opposite(std::span<const double> from, Random& random, std::span<double> hyper) const;
+    // For one mode: a draw from its wide tail, and the logarithm of that density at `from` over that at the
+    // draw. Nothing if both points are near the centre.
+    std::optional<double> draw_far(std::span<const double> from, Random& random,
+                                   std::span<double> hyper) const;
+    bool has_one_mode() const { return modes_.size() == 1; }
     double log_density(std::span<const double> hyper) const; // up to a constant
     // One standard deviation along one of the axes of one of the modes.
     void draw_axis(Random& random, std::span<double> direction) const;
@@ -49,6 +58,8 @@ private:
     };
 
     double squared_distance(const Mode& mode, std::span<const double> hyper) const; // leaves z in whitened_
+    void place(const Mode& mode, std::span<double> hyper) const;                    // at the z in whitened_
+    std::array<double, 2> core_and_tail(double squared_distance) const;             // their densities
     double density_from(const Mode& mode, std::span<const double> hyper) const;
     const Mode& pick(Random& random) const;
     void insert(Mode mode);

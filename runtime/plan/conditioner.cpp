@@ -71,10 +71,12 @@ std::vector<Coordinate> coordinates_of(std::span<const Latent> latents) {
 
 // Whether every entry is finite and at least `least`.
 bool all_from(std::span<const double> values, double least) {
-    std::size_t good = 0;
-    for (const double value : values)
-        good += static_cast<std::size_t>(value >= least) & static_cast<std::size_t>(value < infinity);
-    return good == values.size();
+    const std::size_t size = values.size();
+    double bad = 0;
+#pragma omp simd simdlen(16) reduction(+ : bad)
+    for (std::size_t i = 0; i < size; ++i)
+        bad += (values[i] >= least ? 0.0 : 1.0) + (values[i] < infinity ? 0.0 : 1.0);
+    return bad == 0;
 }
 
 enum Output : std::size_t {

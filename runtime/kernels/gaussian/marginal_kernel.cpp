@@ -178,11 +178,14 @@ private:
                 moves.observe(point.hyper);
             }
         } else {
-            const std::size_t steps = round.thinning * moves.moves_per_draw(draw_cost_ / evaluation_cost_);
+            const bool crosses = moves.fits_closely();
+            const std::size_t steps =
+                round.thinning * (crosses ? 1 : moves.moves_per_draw(draw_cost_ / evaluation_cost_));
             write_states(posterior, lane, round.draws, [&](Matrix& hypers) {
                 for (std::size_t i = 0; i < hypers.rows; ++i) {
                     for (std::size_t step = 0; step < steps; ++step)
-                        moves.move(point, density, lane.random);
+                        crosses ? moves.cross(point, density, lane.random)
+                                : moves.move(point, density, lane.random);
                     std::ranges::copy(point.hyper, hypers.row(i).begin());
                     posterior.order_draws(point.hyper, 1, lane.random);
                 }

@@ -26,7 +26,7 @@ public:
     // The log marginal likelihood, up to a constant. `conditions` came from `conditioner`.
     virtual double condition(Conditioner& conditioner, const Conditions& conditions) = 0;
 
-    // Orders independent draws of the latents under the last conditions, which must have been possible.
+    // Orders draws of the latents under the last conditions, which must have been possible.
     virtual void order_draws(std::size_t count, Random& random) = 0;
     // Completes all the draws on order at once, one in each row.
     virtual void collect_draws(Matrix& latents, Random& random) = 0;

@@ -1,5 +1,6 @@
 // In the coordinates of a Spectrum, and in units of σ, the group and the noise give independent variances
 // 1 + (s τ/σ)². Dividing by their roots leaves a small regression on the border.
+#include "runtime/kernels/antithetic.hpp"
 #include "runtime/kernels/gaussian/regression.hpp"
 #include "runtime/kernels/gaussian/solver.hpp"
 #include "runtime/kernels/gaussian/spectrum.hpp"
@@ -9,6 +10,8 @@
 
 namespace bip::gaussian {
 namespace {
+
+constexpr double opposition = 0.4;
 
 Cost count_cost(const LinearModel& model, std::size_t group_size, std::size_t rank, std::size_t border_size) {
     const auto data = static_cast<double>(model.data.size());
@@ -76,7 +79,7 @@ public:
     // Takes prior draws, and moves their coordinates along V to those means and standard deviations.
     void collect_draws(Matrix& latents, Random& random) override {
         const Spectrum& spectrum = *spectrum_;
-        random.fill_normal(latents.values);
+        draw_from_prior(latents, random);
         Matrix seen(latents.rows, spectrum.seen.size());
         for (std::size_t draw = 0; draw < latents.rows; ++draw)
             for (std::size_t k = 0; k < seen.columns; ++k)
@@ -109,6 +112,18 @@ public:
     }
 
 private:
+    // Without θ there is no chain, and the draws stay independent.
+    void draw_from_prior(Matrix& latents, Random& random) {
+        random.fill_normal(latents.values);
+        if (spectrum_->model->hyper_count == 0)
+            return;
+        if (!last_prior_draw_.empty())
+            oppose(latents.row(0), last_prior_draw_, opposition);
+        for (std::size_t draw = 1; draw < latents.rows; ++draw)
+            oppose(latents.row(draw), latents.row(draw - 1), opposition);
+        last_prior_draw_.assign_range(latents.row(latents.rows - 1));
+    }
+
     double fit_border(std::span<const double> scales, double weight) {
         Matrix design = spectrum_->coupling;
         for (std::size_t i = 0; i < design.rows; ++i)
@@ -126,6 +141,7 @@ private:
     std::vector<double> whitened_;
     std::optional<Regression> border_;
 
+    Buffer last_prior_draw_;
     Buffer ordered_borders_;
     Buffer ordered_means_;
     Buffer ordered_spreads_;

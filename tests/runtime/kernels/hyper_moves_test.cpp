@@ -11,6 +11,8 @@ namespace {
 
 using Point = std::span<const double>;
 
+constexpr std::size_t crossings = 1000; // the first moves of a round, where the fit allows
+
 // Samples a density with nothing but the moves, from N(0, 1) starts.
 class MovesKernel : public Kernel {
 public:
@@ -39,7 +41,10 @@ public:
         if (round.number == 0)
             moves.search(point, density_);
         for (std::size_t i = 0; i < round.draws; ++i) {
-            moves.move(point, density_, lane.random);
+            if (!round.warm_up && moves.fits_closely() && i < crossings)
+                moves.cross(point, density_, lane.random);
+            else
+                moves.move(point, density_, lane.random);
             if (round.warm_up)
                 moves.observe(point.hyper);
             else
@@ -101,6 +106,20 @@ TEST_CASE("moves sample exponential and Cauchy tails") {
         CHECK(draws.chance_below(0, std::log(level)).score(std::erf(level / std::numbers::sqrt2)) < 4.5);
     for (const double level : {-20.0, 1.0})
         CHECK(draws.chance_below(1, level).score(0.5 + std::atan(level) / std::numbers::pi) < 4.5);
+}
+
+TEST_CASE("crossing moves keep a skewed density, and oppose the last point") {
+    // The logarithm of a gamma variable of shape 5, whose mean is ψ(5).
+    const auto draws = sample(1, [](Point x) { return 5 * x[0] - std::exp(x[0]); });
+    constexpr double mean = 25.0 / 12 - std::numbers::egamma;
+    CHECK(draws.mean(0).score(mean) < 4.5);
+    CHECK(draws.expectation([](Point x) { return std::exp(2 * x[0]); }).score(30) < 4.5);
+    CHECK(draws.chance_below(0, 0).score(1 - 65 / (24 * std::numbers::e)) < 4.5);
+    const std::span<const double> chain = draws.chains.front().values;
+    double products = 0;
+    for (std::size_t i = 1; i < crossings; ++i)
+        products += (chain[i] - mean) * (chain[i - 1] - mean);
+    CHECK(products < 0);
 }
 
 TEST_CASE("moves respect impossible regions, with the mode on their edge") {
