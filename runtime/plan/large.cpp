@@ -134,13 +134,14 @@ KernelOrReason gaussian_kernel(const Split& split, const LinearModelRef& linear)
 
 std::expected<SiteChoice, std::string> site_choice(const std::shared_ptr<const DiscreteModel>& model,
                                                    SiteStanding standing) {
-    constexpr std::size_t fewest_sites = 1000; // unless it is asked for, or they are cells
+    // Unless it is asked for, or they are cells.
+    const std::size_t fewest_sites = standing == SiteStanding::rivalled ? 32 : many_sites;
     if (model->observations.empty())
         return std::unexpected("there are no data");
     const CellModel cells = with_cells_as_latents(model);
     if (standing != SiteStanding::asked_for && cells.cells.empty() &&
         std::ranges::none_of(model->latents,
-                             [](const Latent& own) { return own.input->size >= fewest_sites; }))
+                             [&](const Latent& own) { return own.input->size >= fewest_sites; }))
         return std::unexpected("the unknowns are few");
 
     const Split split = site_split(cells);

@@ -3,6 +3,7 @@
 
 #include "runtime/kernels/sites/lanes.hpp"
 #include "runtime/operators/columns.hpp"
+#include "runtime/operators/vector_width.hpp"
 
 #include <bit>
 #include <cstring>
@@ -64,13 +65,7 @@ public:
 
 private:
     // A run of all the lanes fills `parts` registers.
-#ifdef __AVX512F__
-    static constexpr std::size_t width = 16;
-#elifdef __AVX__
-    static constexpr std::size_t width = 8;
-#else
-    static constexpr std::size_t width = 4;
-#endif
+    static constexpr std::size_t width = pack_bytes / sizeof(float);
     static constexpr std::size_t parts = run_length * lanes / width;
     using Four [[gnu::vector_size(lanes * sizeof(float))]] = float;
     using Block [[gnu::vector_size(width * sizeof(float))]] = float;

@@ -1,8 +1,6 @@
 // Four chains go side by side, one in each lane of a vector.
 #pragma once
 
-#include "runtime/laws/random.hpp"
-
 #include <cmath>
 
 // Without AVX a Quad is passed in memory, which matters only between builds with different flags.
@@ -13,9 +11,6 @@ namespace bip::sites {
 inline constexpr std::size_t lanes = 4;
 
 using Quad [[gnu::vector_size(lanes * sizeof(double))]] = double;
-
-// Each lane draws from its own stream.
-using Randoms = std::array<Random*, lanes>;
 
 inline Quad everywhere(double value) {
     return Quad{value, value, value, value};

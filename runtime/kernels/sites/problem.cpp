@@ -118,7 +118,8 @@ std::optional<std::string> read_columns(Problem& problem, double most_share) {
     ColumnReader reader(problem.map, negligible);
     const ColumnReader::Forecast forecast = reader.forecast();
     const auto whole = static_cast<double>(problem.map->rows()) * static_cast<double>(problem.map->columns());
-    if (forecast.entries > std::min(most_entries, most_share * whole))
+    const bool is_quick = whole < 0x1p22 && forecast.work < 3e6 + 20 * whole;
+    if (forecast.entries > std::min(most_entries, is_quick ? HUGE_VAL : most_share * whole))
         return fmt::format("the forward map is not sparse: it has about {:.2g} entries", forecast.entries);
     if (forecast.work > most_reading_work)
         return "the forward map's columns cost too much to write out";
@@ -137,37 +138,21 @@ std::optional<std::string> read_columns(Problem& problem, double most_share) {
     return std::nullopt;
 }
 
-// (tr G)² / tr G², for the Gram matrix G of the columns. Random signs z give tr G² ≈ |G z|².
-double effective_rank(const Problem& problem) {
-    Rows image(lanes * (problem.units.size() + Columns::run_length));
+// Where θ sets a scale, it is not yet known how well the data see a site.
+void find_weak_sites(Problem& problem) {
+    const LinearModel& model = *problem.model;
+    problem.is_weak.resize(problem.size());
+    if (!is_one_group(model.noise_groups) || model.noise_groups.front() != LinearModel::fixed)
+        return;
+    const auto conditioner = model.conditioner();
     Random random(0);
-    double trace = 0;
-    for (std::size_t site = 0; site < problem.size(); ++site) {
-        problem.columns.subtract(
-            site, each_lane([&](std::size_t) { return random.below(2) == 0 ? 1.0 : -1.0; }), image);
-        trace += problem.lengths[site] > 0 ? 1 : 0;
+    const Conditions conditions = conditioner->conditions(possible_hyper(model, *conditioner, random).hyper);
+    for (const auto& [range, shape] : problem.free_sites) {
+        for (std::size_t j = range.begin; j < range.begin + range.size; ++j)
+            problem.is_weak[j] = static_cast<std::uint8_t>(
+                model.scale_groups[j] == LinearModel::fixed && shape.reach > 0 &&
+                std::abs(shape.reach * conditions.scales[j] * problem.lengths[j]) < 0.7);
     }
-    Quad squares{};
-    for (std::size_t site = 0; site < problem.size(); ++site) {
-        const Quad entry = problem.columns.dot(site, image);
-        squares += entry * entry;
-    }
-    return trace > 0 ? trace * trace * lanes / (squares[0] + squares[1] + squares[2] + squares[3]) : 0;
-}
-
-// An iteration of the collapsed kernel gives about one effective draw. Sweeps need tens for that, and
-// hundreds where a heavy tail or a pole makes rival readings of the data.
-bool has_low_rank(const Problem& problem, SiteStanding standing) {
-    constexpr double least_rank =
-        32; // with fewer, the columns are so alike that a site alone can hardly move
-    const auto sites = static_cast<double>(problem.size());
-    const double rank =
-        std::min({2 * effective_rank(problem), sites, static_cast<double>(problem.units.size())});
-    if (standing == SiteStanding::last_tuned)
-        return rank < least_rank;
-    const bool is_convex = std::ranges::none_of(
-        problem.free_sites, [](const Stretch& stretch) { return stretch.shape.kind == Shape::Kind::other; });
-    return sites * rank * rank / 8 < (is_convex ? 100 : 500) * problem.sweep_cost() / lanes;
 }
 
 } // namespace
@@ -183,18 +168,24 @@ Shape::Shape(LawRef standard) : law(std::move(standard)), has_atom(law->mass_at_
     const double core = spread(0.5);
     middle = law->from_normal(0);
     variance = core > 0 ? core * core : 1;
-    softening = spread(2.5) > 1.5 * core ? 0.5 : 0;
+    reach = spread(2.5);
+    softening = reach > 1.5 * core ? 0.5 : 0;
     if (const std::optional<double> found = laplace_rate(*law)) {
         kind = Kind::laplace;
         rate = *found;
     }
 }
 
+bool Problem::is_convex() const {
+    return std::ranges::none_of(
+        free_sites, [](const Stretch& stretch) { return stretch.shape.kind == Shape::Kind::other; });
+}
+
 double Problem::sweep_cost() const {
     return (is_weighted ? 4 : 3) * static_cast<double>(columns.runs()) + 80 * static_cast<double>(size());
 }
 
-std::expected<Problem, std::string> prepare(SiteModel model, SiteStanding standing) {
+std::expected<Problem, std::string> prepare(SiteModel model, double most_share) {
     const LinearModel& linear = *model.linear;
     if (!std::ranges::all_of(linear.noise_laws, [](const LawRef& law) { return law->mixing() != nullptr; }))
         return std::unexpected(
@@ -211,11 +202,9 @@ std::expected<Problem, std::string> prepare(SiteModel model, SiteStanding standi
 
     problem.is_weighted = !is_one_group(linear.noise_groups) || !are_normal(linear.noise_laws);
     probe(problem);
-    const bool is_wanted = standing == SiteStanding::asked_for || !problem.nets.empty();
-    if (std::optional<std::string> reason = read_columns(problem, is_wanted ? HUGE_VAL : 0.25))
+    if (std::optional<std::string> reason = read_columns(problem, most_share))
         return std::unexpected(std::move(*reason));
-    if (!is_wanted && has_low_rank(problem, standing))
-        return std::unexpected("the forward map has a low rank");
+    find_weak_sites(problem);
     return problem;
 }
 

@@ -6,6 +6,9 @@
 
 namespace bip::sites {
 
+// A sweep about reverses a site that the data hardly see, so an even number would hardly move it.
+inline constexpr std::size_t sweeps_in_a_step = 3;
+
 // What a move needs to know of a law.
 struct Shape {
     enum class Kind { normal, laplace, other };
@@ -18,6 +21,7 @@ struct Shape {
     double middle = 0;
     double variance = 1;
     double softening = 0;
+    double reach = 1; // the standard deviation of a normal law whose tails lie as far out
     bool has_atom = false;
 
     explicit Shape(LawRef standard);
@@ -58,16 +62,19 @@ struct Problem {
     // Residuals are kept in these units. Unless `is_weighted`, they are the noise scales over one number.
     std::vector<double> units;
     bool is_weighted = false;
-    Columns columns;             // of A, with its rows divided by the units
-    std::vector<double> lengths; // that they had
+    Columns columns;                   // of A, with its rows divided by the units
+    std::vector<double> lengths;       // that they had
+    std::vector<std::uint8_t> is_weak; // for each site: the data hardly see it, so one visit in a step serves
     std::vector<std::size_t>
         scaling; // the coordinates of θ that the scale of some site or lattice depends on
 
     std::size_t size() const { return lengths.size(); }
+    bool is_convex() const; // all free sites have normal laws or Laplace's
     // Of one sweep of four chains, as Operator::cost counts it.
     double sweep_cost() const;
 };
 
-std::expected<Problem, std::string> prepare(SiteModel model, SiteStanding standing);
+// It is refused if more than this share of the map is not 0, unless the map is small and quick to read.
+std::expected<Problem, std::string> prepare(SiteModel model, double most_share);
 
 } // namespace bip::sites

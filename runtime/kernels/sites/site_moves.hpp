@@ -6,10 +6,10 @@
 // slice's height, and has no preferred direction, needs no random number and no rejection.
 #pragma once
 
+#include "runtime/kernels/sites/dice.hpp"
 #include "runtime/kernels/sites/problem.hpp"
 
 #include <bit>
-#include <numbers>
 
 namespace bip::sites {
 
@@ -58,9 +58,9 @@ void sort_lanes(std::array<Quad, count>& values) {
 // or, if `fresh` is given, to a uniform point of a new slice. The potential is the greatest of count + 1
 // parabolas, one for each gap between the anchors, so its slice is the intersection of theirs.
 template <std::size_t count>
-Site across_slice(Site site, const Surroundings<count>& around, Quad rate, const Randoms* fresh) {
+Site across_slice(Site site, const Surroundings<count>& around, Quad rate, Dice* fresh) {
     if (fresh != nullptr)
-        site.slack = each_lane([&](std::size_t lane) { return (*fresh)[lane]->exponential(); });
+        site.slack = fresh->exponential();
     std::array<Quad, count> kinks;
     Quad here{};      // Σ |kink|
     Quad intercept{}; // of the line that Σ |δ − kink| follows in a gap
@@ -82,8 +82,7 @@ Site across_slice(Site site, const Surroundings<count>& around, Quad rate, const
     }
     Quad change = slice.lower + slice.upper;
     if (fresh != nullptr)
-        change = slice.lower + (slice.upper - slice.lower) *
-                                   each_lane([&](std::size_t lane) { return (*fresh)[lane]->uniform(); });
+        change = slice.lower + (slice.upper - slice.lower) * fresh->uniform();
     Quad there{};
     for (const Quad kink : kinks)
         there += magnitude(change - kink);
@@ -101,7 +100,7 @@ std::array<Quad, count> log_densities(const StandardLaw& law, const std::array<Q
     return std::bit_cast<std::array<Quad, count>>(terms);
 }
 
-// Metropolis moves, for any law.
+// Metropolis moves of a cell, for any law.
 template <std::size_t count>
 class Metropolis {
 public:
@@ -131,43 +130,17 @@ public:
     void reflect() { try_value(2 * centre_ - site_.value); }
 
     // A random step, or a reflection that exchanges two of the factors' peaks.
-    void wander(const Randoms& randoms) {
-        site_.slack = each_lane([&](std::size_t lane) { return randoms[lane]->exponential(); });
+    void wander(Dice& dice) {
+        site_.slack = dice.exponential();
+        const Quad step = dice.normal() / root(precision_);
         try_value(each_lane([&](std::size_t lane) {
-            Random& random = *randoms[lane];
-            const std::uint64_t bits = random.bits();
+            const std::uint64_t bits = dice.of(lane).bits();
             if (count < 2 || bits % 2 == 0)
-                return site_.value[lane] +
-                       (bits % 8 < 2 ? 6 : 2) * random.normal() / std::sqrt(precision_[lane]);
+                return site_.value[lane] + (bits % 8 < 2 ? 6 : 2) * step[lane];
             const auto place = [&](std::size_t k) { return k < count ? peak(k)[lane] : likeliest(lane); };
             return place((bits >> 8U & 0xFFFFU) % (count + 1)) + place((bits >> 32U) % (count + 1)) -
                    site_.value[lane];
         }));
-    }
-
-    // For a site whose prior is the law itself: an independent proposal from the law or from the likelihood.
-    // It alone enters and leaves an atom, and it crosses from a pole to the data's value in one step.
-    void leap(const Randoms& randoms) {
-        const Quad strength = around_.curvature * shape_.variance;
-        const Quad chance =
-            strength > 1e-200 ? 0.1 + 0.8 * strength / (1 + strength) : Quad{}; // of the likelihood
-        const Quad proposal = each_lane([&](std::size_t lane) {
-            Random& random = *randoms[lane];
-            return random.uniform() < chance[lane]
-                       ? likeliest(lane) + random.normal() / std::sqrt(around_.curvature[lane])
-                       : shape_.law->draw(random);
-        });
-        const Quad log_prior = log_prior_at(proposal);
-        const Quad gain = log_likelihood(proposal) - log_likelihood(site_.value);
-        for (std::size_t lane = 0; lane < lanes; ++lane) {
-            const double log_ratio = gain[lane] +
-                                     log_excess(lane, chance[lane], site_.value[lane], log_prior_[lane]) -
-                                     log_excess(lane, chance[lane], proposal[lane], log_prior[lane]);
-            if (std::isfinite(log_prior[lane]) && log_ratio > -randoms[lane]->exponential()) {
-                site_.value[lane] = proposal[lane];
-                log_prior_[lane] = log_prior[lane];
-            }
-        }
     }
 
 private:
@@ -194,18 +167,6 @@ private:
         return sum;
     }
 
-    // The logarithm of `leap`'s proposal density over the law's.
-    double log_excess(std::size_t lane, double chance, double value, double log_prior) const {
-        if (chance == 0 || (shape_.has_atom && value == 0))
-            return std::log1p(-chance);
-        const double distance = value - likeliest(lane);
-        const double curvature = around_.curvature[lane];
-        const double exponent = -curvature * distance * distance / 2 - log_prior;
-        const double height = chance * std::sqrt(curvature / (2 * std::numbers::pi));
-        return exponent > 0 ? exponent + std::log(height + (1 - chance) * std::exp(-exponent))
-                            : std::log(1 - chance + height * std::exp(exponent));
-    }
-
     // The proposal must be symmetric. It is taken if it lies in the slice, whose height is then kept.
     void try_value(Quad value) {
         const Quad log_prior = log_prior_at(value);
@@ -228,29 +189,30 @@ private:
     Quad precision_{};
 };
 
-// `fresh` is given if the slack is to be drawn again. A site that is not free makes one reversible move,
-// which its lattice may then refuse.
+// For a normal law or Laplace's.
 template <std::size_t count>
-Site moved(Site site, const Surroundings<count>& around, const Shape& shape, const Randoms* fresh,
-           bool is_free) {
-    if (shape.kind == Shape::Kind::laplace && count > 0)
+Site moved_in_slice(Site site, const Surroundings<count>& around, const Shape& shape, Dice* fresh) {
+    if (shape.kind == Shape::Kind::laplace)
         return across_slice(site, around, shape.rate * magnitude(around.rates[0]), fresh);
-    if (shape.kind == Shape::Kind::normal) {
-        Surroundings<0> merged{.slope = around.slope, .curvature = around.curvature, .bounds = around.bounds};
-        for (std::size_t k = 0; k < count; ++k) {
-            merged.curvature += around.rates[k] * around.rates[k];
-            merged.slope += around.rates[k] * around.rates[k] * (around.anchors[k] - site.value);
-        }
-        return across_slice(site, merged, Quad{}, fresh);
+    Surroundings<0> merged{.slope = around.slope, .curvature = around.curvature, .bounds = around.bounds};
+    for (std::size_t k = 0; k < count; ++k) {
+        merged.curvature += around.rates[k] * around.rates[k];
+        merged.slope += around.rates[k] * around.rates[k] * (around.anchors[k] - site.value);
     }
+    return across_slice(site, merged, Quad{}, fresh);
+}
+
+// One reversible move of a cell. `fresh` is given if the slack is to be drawn again.
+template <std::size_t count>
+Site moved(Site site, const Surroundings<count>& around, const Shape& shape, Dice* fresh) {
+    if (shape.kind != Shape::Kind::other)
+        return moved_in_slice(site, around, shape, fresh);
     Metropolis moves(site, around, shape);
     moves.aim();
-    if (fresh == nullptr || is_free)
+    if (fresh == nullptr)
         moves.reflect();
-    if (fresh != nullptr)
+    else
         moves.wander(*fresh);
-    if (fresh != nullptr && is_free)
-        moves.leap(*fresh);
     return moves.site();
 }
 

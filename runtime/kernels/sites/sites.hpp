@@ -41,6 +41,9 @@ struct SiteModel {
     ProgramRef to_stated; // from a state of `linear` to the one that is logged; null if they are the same
 };
 
+// With fewer, it is chosen only if it does well in a trial.
+inline constexpr std::size_t many_sites = 1000;
+
 // What it is to beat: the collapsed kernel and the general ones, only the general ones, or none.
 enum class SiteStanding { rivalled, last_tuned, asked_for };
 

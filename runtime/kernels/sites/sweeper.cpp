@@ -1,20 +1,15 @@
 #include "runtime/kernels/sites/sweeper.hpp"
 
+#include <ranges>
+
 namespace bip::sites {
 namespace {
-
-// Reflections suit only a density with one rounded peak, so other laws get fresh moves more often.
-std::size_t period_for(const Shape& shape, std::size_t period) {
-    return shape.kind == Shape::Kind::other ? std::min(period, 3UZ) : period;
-}
 
 // Keeps the mean of a lattice within one slice of its law, for a whole sweep.
 class LevelSlice {
 public:
-    LevelSlice(const StandardLaw& law, Quad standardised, Quad rate, const Randoms& randoms)
-        : law_(law), level_(standardised), rate_(rate),
-          floor_(height(level_) - each_lane([&](std::size_t lane) { return randoms[lane]->exponential(); })) {
-    }
+    LevelSlice(const StandardLaw& law, Quad standardised, Quad rate, Dice& dice)
+        : law_(law), level_(standardised), rate_(rate), floor_(height(level_) - dice.exponential()) {}
 
     Site restricted(Site before, Site after) {
         const Quad level = level_ + rate_ * (after.value - before.value);
@@ -40,11 +35,12 @@ struct Sweeper::NetSetting {
 };
 
 Sweeper::Sweeper(const Problem& problem, std::span<Member> members, std::span<Random* const> randoms)
-    : problem_(problem), members_(members), sites_(problem.size() + 1), gains_(problem.size()),
-      residuals_(lanes * (problem.units.size() + Columns::run_length)),
+    : problem_(problem), members_(members), dice_(randoms), sites_(problem.size() + 1),
+      gains_(problem.size()), residuals_(lanes * (problem.units.size() + Columns::run_length)),
       weights_(problem.is_weighted ? residuals_.size() : 0) {
-    randoms_.fill(&spare_);
-    std::ranges::copy(randoms, randoms_.begin());
+    for (const Stretch& stretch : problem.free_sites)
+        if (auto& own = coefficients_.emplace_back(); stretch.shape.kind == Shape::Kind::other)
+            own.emplace(stretch, dice_);
 }
 
 Quad Sweeper::scale(std::size_t place) const {
@@ -55,6 +51,9 @@ void Sweeper::load_values() {
     for (std::size_t j = 0; j < problem_.size(); ++j)
         sites_[j] = {each_lane([&](std::size_t lane) { return member(lane).state.values[j]; }),
                      each_lane([&](std::size_t lane) { return member(lane).state.slacks[j]; })};
+    for (const auto& [stretch, own] : std::views::zip(problem_.free_sites, coefficients_))
+        if (own)
+            own->load(std::span(sites_).subspan(stretch.range.begin, stretch.range.size));
 }
 
 void Sweeper::load_setting() {
@@ -83,7 +82,7 @@ void Sweeper::draw_weights(std::size_t lane) {
     for (const auto& [range, shape] : problem_.noises)
         shape.law->mixing()->draw_many_given(std::span(noise).subspan(range.begin, range.size),
                                              std::span(variances).subspan(range.begin, range.size),
-                                             *randoms_[lane]);
+                                             dice_.of(lane));
     for (std::size_t i = 0; i < scales.size(); ++i) {
         const double ratio = problem_.units[i] / scales[i];
         weights_[lanes * i + lane] = static_cast<float>(std::min(ratio * ratio / variances[i], 1e30));
@@ -136,16 +135,24 @@ void Sweeper::commit(std::size_t site, Site next) {
     sites_[site] = next;
 }
 
-[[gnu::flatten]] void Sweeper::sweep_free(const Stretch& stretch, Turns turns) {
-    for (std::size_t site = stretch.range.begin; site < stretch.range.begin + stretch.range.size; ++site) {
+// Weak sites are visited once in a step, and so have turns of their own.
+[[gnu::flatten]] void Sweeper::sweep_free(IndexRange range, std::size_t number, std::size_t period,
+                                          const auto& move) {
+    const bool moves_weak = period == 1 || number % sweeps_in_a_step == 0;
+    Turns of_strong(period, number);
+    Turns of_weak(std::min(period, 3UZ), number / sweeps_in_a_step);
+    for (std::size_t site = range.begin; site < range.begin + range.size; ++site) {
+        const bool is_weak = problem_.is_weak[site] != 0;
+        if (is_weak && !moves_weak)
+            continue;
         Surroundings<1> around = seen_by_data<1>(site);
         around.rates[0] = everywhere(1);
-        commit(site, moved(sites_[site], around, stretch.shape, turns.next() ? &randoms_ : nullptr, true));
+        commit(site, move(site, around, is_weak ? of_weak.next() : of_strong.next()));
     }
 }
 
 template <std::size_t count>
-Site Sweeper::moved_in(const Net& net, const NetSetting& setting, std::size_t site, bool is_fresh) const {
+Site Sweeper::moved_in(const Net& net, const NetSetting& setting, std::size_t site, bool is_fresh) {
     const Ties& ties = net.ties[site - net.lattice.sites.begin];
     Surroundings<count> around = seen_by_data<count>(site);
     around.bounds = net.lattice.bounds;
@@ -154,7 +161,7 @@ Site Sweeper::moved_in(const Net& net, const NetSetting& setting, std::size_t si
         around.anchors[k] = sites_[ties.others[k]].value + sign * setting.shift;
         around.rates[k] = sign * setting.rate;
     }
-    return moved(sites_[site], around, net.shape, is_fresh ? &randoms_ : nullptr, false);
+    return moved(sites_[site], around, net.shape, is_fresh ? &dice_ : nullptr);
 }
 
 Sweeper::NetSetting Sweeper::setting_of(const Net& net) const {
@@ -203,7 +210,7 @@ void Sweeper::exchange(const Net& net, const NetSetting& setting, std::array<std
     commit(pair[0], {is_tried ? second.value : first.value, first.slack});
     gain += data_gain(pair[1], first.value - second.value);
     const auto is_taken = gain > each_lane([&](std::size_t lane) {
-                              return is_tried[lane] != 0 ? -randoms_[lane]->exponential() : HUGE_VAL;
+                              return is_tried[lane] != 0 ? -dice_.of(lane).exponential() : HUGE_VAL;
                           });
     commit(pair[0], {is_taken ? second.value : first.value, first.slack});
     if (is_any(is_taken))
@@ -241,8 +248,7 @@ void Sweeper::sweep_net(const Net& net, Turns turns) {
             sum += site.value;
         const Quad rate = 1 / static_cast<double>(size) / given(Lattice::level_scale);
         level.emplace(*lattice.level,
-                      rate * sum - given(Lattice::level_location) / given(Lattice::level_scale), rate,
-                      randoms_);
+                      rate * sum - given(Lattice::level_location) / given(Lattice::level_scale), rate, dice_);
     }
     static constexpr std::array by_ties{&Sweeper::moved_in<1>, &Sweeper::moved_in<2>, &Sweeper::moved_in<3>,
                                         &Sweeper::moved_in<most_ties>};
@@ -253,14 +259,25 @@ void Sweeper::sweep_net(const Net& net, Turns turns) {
     }
 }
 
+// Reflections suit only a density with one rounded peak, so other laws get fresh moves more often.
 void Sweeper::sweep(std::size_t number, std::size_t period) {
-    const auto turns = [&](const Shape& shape) {
-        return Turns{period_for(shape, period), number % period_for(shape, period)};
-    };
-    for (const Stretch& stretch : problem_.free_sites)
-        sweep_free(stretch, turns(stretch.shape));
+    for (const auto& [stretch, own] : std::views::zip(problem_.free_sites, coefficients_)) {
+        if (own) {
+            own->begin_sweep(number);
+            sweep_free(stretch.range, number, std::min(period, 2UZ),
+                       [&](std::size_t site, const Surroundings<1>& around, bool is_fresh) {
+                           return own->moved(site - stretch.range.begin, sites_[site], around, is_fresh);
+                       });
+        } else {
+            sweep_free(stretch.range, number, period,
+                       [&](std::size_t site, const Surroundings<1>& around, bool is_fresh) {
+                           return moved_in_slice(sites_[site], around, stretch.shape,
+                                                 is_fresh ? &dice_ : nullptr);
+                       });
+        }
+    }
     for (const Net& net : problem_.nets) {
-        sweep_net(net, turns(net.shape));
+        sweep_net(net, Turns(net.shape.kind == Shape::Kind::other ? std::min(period, 3UZ) : period, number));
         if (net.shape.softening > 0 && net.shape.kind == Shape::Kind::other)
             exchange_across_jumps(net, number);
     }

@@ -1,8 +1,8 @@
 // Up to four chains, side by side, and sweeps over their sites.
 #pragma once
 
+#include "runtime/kernels/sites/coefficients.hpp"
 #include "runtime/kernels/sites/member.hpp"
-#include "runtime/kernels/sites/site_moves.hpp"
 
 namespace bip::sites {
 
@@ -35,6 +35,8 @@ private:
         std::size_t period;
         std::size_t phase;
 
+        Turns(std::size_t length, std::size_t sweep) : period(length), phase(sweep % length) {}
+
         bool next() {
             phase = phase + 1 == period ? 0 : phase + 1;
             return phase == 0;
@@ -48,19 +50,19 @@ private:
     template <std::size_t count>
     Surroundings<count> seen_by_data(std::size_t site) const;
     void commit(std::size_t site, Site next);
-    void sweep_free(const Stretch& stretch, Turns turns);
+    void sweep_free(IndexRange range, std::size_t number, std::size_t period, const auto& move);
     void sweep_net(const Net& net, Turns turns);
     NetSetting setting_of(const Net& net) const;
     Quad log_ties(const Net& net, const NetSetting& setting, std::array<std::size_t, 2> pair) const;
     void exchange(const Net& net, const NetSetting& setting, std::array<std::size_t, 2> pair);
     void exchange_across_jumps(const Net& net, std::size_t sweep_number);
     template <std::size_t count>
-    Site moved_in(const Net& net, const NetSetting& setting, std::size_t site, bool is_fresh) const;
+    Site moved_in(const Net& net, const NetSetting& setting, std::size_t site, bool is_fresh);
 
     const Problem& problem_;
     std::span<Member> members_;
-    Random spare_{0};
-    Randoms randoms_{};
+    Dice dice_;
+    std::vector<std::optional<Coefficients>> coefficients_; // for each stretch of free sites that needs them
     std::vector<Site> sites_;
     std::vector<Quad> gains_; // each site's scale, times its column's length
     Quad power_ = everywhere(1);

@@ -82,7 +82,8 @@ let y = [1.2, -0.4, 0.9, 0.1, 0.6, 1.5]
 
 TEST_CASE("sites of any law have the posterior that importance sampling gives") {
     const std::string law = GENERATE("normal(0.3, 1)", "laplace(0, 0.7)", "cauchy(0, 0.5)", "gpq(0.5, 0.5)",
-                                     "gpq(1, 2)", "gamma(0.7, 1)", "uniform(-1, 2)", "stable(1.3, 0.5)");
+                                     "gpq(1, 2)", "gamma(0.7, 1)", "uniform(-1, 2)", "stable(1.3, 0.5)",
+                                     "student_t(3, 0, 0.1)", "compound_poisson(0.7, normal(0, 1))");
     CAPTURE(law);
     const std::string model =
         series + "prior u ~ iid(" + law + ", 5)\nobserve y ~ normal(A @ u, 0.9)\n" +
@@ -144,7 +145,10 @@ TEST_CASE("the plan takes sites for large sparse maps, and leaves what they cann
         {"prior u ~ series(haar(D), j -> 4^-j, uniform(-1, 1), 32^2)\nobserve y ~ normal(radon(u, angles, "
          "48), 0.01)",
          "sites"},
-        {"prior u ~ besov(haar(D), 1, 1, 8^2)\nobserve y ~ normal(radon(u, angles, 48), 0.01)", "collapsed"},
+        {"prior u ~ besov(haar(D), 1, 1, 8^2)\nobserve y ~ normal(radon(u, angles, 48), 0.01)", "sites"},
+        {"prior u ~ besov(haar(D), 1, 1, 16^2)\n"
+         "observe y ~ normal(radon(convolve(u, gaussian(0.2)), angles, 48), 1e-5)",
+         "collapsed"},
         {"prior u ~ differences(D, cauchy(), 8^2)\nobserve y ~ normal(radon(u, angles, 48))", "sites"},
         {"prior u ~ differences(D, laplace(), 8^2)\nobserve y ~ normal(radon(u, angles, 48)^2)", "hmc"},
         {"prior u ~ differences(D, laplace(), 8^2)\nobserve y ~ poisson(exp(radon(u, angles, 48)))", "hmc"},
@@ -156,6 +160,16 @@ TEST_CASE("the plan takes sites for large sparse maps, and leaves what they cann
     CHECK(target_of("domain D = box([0, 1], [0, 1])\nlet angles = linspace(0, 3, 24)\n"
                     "let y = 0 * radon(field(D, [[1]]), angles, 48)\n" +
                     lines + "\n")
+              .sampler == sampler);
+}
+
+TEST_CASE("the plan leaves rival readings of the data to the collapsed kernel") {
+    const auto [likeness, sampler] =
+        GENERATE(table<std::string, std::string>({{"0", "sites"}, {"20", "collapsed"}}));
+    // Under a high likeness the last datum fixes u[1] + u[2], and either may be the large one.
+    CHECK(target_of("prior u ~ iid(student_t(3), 200)\nobserve 3 * sin(200 * midpoints(200)) ~ normal(u)\n"
+                    "observe 10 * " +
+                    likeness + " ~ normal(" + likeness + " * (u[1] + u[2]))\n")
               .sampler == sampler);
 }
 
