@@ -1,6 +1,7 @@
 // The plain forms of operator: dense, sparse, diagonal, running sums and centring.
 #include "runtime/operators/runs.hpp"
 
+#include <array>
 #include <numeric>
 
 namespace bip {
@@ -49,18 +50,33 @@ public:
     }
 
 private:
+    // Four sums hide the latency of addition.
     void add_applied(std::span<const double> in, std::span<double> out) const override {
+        const double* const values = matrix_.values.data();
+        const std::uint32_t* const places = matrix_.places.data();
+        std::size_t at = 0;
         for (std::size_t i = 0; i < rows(); ++i) {
-            double sum = 0;
-            for (std::size_t at = matrix_.starts[i]; at < matrix_.starts[i + 1]; ++at)
-                sum += matrix_.values[at] * in[matrix_.places[at]];
+            const std::size_t end = matrix_.starts[i + 1];
+            std::array<double, 4> sums{};
+            for (; at + sums.size() <= end; at += sums.size())
+                for (std::size_t k = 0; k < sums.size(); ++k)
+                    sums[k] += values[at + k] * in[places[at + k]];
+            double sum = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+            for (; at < end; ++at)
+                sum += values[at] * in[places[at]];
             out[i] = sum;
         }
     }
     void add_adjoint(std::span<const double> in, std::span<double> out) const override {
-        for (std::size_t i = 0; i < rows(); ++i)
-            for (std::size_t at = matrix_.starts[i]; at < matrix_.starts[i + 1]; ++at)
-                out[matrix_.places[at]] += matrix_.values[at] * in[i];
+        const double* const values = matrix_.values.data();
+        const std::uint32_t* const places = matrix_.places.data();
+        for (std::size_t i = 0; i < rows(); ++i) {
+            const double weight = in[i];
+            const std::size_t end = matrix_.starts[i + 1];
+#pragma GCC unroll 4
+            for (std::size_t at = matrix_.starts[i]; at < end; ++at)
+                out[places[at]] += values[at] * weight;
+        }
     }
 
     Sparse matrix_;

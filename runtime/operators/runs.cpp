@@ -90,7 +90,27 @@ private:
                     use(runs_of(column), vector * columns() + column, vector * rows());
     }
 
+    // Four vectors, side by side. Their sums lie on whole registers, which the overlapping runs of one do
+    // not.
+    void apply_to_four(std::span<const double> in, std::span<double> out) const {
+        std::vector<Four> sums(rows());
+        for (std::size_t column = 0; column < columns(); ++column) {
+            const double* const own = &in[column];
+            const Four values{own[0], own[columns()], own[2 * columns()], own[3 * columns()]};
+            for (const Run& run : runs_of(column)) {
+                Four* const first = &sums[run.first];
+                for (std::size_t k = 0; k < run_length; ++k)
+                    first[k] += static_cast<double>(run.entries[k]) * values;
+            }
+        }
+        for (std::size_t vector = 0; vector < 4; ++vector)
+            for (std::size_t row = 0; row < rows(); ++row)
+                out[vector * rows() + row] = sums[row][vector];
+    }
+
     void apply_each(std::span<const double> in, std::span<double> out, std::size_t count) const override {
+        for (; count >= 4; count -= 4, in = in.subspan(4 * columns()), out = out.subspan(4 * rows()))
+            apply_to_four(in, out);
         std::ranges::fill(out, 0);
         for_each_column(count, [&](std::span<const Run> runs, std::size_t place, std::size_t first_row) {
             const double value = in[place];

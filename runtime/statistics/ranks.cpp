@@ -40,6 +40,28 @@ double rough_median(std::span<const double> values) {
     return std::isfinite(sample[4]) ? sample[4] : 0;
 }
 
+// One pass counts all the digits, and their running sums hide each other's latency.
+template <unsigned digits>
+void sort_by_digits(std::vector<std::uint64_t>& items, std::vector<std::uint64_t>& spare) {
+    const auto digit_of = [](std::uint64_t item, unsigned digit) {
+        return (key_of(item) >> (digit * digit_bits)) % digit_values;
+    };
+    std::array<std::array<std::uint32_t, digit_values>, digits> places{};
+    for (const std::uint64_t item : items)
+        for (unsigned digit = 0; digit < digits; ++digit)
+            ++places[digit][digit_of(item, digit)];
+    std::array<std::uint32_t, digits> totals{};
+    for (std::size_t value = 0; value < digit_values; ++value)
+        for (unsigned digit = 0; digit < digits; ++digit)
+            places[digit][value] = std::exchange(totals[digit], totals[digit] + places[digit][value]);
+    for (unsigned digit = 0; digit < digits; ++digit) {
+        std::uint64_t* out = spare.data();
+        for (const std::uint64_t item : items)
+            out[places[digit][digit_of(item, digit)]++] = item;
+        items.swap(spare);
+    }
+}
+
 } // namespace
 
 Ranks::Ranks(std::size_t size)
@@ -67,19 +89,7 @@ void Ranks::sort_by_rough_keys(std::span<const double> values) {
         const std::uint32_t key = bits ^ (-(bits >> 31U) | 0x8000'0000U);
         items_[i] = std::uint64_t{key >> dropped} << 32U | i;
     }
-    for (unsigned digit = 0; digit < digits; ++digit) {
-        const unsigned shift = 32 + digit * digit_bits;
-        std::array<std::uint32_t, digit_values> places{};
-        for (const std::uint64_t item : items_)
-            ++places[(item >> shift) % digit_values];
-        std::uint32_t total = 0;
-        for (std::uint32_t& place : places)
-            place = std::exchange(total, total + place);
-        std::uint64_t* out = spare_items_.data();
-        for (const std::uint64_t item : items_)
-            out[places[(item >> shift) % digit_values]++] = item;
-        items_.swap(spare_items_);
-    }
+    digits == 2 ? sort_by_digits<2>(items_, spare_items_) : sort_by_digits<3>(items_, spare_items_);
 }
 
 void Ranks::settle_equal_keys(std::span<const double> values) {
@@ -140,21 +150,33 @@ void Ranks::folded_normal_scores(std::span<double> scores) {
     scatter(distances_, spare_items_, scores);
 }
 
-// Ties are as common as rejections, so these loops are written without branches.
+// Each value first gets the score of its own place, and then ties are put right.
 void Ranks::scatter(std::span<const double> ascending, std::span<const std::uint64_t> items,
                     std::span<double> scores) {
     const auto size = static_cast<std::uint32_t>(ascending.size());
     const double* table = table_->data();
-    std::uint32_t* starts = tie_starts_.data();
-    for (std::size_t i = 1; i < size; ++i)
-        starts[i] = ascending[i] == ascending[i - 1] ? 0 : static_cast<std::uint32_t>(i);
-    std::uint32_t start = 0;
-    for (std::size_t i = 1; i < size; ++i)
-        starts[i] = start = std::max(start, starts[i]);
-    std::uint32_t end = size - 1;
-    for (std::uint32_t i = size; i-- > 0;) {
-        scores[index_of(items[i])] = table[starts[i] + end];
-        end = starts[i] == i ? i - 1 : end;
+    for (std::size_t i = 0; i < size; ++i)
+        scores[index_of(items[i])] = table[2 * i];
+
+    std::size_t count = 0; // of the values that equal the next
+    std::uint32_t* tied = tie_starts_.data();
+    for (std::uint32_t block = 0; block + 1 < size; block += 64) {
+        const std::uint32_t length = std::min(size - 1 - block, 64U);
+        const double* values = &ascending[block];
+        std::uint64_t marks = 0;
+#pragma omp simd reduction(| : marks)
+        for (std::uint64_t i = 0; i < length; ++i)
+            marks |= static_cast<std::uint64_t>(values[i] == values[i + 1]) << i;
+        for (; marks != 0; marks &= marks - 1)
+            tied[count++] = block + static_cast<std::uint32_t>(std::countr_zero(marks));
+    }
+    for (std::size_t next = 0; next < count;) {
+        const std::size_t first = tied[next];
+        std::size_t last = first;
+        for (; next < count && tied[next] == last; ++next)
+            ++last;
+        for (std::size_t i = first; i <= last; ++i)
+            scores[index_of(items[i])] = table[first + last];
     }
 }
 
