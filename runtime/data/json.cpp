@@ -3,6 +3,7 @@
 #include "runtime/data/arrays.hpp"
 #include "runtime/data/cell.hpp"
 #include "runtime/data/formats.hpp"
+#include "runtime/data/json_outline.hpp"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -18,40 +19,6 @@ using Json = nlohmann::json;
 
 constexpr std::size_t deepest_object = 100;
 constexpr double missing = std::numeric_limits<double>::quiet_NaN();
-
-// Stan and Python also write NaN and Infinity without the quotes that JSON demands.
-struct StrictText {
-    std::string text;
-    std::vector<std::size_t> added; // the offsets in `text` of the quotes put in
-
-    explicit StrictText(std::string_view lax) {
-        bool in_string = false;
-        while (!lax.empty()) {
-            std::size_t length = in_string && lax.front() == '\\' ? 2 : 1;
-            in_string = in_string != (lax.front() == '"');
-            const std::size_t word = in_string ? 0 : special_word_length(lax);
-            if (word > 0) {
-                length = word;
-                added.insert(added.end(), {text.size(), text.size() + word + 1});
-                text += fmt::format("\"{}\"", lax.substr(0, word));
-            } else {
-                text += lax.substr(0, length);
-            }
-            lax.remove_prefix(std::min(length, lax.size()));
-        }
-    }
-
-    static std::size_t special_word_length(std::string_view text) {
-        for (const std::string_view word : {"NaN", "Infinity", "-Infinity", "Inf", "-Inf"})
-            if (text.starts_with(word))
-                return word.size();
-        return 0;
-    }
-
-    std::size_t original_offset(std::size_t offset) const {
-        return offset - static_cast<std::size_t>(std::ranges::lower_bound(added, offset) - added.begin());
-    }
-};
 
 // A number, or an array while it is read.
 struct OpenArray {
@@ -102,7 +69,7 @@ struct OpenArray {
 // Receives the parser's events.
 class JsonReader {
 public:
-    explicit JsonReader(std::string name) : name_(std::move(name)) {}
+    JsonReader(std::string name, JsonOutline& outline) : name_(std::move(name)), outline_(&outline) {}
 
     Data result;
     std::string fault;
@@ -111,7 +78,11 @@ public:
     bool null() { return add(missing); }
     bool boolean(bool value) { return add_other(fmt::format("{} is not a number; write 1 or 0", value)); }
     bool number_integer(Json::number_integer_t value) { return add(static_cast<double>(value)); }
-    bool number_unsigned(Json::number_unsigned_t value) { return add(static_cast<double>(value)); }
+    bool number_unsigned(Json::number_unsigned_t) {
+        const std::span<const double> run = outline_->next_run();
+        array_.values.append_range(run.first(run.size() - 1));
+        return add(run.back());
+    }
     bool number_float(double value, const std::string&) { return add(value); }
     bool binary(const Json::binary_t&) { return add_other("binary data is not a number"); }
 
@@ -211,6 +182,7 @@ private:
     }
 
     std::string name_;
+    JsonOutline* outline_;
     std::vector<OpenObject> objects_;
     OpenArray array_;
 };
@@ -219,13 +191,13 @@ private:
 
 Result<Data> read_json(std::string_view bytes, const std::string& name) {
     return text_in(bytes, name).and_then([&](std::string_view text) -> Result<Data> {
-        const StrictText strict(text);
-        JsonReader reader(name);
-        if (Json::sax_parse(strict.text, &reader))
+        JsonOutline outline(text);
+        JsonReader reader(name, outline);
+        if (Json::sax_parse(outline.text(), &reader))
             return std::move(reader.result);
         if (!reader.fault_offset)
             return refusal(reader.fault);
-        const auto offset = static_cast<std::uint32_t>(strict.original_offset(*reader.fault_offset));
+        const auto offset = static_cast<std::uint32_t>(outline.original_offset(*reader.fault_offset));
         const Position position = position_of({name, std::string(text)}, offset);
         return refusal(
             fmt::format("{}, line {}, column {}: {}", name, position.line, position.column, reader.fault));
