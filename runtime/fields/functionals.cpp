@@ -3,6 +3,7 @@
 #include "compiler/fault.hpp"
 #include "compiler/limits.hpp"
 #include "runtime/fields/moving.hpp"
+#include "runtime/graph/tabulated_matrix.hpp"
 
 #include <fmt/core.h>
 
@@ -64,15 +65,25 @@ struct Samples {
     }
 };
 
+// A row for each sample: what each node of its piece adds to the field's value there.
+Matrix nodal_shares(const Samples& samples, const Mesh& mesh) {
+    const GaussRule& rule = gauss_rule(mesh.degree + 1);
+    Matrix shares(samples.points.size(), mesh.degree + 1);
+    std::ranges::fill(shares.values, 1);
+    for (std::size_t i = 0; i < shares.rows && mesh.degree > 0; ++i) {
+        const std::size_t piece = samples.pieces[i];
+        rule.lagrange((samples.points[i] - mesh.breaks[piece]) / mesh.width(piece), shares.row(i));
+    }
+    return shares;
+}
+
 // Adds the rows that take the field's nodal values to the samples' weighted sums.
-void add_rows(Sparse& matrix, const Samples& samples, std::span<const double> kernel, const Mesh& mesh) {
-    const std::size_t count = mesh.degree + 1;
-    const GaussRule& rule = gauss_rule(count);
+void add_rows(Sparse& matrix, const Samples& samples, std::span<const double> kernel, const Matrix& shares) {
+    const std::size_t count = shares.columns;
     Buffer weights(kernel.size());
     std::ranges::transform(kernel, samples.weights, weights.begin(), std::multiplies<>());
     for (const std::size_t pole : samples.poles)
         weights[pole] = samples.weights[pole];
-    std::vector<double> basis(count);
     for (std::size_t row = 0; row + 1 < samples.starts.size(); ++row) {
         for (std::size_t i = samples.starts[row]; i < samples.starts[row + 1]; ++i) {
             const std::size_t piece = samples.pieces[i];
@@ -80,19 +91,54 @@ void add_rows(Sparse& matrix, const Samples& samples, std::span<const double> ke
             if (i == samples.starts[row] || piece != samples.pieces[i - 1])
                 for (std::size_t node = 0; node < count; ++node)
                     matrix.add(piece * count + node, 0);
-            if (count == 1) {
-                matrix.values.back() += weights[i];
-                continue;
-            }
-            rule.lagrange((samples.points[i] - mesh.breaks[piece]) / mesh.width(piece), basis);
-            add_scaled(std::span(matrix.values).last(count), weights[i], basis);
+            double* const sums = &matrix.values[matrix.values.size() - count];
+#pragma omp simd
+            for (std::size_t node = 0; node < count; ++node)
+                sums[node] += weights[i] * shares.values[i * count + node];
         }
         matrix.end_row();
     }
 }
 
+// The fewest numbers of which the values are a linear map, and that map.
+std::pair<Value, OperatorRef> shortest_source(const Value& values) {
+    if (values->is_constant)
+        return {filled(1), dense_operator(Matrix(MatrixView::of(values->entries, values->size, 1)))};
+    OperatorRef map = window(values->size, values->size, 0);
+    std::pair shortest{values, map};
+    for (Value vertex = values; vertex->map; vertex = vertex->inputs.front()) {
+        map = chain({vertex->map, map});
+        if (map->columns() < shortest.first->size)
+            shortest = {vertex->inputs.front(), map};
+    }
+    return shortest;
+}
+
+// Null unless the kernel depends on one unknown number, and a table of the rows in that number pays.
+Value tabulated_rows(const Samples& samples, const Value& kernel, const Pieces& pieces) {
+    constexpr std::size_t most_entries = 1UZ << 18U;
+    const auto [source, to_values] = shortest_source(pieces.values);
+    const std::size_t entries = (samples.starts.size() - 1) * source->size;
+    const bool pays = entries <= most_entries && entries <= 4 * samples.points.size();
+    const Value parameter = pays && kernel->size > 1 ? sole_parameter(kernel) : nullptr;
+    if (!parameter)
+        return nullptr;
+    auto rows_at = [=, shares = nodal_shares(samples, pieces.mesh)](double value) {
+        Replacements known{{parameter.get(), filled(value)}};
+        const Value weights = with_replaced(kernel, known);
+        if (!std::isfinite(dot(weights->entries, weights->entries)))
+            return Buffer(entries, std::nan(""));
+        Sparse matrix{to_values->rows()};
+        add_rows(matrix, samples, weights->entries, shares);
+        return written_out(*chain({to_values, sparse_operator(std::move(matrix))})).values;
+    };
+    return matrix_product(tabulated_matrix(parameter, entries, std::move(rows_at)), source, source->size);
+}
+
 // The rows' sums when the kernel depends on unknowns.
 Value summed_rows(const Samples& samples, const Value& kernel, const Pieces& pieces) {
+    if (Value tabulated = tabulated_rows(samples, kernel, pieces))
+        return tabulated;
     Sparse sums{samples.points.size()};
     for (std::size_t row = 0; row + 1 < samples.starts.size(); ++row) {
         for (std::size_t i = samples.starts[row]; i < samples.starts[row + 1]; ++i)
@@ -188,7 +234,7 @@ void refuse_by_a_few_rows(const Functionals& functionals, const Pieces& pieces, 
         return;
     Sparse matrix{pieces.values->size};
     add_rows(matrix, samples, functionals.weight(constant(samples.tags), constant(samples.points))->entries,
-             pieces.mesh);
+             nodal_shares(samples, pieces.mesh));
     require_few_weights(matrix.values.size() * functionals.rows / tried / 2);
 }
 
@@ -218,7 +264,7 @@ Value Functionals::of(const FieldSource& source) const {
             const Value kernel = samples.points.empty()
                                      ? constant(Buffer())
                                      : weight(constant(samples.tags), constant(samples.points));
-            add_rows(matrix, samples, kernel->entries, pieces.mesh);
+            add_rows(matrix, samples, kernel->entries, nodal_shares(samples, pieces.mesh));
             samples = {};
         }
     }

@@ -8,7 +8,12 @@
 
 namespace bip {
 
-// Of the polynomial through these values at cos(π i / (size − 1)).
+template <std::size_t size>
+double chebyshev_node(std::size_t i) {
+    return std::cos(std::numbers::pi * static_cast<double>(i) / (size - 1));
+}
+
+// Of the polynomial through these values at the nodes.
 template <std::size_t size>
 std::array<double, size> chebyshev_coefficients(const std::array<double, size>& values) {
     constexpr auto last = static_cast<double>(size - 1);

@@ -2,6 +2,7 @@
 #include "runtime/operators/not_finite.hpp"
 #include "runtime/program/law_numerics.hpp"
 #include "runtime/program/law_step.hpp"
+#include "runtime/program/shape_steps.hpp"
 
 namespace bip {
 namespace {
@@ -101,7 +102,12 @@ Value log_densities(const EntryLaws& laws, const Value& entries, const Value& lo
                                    laws.parameters[shapes.size()], laws.parameters.back()));
     }
     const auto step = std::make_shared<const LogDensities>(laws);
-    return stepped(step, step->with_parameters({entries, location, scale}), entries->size);
+    const auto exact = [&](const Value& of, const Value& less, const Value& over) {
+        return stepped(step, step->with_parameters({of, less, over}), entries->size);
+    };
+    if (density_needs_a_table(laws))
+        return tabulated_density(laws, exact(standardised(entries, location, scale), filled(0), filled(1)));
+    return exact(entries, location, scale);
 }
 
 const EntryLaws* laws_of_density(const Vertex& vertex) {

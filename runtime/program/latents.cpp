@@ -121,7 +121,7 @@ PriorDensity::PriorDensity(std::span<const Latent> latents, std::vector<Value>& 
     : latents_(latents.begin(), latents.end()), first_output_(wanted.size()) {
     for (const Latent& latent : latents)
         if (latent.laws.fixed.empty())
-            wanted.append_range(latent.laws.parameters);
+            wanted.push_back(log_densities(latent.laws, latent.input));
 }
 
 double PriorDensity::operator()(std::span<const double> state, const Evaluator& evaluator,
@@ -130,17 +130,12 @@ double PriorDensity::operator()(std::span<const double> state, const Evaluator& 
     std::size_t offset = 0;
     std::size_t output = first_output_;
     for (const Latent& latent : latents_) {
-        std::vector<LawRef> varying;
-        if (latent.laws.fixed.empty()) {
-            std::vector<std::span<const double>> values(latent.laws.parameters.size());
-            std::ranges::generate(values, [&] { return evaluator.output(output++, member); });
-            varying = latent.laws.at(values);
-            if (varying.empty())
-                return -std::numeric_limits<double>::infinity();
-        }
         const std::size_t size = latent.input->size;
-        write_log_densities(varying.empty() ? latent.laws.fixed : varying, state.subspan(offset, size),
-                            std::span(terms_).subspan(offset, size));
+        const std::span<double> own = std::span(terms_).subspan(offset, size);
+        if (latent.laws.fixed.empty())
+            std::ranges::copy(evaluator.output(output++, member), own.begin());
+        else
+            write_log_densities(latent.laws.fixed, state.subspan(offset, size), own);
         offset += size;
     }
     return std::reduce(terms_.begin(), terms_.end());

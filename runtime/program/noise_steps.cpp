@@ -3,6 +3,7 @@
 #include "runtime/laws/special.hpp"
 #include "runtime/operators/not_finite.hpp"
 #include "runtime/program/law_step.hpp"
+#include "runtime/program/shape_steps.hpp"
 
 namespace bip {
 namespace {
@@ -111,7 +112,8 @@ Value from_normal(const EntryLaws& laws, const Value& noise) {
     if (!laws.fixed.empty() && std::ranges::all_of(laws.fixed, &StandardLaw::is_normal))
         return noise;
     const auto step = std::make_shared<const FromNormal>(laws);
-    return stepped(step, step->with_parameters({noise}), noise->size);
+    const Value exact = stepped(step, step->with_parameters({noise}), noise->size);
+    return map_needs_a_table(laws) ? tabulated_map(laws, exact) : exact;
 }
 
 } // namespace bip
