@@ -10,6 +10,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 
 namespace bip {
 namespace {
@@ -126,13 +127,7 @@ public:
         const std::size_t count = slots(1, 32);
         const Value fractions = discretiser_->new_latent(standard_law("uniform", {}, count), span_);
         term_->places = last_latent();
-        const std::vector<PlacedLaw> parts = parts_of(*discretiser_, law, count);
-        Value sizes = parts.empty() ? discretiser_->draw(law, {count}) : filled(0);
-        for (const PlacedLaw& part : parts) {
-            sizes =
-                add(sizes, add(part.location, multiply(part.scale, discretiser_->new_latent(part, span_))));
-            term_->marks.push_back({{last_latent()}, 1, part.location, part.scale});
-        }
+        const Value sizes = sizes_of(law, count);
         const Value places = add(filled(domain.low[0]), multiply(filled(domain.length()), fractions));
         return Field::of(staircase(domain, active_slots(counts_, places, domain.high[0]), sizes, cells,
                                    discretiser_->quadrature));
@@ -140,17 +135,33 @@ public:
 
     Field sheet_of(const NodeRef& law, const Domain& domain, CellGrid cells) {
         const std::size_t count = slots(cells.x + cells.y);
+        const Value fractions = discretiser_->new_latent(standard_law("uniform", {}, 2 * count), span_);
+        term_->places = last_latent();
         std::array<Value, 2> corners;
         for (std::size_t axis = 0; axis < 2; ++axis) {
-            const Value fractions = discretiser_->new_latent(standard_law("uniform", {}, count), span_);
-            corners[axis] = add(filled(domain.low[axis]), multiply(filled(domain.length(axis)), fractions));
+            const std::vector picks(std::from_range,
+                                    std::views::iota(axis, 2 * count) | std::views::stride(2));
+            corners[axis] = add(filled(domain.low[axis]),
+                                multiply(filled(domain.length(axis)), gathered(fractions, picks)));
         }
-        return quadrants(domain, corners, active_slots(counts_, discretiser_->draw(law, {count}), 0), cells,
+        return quadrants(domain, corners, active_slots(counts_, sizes_of(law, count), 0), cells,
                          discretiser_->quadrature);
     }
 
 private:
     std::size_t last_latent() const { return discretiser_->latents.size() - 1; }
+
+    // Of jumps that have places.
+    Value sizes_of(const NodeRef& law, std::size_t count) {
+        const std::vector<PlacedLaw> parts = parts_of(*discretiser_, law, count);
+        Value sizes = parts.empty() ? discretiser_->draw(law, {count}) : filled(0);
+        for (const PlacedLaw& part : parts) {
+            sizes =
+                add(sizes, add(part.location, multiply(part.scale, discretiser_->new_latent(part, span_))));
+            term_->marks.push_back({{last_latent()}, 1, part.location, part.scale});
+        }
+        return sizes;
+    }
 
     Value whether_active(std::size_t slot) const {
         return sum_of_active(counts_, filled(1, counts_->size), counts_->size, slot);

@@ -23,6 +23,8 @@ public:
         : PlaneSource(where, cells, std::move(breaks)), corners_(std::move(corners)),
           sizes_(std::move(sizes)), quadrature_(&quadrature) {}
 
+    QuadrantJumps jumps() const { return {corners_, sizes_}; }
+
     bool is_known() const override { return sizes_->is_constant; }
     Value at(std::span<const double> points) const override { return at_unknown(constant(points)); }
 
@@ -90,6 +92,11 @@ Field quadrants(const Domain& domain, const std::array<Value, 2>& corners, const
         lines.meshes[axis] = merged(lines.meshes[axis], own);
     }
     return Field::of(std::make_shared<Quadrants>(domain, corners, sizes, grid, std::move(lines), quadrature));
+}
+
+std::optional<QuadrantJumps> jumps_of(const FieldSource& source) {
+    const auto* own = dynamic_cast<const Quadrants*>(&source);
+    return own != nullptr ? std::optional(own->jumps()) : std::nullopt;
 }
 
 } // namespace bip

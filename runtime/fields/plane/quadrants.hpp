@@ -9,4 +9,12 @@ namespace bip {
 Field quadrants(const Domain& domain, const std::array<Value, 2>& corners, const Value& sizes, CellGrid grid,
                 Quadrature& quadrature);
 
+struct QuadrantJumps {
+    std::array<Value, 2> corners;
+    Value sizes;
+};
+
+// None unless `quadrants` made the source.
+std::optional<QuadrantJumps> jumps_of(const FieldSource& source);
+
 } // namespace bip

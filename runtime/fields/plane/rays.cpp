@@ -1,6 +1,7 @@
 #include "runtime/fields/plane/rays.hpp"
 
 #include "compiler/fault.hpp"
+#include "runtime/fields/plane/quadrants.hpp"
 #include "runtime/fields/plane/source.hpp"
 
 #include <fmt/core.h>
@@ -55,12 +56,9 @@ private:
     void parallel_shadow(double x, double y, const auto& use) const {
         const double from = (x * cosine_ + y * sine_ - start_) / bin_ - (ramp_ + long_) / 2;
         const double height = side_[0] * side_[1] / (bin_ * long_);
-        const double bend = ramp_ > 0 ? 0.5 / ramp_ : 0;
+        const Trapezoid shadow(ramp_, long_);
         const auto area_to = [&](std::size_t edge) {
-            const double t = static_cast<double>(edge) - from;
-            const double rise = std::clamp(t, 0.0, ramp_);
-            const double fall = std::clamp(t - long_, 0.0, ramp_);
-            return (rise - fall) * (rise + fall) * bend + std::clamp(t - ramp_, 0.0, long_ - ramp_) + fall;
+            return shadow.area_to(static_cast<double>(edge) - from);
         };
         const auto [first, end] = bins_between(from, from + ramp_ + long_);
         double before = area_to(first);
@@ -225,6 +223,8 @@ Value sinogram(const Field& field, const Scanner& scanner, Quadrature& quadratur
     // Terms on one grid share a matrix. A known term is projected only once, and needs none.
     std::map<CellGrid, OperatorRef> stored;
     return field.summed([&](const FieldSource& source) {
+        if (const std::optional<QuadrantJumps> jumps = jumps_of(source); jumps && !scanner.source)
+            return quadrant_sinogram(domain, jumps->corners, jumps->sizes, scanner);
         CellValues cells = PlaneSource::of(source).steps(quadrature);
         if (scanner.source)
             cells = narrow_enough(cells, domain, scanner);

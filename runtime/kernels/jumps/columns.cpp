@@ -9,7 +9,10 @@ namespace {
 std::vector<Marks> parts_of(const DiscreteModel& model, const JumpTerm& term) {
     std::vector<Marks> parts{{{term.counts}, model.latents[term.counts].input->size, filled(0), filled(1)}};
     if (term.places)
-        parts.push_back({{*term.places}, 1, filled(0), filled(1)});
+        parts.push_back({{*term.places},
+                         model.latents[*term.places].input->size / term.slots.value_or(1),
+                         filled(0),
+                         filled(1)});
     parts.append_range(term.marks);
     return parts;
 }

@@ -1,5 +1,6 @@
 // Moves of the jumps of a path. A birth takes a random one of the N + 1 slots and a death a random jump, so
-// those choices cancel in the acceptance ratio. Places are fractions of the domain.
+// those choices cancel in the acceptance ratio. Places are fractions of the domain. A sheet is moved as a
+// path along one of its axes at a time.
 #include "runtime/kernels/jumps/jump_moves.hpp"
 #include "runtime/laws/standard.hpp"
 #include "runtime/operators/not_finite.hpp"
@@ -36,7 +37,7 @@ private:
 
     const Column& places() const { return state_.columns.places(); }
     const Column& lever() const { return state_.columns.marks().front(); }
-    double place(std::size_t slot) const { return state_.at(places(), slot); }
+    double place(std::size_t slot) const { return state_.at(places(), slot, axis_); }
     std::size_t any_jump() { return state_.random().below(state_.count()); }
 
     double size(std::size_t slot) const {
@@ -47,7 +48,7 @@ private:
     }
     double grow(std::size_t slot, double by) { return state_.shift(lever(), slot, 0, by / lever().scale(0)); }
     double move_to(std::size_t slot, double fraction) {
-        state_.set(places(), slot, 0, fraction);
+        state_.set(places(), slot, axis_, fraction);
         return fraction > 0 && fraction < 1 ? 0 : impossible;
     }
 
@@ -66,11 +67,23 @@ private:
 
     void swap(std::size_t slot, std::size_t other) {
         for (const Column& column : state_.columns.slotted())
-            state_.swap(column, slot, other, 0);
+            for (std::size_t entry = 0; entry < column.width; ++entry)
+                state_.swap(column, slot, other, entry);
     }
     // The newest jump is in the last slot until it takes a random one.
     void shuffle_in() { swap(any_jump(), state_.count() - 1); }
-    double add_slot() { return state_.set_count(0, state_.count() + 1); }
+    bool is_sheet() const { return places().width == 2; }
+    double add_slot() {
+        if (is_sheet())
+            state_.draw(places(), state_.count(), 1 - axis_);
+        return state_.set_count(0, state_.count() + 1);
+    }
+    // Along the other axis of a sheet, the jump comes or goes near its partner.
+    double arrive_beside(bool is_birth, std::size_t slot, std::size_t partner) {
+        return is_sheet() ? state_.arrive(is_birth, places(), slot, 1 - axis_,
+                                          state_.at(places(), partner, 1 - axis_), state_.any_scale(-8, -1))
+                          : 0;
+    }
     double remove(std::size_t slot) {
         swap(slot, state_.count() - 1);
         return state_.set_count(0, state_.count() - 1);
@@ -91,6 +104,7 @@ private:
 
     // A slice takes several evaluations, so changes of the count are proposed more often.
     void propose() {
+        axis_ = is_sheet() && state_.coin() ? 1 : 0;
         const bool has_lever = !state_.columns.marks().empty();
         const std::size_t choice = state_.random().below(has_lever ? 32 : 16);
         if (choice < 13)
@@ -148,6 +162,7 @@ private:
             const std::size_t parent = any_jump();
             const double gap = (on_right ? 1 : -1) * spread * std::abs(state_.random().normal());
             double log_ratio = add_slot() + arrive(true, count);
+            log_ratio += arrive_beside(true, count, parent);
             log_ratio += move_to(parent, place(parent) - gap * size(count) / size(parent));
             log_ratio += move_to(count, place(parent) + gap) + grow(parent, -size(count));
             if (neighbour(count, !on_right) != parent)
@@ -158,6 +173,7 @@ private:
             const double gap = place(child) - place(*parent);
             double log_ratio = grow(*parent, size(child));
             log_ratio += move_to(*parent, place(*parent) + gap * size(child) / size(*parent));
+            log_ratio += arrive_beside(false, child, *parent);
             log_ratio += remove(child);
             state_.settle(log_ratio - std::log(static_cast<double>(count - 1)) +
                           log_half_normal(gap, spread));
@@ -236,6 +252,7 @@ private:
     JumpState state_;
     double* usual_count_;
     bool is_tuning_;
+    std::size_t axis_ = 0;
 };
 
 } // namespace
