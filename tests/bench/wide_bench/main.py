@@ -17,6 +17,8 @@ from .coverage import without_a_case
 from .measure import Bench
 from .peer import Peer
 
+FACTORS = (1, 10, 100)
+
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="wide", description=__doc__)
@@ -25,7 +27,7 @@ def parse_arguments() -> argparse.Namespace:
     add("filters", nargs="*", metavar="FILTER", help="take the cases whose names hold one of these patterns")
     add("--limit", type=float, default=3, metavar="SECONDS", help="CPU time for each case and size (3)")
     add("--seed", type=int, default=1, help="of the data and the chains (1)")
-    add("--sizes", type=int, nargs="+", choices=(1, 10, 100), default=(1, 10, 100), help="take only these")
+    add("--size", type=int, action="append", choices=FACTORS, help="take only this multiple; repeatable")
     add("--numpyro", type=Path, metavar="PYTHON", help="also run twins, with a Python that has NumPyro")
     add("--save", type=Path, metavar="FILE", help="write the timings as JSON")
     add("--compare", type=Path, metavar="FILE", help="show the speed-up over saved timings")
@@ -35,7 +37,8 @@ def parse_arguments() -> argparse.Namespace:
 
 def time_case(bench: Bench, peer: Peer | None, case: Case, options: argparse.Namespace) -> list[Timing]:
     timings = []
-    for size in (size for size, factor in zip(case.sizes, (1, 10, 100)) if factor in options.sizes):
+    for factor in sorted(options.size or FACTORS):
+        size = case.sizes[FACTORS.index(factor)]
         with tempfile.TemporaryDirectory() as scratch:
             timing = bench.time(case, size, Path(scratch))
             if peer and case.twin and not timing.error:
