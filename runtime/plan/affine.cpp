@@ -118,9 +118,9 @@ OperatorRef chained(std::span<const OperatorRef> maps, std::size_t size) {
     return maps.empty() ? window(size, size, 0) : chain({maps.begin(), maps.end()});
 }
 
-AffineForm affine_form(const Value& value, const InputSet& inputs) {
-    std::unordered_map<const Vertex*, AffineForm> forms;
-    for (const Value& vertex : vertices_below({&value, 1})) {
+AffineForms affine_forms(std::span<const Value> roots, const InputSet& inputs) {
+    AffineForms forms;
+    for (const Value& vertex : vertices_below(roots)) {
         std::vector<const AffineForm*> below;
         below.reserve(vertex->inputs.size());
         for (const Value& input : vertex->inputs)
@@ -133,7 +133,11 @@ AffineForm affine_form(const Value& value, const InputSet& inputs) {
         else if (vertex->step)
             form = of_step(*vertex, below);
     }
-    return std::move(forms.at(value.get()));
+    return forms;
+}
+
+AffineForm affine_form(const Value& value, const InputSet& inputs) {
+    return std::move(affine_forms({&value, 1}, inputs).at(value.get()));
 }
 
 std::optional<CommonFactor> common_factor(const Value& value) {

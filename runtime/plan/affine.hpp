@@ -30,6 +30,9 @@ struct AffineForm {
 OperatorRef chained(std::span<const OperatorRef> maps, std::size_t size);
 
 AffineForm affine_form(const Value& value, const InputSet& inputs);
+// Of every vertex below the roots.
+using AffineForms = std::unordered_map<const Vertex*, AffineForm>;
+AffineForms affine_forms(std::span<const Value> roots, const InputSet& inputs);
 
 // A product of powers of numbers, each known by its vertex.
 using CommonFactor = std::map<const Vertex*, double>;

@@ -1,10 +1,10 @@
 #include "runtime/plan/general.hpp"
 
 #include "runtime/equations/roughness.hpp"
-#include "runtime/kernels/general/exchanges.hpp"
 #include "runtime/kernels/general/slices.hpp"
 #include "runtime/kernels/general/sweep_kernel.hpp"
 #include "runtime/kernels/hamiltonian/hamiltonian.hpp"
+#include "runtime/plan/exchanges.hpp"
 #include "runtime/plan/jumps.hpp"
 
 #include <fmt/core.h>
@@ -60,7 +60,7 @@ SweepOrReason by_gradients(const PosteriorRef& posterior, std::string name,
         return std::unexpected(fmt::format("it needs a gradient, but {}", blocks.why_rough));
     Moves moves{make(posterior, blocks.smooth)};
     if (const Block heavy = heavy_tailed_in(*posterior, blocks.smooth); !heavy.empty())
-        moves.push_back(slice_move(posterior, heavy));
+        moves.push_back(extra_slice_move(posterior, heavy));
     if (!blocks.rough.empty())
         moves.push_back(slice_move(posterior, blocks.rough));
     moves.append_range(exchange_moves(posterior));
@@ -69,11 +69,8 @@ SweepOrReason by_gradients(const PosteriorRef& posterior, std::string name,
                  in_turn(std::move(moves))};
 }
 
-// The other latents are moved as they would be without jumps.
-SweepOrReason by_jumps(const PosteriorRef& posterior) {
-    if (posterior->model->jump_terms.empty())
-        return std::unexpected("no prior has a `compound_poisson` term whose jumps are kept one by one");
-    auto [moves, moved] = jump_moves(posterior);
+// Adds the moves that the other latents would have by themselves.
+MoveRef with_the_rest(const PosteriorRef& posterior, Moves moves, const Block& moved) {
     Blocks blocks = blocks_of(*posterior);
     for (Block* block : {&blocks.smooth, &blocks.rough})
         std::erase_if(*block, [&](std::size_t latent) { return std::ranges::contains(moved, latent); });
@@ -82,7 +79,26 @@ SweepOrReason by_jumps(const PosteriorRef& posterior) {
     if (!blocks.rough.empty())
         moves.push_back(slice_move(posterior, blocks.rough));
     moves.append_range(exchange_moves(posterior));
-    return Sweep{"jumps", "the number of jumps is unknown", in_turn(std::move(moves))};
+    return in_turn(std::move(moves));
+}
+
+SweepOrReason by_jumps(const PosteriorRef& posterior) {
+    if (posterior->model->jump_terms.empty())
+        return std::unexpected("no prior has a `compound_poisson` term whose jumps are kept one by one");
+    auto [moves, moved] = jump_moves(posterior);
+    return Sweep{"jumps", "the number of jumps is unknown",
+                 with_the_rest(posterior, std::move(moves), moved)};
+}
+
+SweepOrReason by_exchanges(const PosteriorRef& posterior) {
+    const Block served = served_by_exchanges(*posterior);
+    if (served.empty())
+        return std::unexpected("it needs a path with a few large increments, whose law and scale are known, "
+                               "and no other term beside it");
+    return Sweep{
+        "exchange",
+        fmt::format("a few increments of {} are far larger than the rest", unknowns_in(*posterior, served)),
+        with_the_rest(posterior, {}, served), true};
 }
 
 struct NamedSweep {
@@ -97,6 +113,7 @@ constexpr std::array named_samplers{
                [](const PosteriorRef& posterior) { return by_gradients(posterior, "nuts", nuts_move); }},
     NamedSweep{"hmc", [](const PosteriorRef& posterior) { return by_gradients(posterior, "hmc", hmc_move); }},
     NamedSweep{"jumps", by_jumps},
+    NamedSweep{"exchange", by_exchanges},
     NamedSweep{"slice",
                [](const PosteriorRef& posterior) -> SweepOrReason {
                    return by_slices(posterior, std::string(asked_for));
@@ -151,8 +168,9 @@ Blocks blocks_of(const Posterior& posterior) {
 }
 
 Sweep best_sweep(const PosteriorRef& posterior) {
-    if (SweepOrReason jumps = by_jumps(posterior))
-        return *std::move(jumps);
+    for (const auto make : {by_jumps, by_exchanges})
+        if (SweepOrReason sweep = make(posterior))
+            return *std::move(sweep);
     SweepOrReason sweep = by_gradients(posterior, "hmc", hmc_move);
     return sweep ? *std::move(sweep) : by_slices(posterior, blocks_of(*posterior).why_rough);
 }

@@ -19,6 +19,7 @@ struct Sweep {
     std::string name; // for --sampler
     std::string reason;
     MoveRef move;
+    bool crosses_modes = false; // so many that a search for them would be no use
 };
 using SweepOrReason = std::expected<Sweep, std::string>;
 

@@ -35,10 +35,12 @@ KernelOrReason tempered_kernel(const PosteriorRef& posterior) {
     return smc_of(posterior);
 }
 
-KernelRef exploring_sweep(const PosteriorRef& posterior, MoveRef move) {
+KernelRef exploring_sweep(const PosteriorRef& posterior, const Sweep& sweep) {
     if (posterior->model->observations.empty())
-        return sweep_kernel(posterior, std::move(move));
-    return with_tempering(mode_kernel(posterior, std::move(move), blocks_of(*posterior).rough.empty()),
+        return sweep_kernel(posterior, sweep.move);
+    if (sweep.crosses_modes)
+        return restarting_kernel(posterior, sweep.move);
+    return with_tempering(mode_kernel(posterior, sweep.move, blocks_of(*posterior).rough.empty()),
                           [posterior] { return smc_of(posterior); });
 }
 

@@ -11,7 +11,7 @@ namespace bip {
 KernelOrReason tempered_kernel(const PosteriorRef& posterior);
 
 // Sweeps of the move, with a search for modes, jumps between them, and tempering if those fail.
-KernelRef exploring_sweep(const PosteriorRef& posterior, MoveRef move);
+KernelRef exploring_sweep(const PosteriorRef& posterior, const Sweep& sweep);
 
 // A tuned kernel, which hands over to tempering if it can tell that it should.
 KernelRef guarded(KernelRef kernel, const std::shared_ptr<const DiscreteModel>& model);

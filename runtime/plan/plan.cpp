@@ -7,8 +7,8 @@
 #include "runtime/kernels/collapsed/ladder.hpp"
 #include "runtime/kernels/costed.hpp"
 #include "runtime/kernels/exploring.hpp"
-#include "runtime/kernels/general/exchanges.hpp"
 #include "runtime/kernels/tuned.hpp"
+#include "runtime/plan/exchanges.hpp"
 #include "runtime/plan/large.hpp"
 #include "runtime/plan/modes.hpp"
 #include "runtime/plan/replay.hpp"
@@ -183,6 +183,33 @@ bool wastes_solves(const Split& split) {
     return split.count(false) > 1 && split.count(true) <= few_latents && has_smooth_solver(split.prediction);
 }
 
+// Hyperparameters move without gradients, which pays only if they are few, or far fewer than the latents that
+// are then integrated out.
+bool has_many_hyperparameters(const Split& split) {
+    constexpr std::size_t few = 6;
+    return split.count(false) > std::max(few, split.count(true)) &&
+           blocks_of(*posterior_of(split.model)).rough.empty();
+}
+
+// Noise that is not normal takes a variance for each datum, and then a product over the data for each pair
+// of latents. A gradient takes one for each latent.
+bool has_many_more_data(const Split& split) {
+    constexpr std::size_t data_a_latent = 16;
+    const auto is_normal = [](const Observation& observation) {
+        return std::ranges::all_of(observation.laws.fixed, &StandardLaw::is_normal);
+    };
+    return split.prediction && split.prediction->size > data_a_latent * split.count(true) &&
+           split.count(true) <= 64 && !std::ranges::all_of(split.model->observations, is_normal) &&
+           increments_of(*split.model).empty() && blocks_of(*posterior_of(split.model)).rough.empty();
+}
+
+bool is_better_swept(const Choice& choice) {
+    constexpr std::array reasons{leaves_out_a_path, wastes_solves, has_many_hyperparameters,
+                                 has_many_more_data};
+    return choice.may_miss_modes ||
+           std::ranges::any_of(reasons, [&](auto holds) { return holds(choice.split); });
+}
+
 // The best tuned sampler that applies, or the one of this name.
 ChosenOrReason tuned(const ModelRef& model, std::optional<std::string_view> name) {
     std::string reason;
@@ -190,8 +217,7 @@ ChosenOrReason tuned(const ModelRef& model, std::optional<std::string_view> name
         if (name && *name != sampler.name)
             continue;
         const ChoiceOrReason choice = (name ? sampler.choose_on_request : sampler.choose)(model);
-        if (choice && !name &&
-            (choice->may_miss_modes || leaves_out_a_path(choice->split) || wastes_solves(choice->split)))
+        if (choice && !name && is_better_swept(*choice))
             break;
         if (choice)
             return Chosen{std::string(sampler.name), reason_for(sampler, choice->split), choice->kernel};
@@ -203,7 +229,7 @@ ChosenOrReason tuned(const ModelRef& model, std::optional<std::string_view> name
 Chosen swept(const PosteriorRef& posterior, const Sweep& sweep) {
     constexpr double evaluations_an_iteration = 64; // a path of 32 steps, each with its adjoint
     const double cost = evaluations_an_iteration * counted_cost(std::array{posterior->log_likelihood});
-    return {sweep.name, sweep.reason, with_cost(exploring_sweep(posterior, sweep.move), cost)};
+    return {sweep.name, sweep.reason, with_cost(exploring_sweep(posterior, sweep), cost)};
 }
 
 ChosenOrReason named(const ModelRef& model, std::string_view name) {

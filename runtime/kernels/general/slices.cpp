@@ -109,9 +109,10 @@ private:
 
 class SliceMove final : public Move {
 public:
-    SliceMove(PosteriorRef posterior, Block block)
+    SliceMove(PosteriorRef posterior, Block block, bool needs_warm_up)
         : posterior_(std::move(posterior)), block_(std::move(block)), height_(posterior_, block_),
-          size_(posterior_->size_of(block_)), correlated_(std::min(size_, most_correlated)) {}
+          size_(posterior_->size_of(block_)), correlated_(std::min(size_, most_correlated)),
+          needs_warm_up_(needs_warm_up) {}
 
     std::vector<double> first_tuning() const override { return NormalFit::first_tuning(size_, correlated_); }
 
@@ -128,6 +129,8 @@ public:
     }
 
     std::vector<std::size_t> warm_up_rounds() const override {
+        if (!needs_warm_up_)
+            return {};
         const std::size_t unit = 12 + correlated_;
         return {unit, unit, unit, 2 * unit, 4 * unit, 8 * unit};
     }
@@ -142,12 +145,17 @@ private:
     BlockHeight height_;
     std::size_t size_;
     std::size_t correlated_;
+    bool needs_warm_up_;
 };
 
 } // namespace
 
 MoveRef slice_move(PosteriorRef posterior, Block block) {
-    return std::make_shared<SliceMove>(std::move(posterior), std::move(block));
+    return std::make_shared<SliceMove>(std::move(posterior), std::move(block), true);
+}
+
+MoveRef extra_slice_move(PosteriorRef posterior, Block block) {
+    return std::make_shared<SliceMove>(std::move(posterior), std::move(block), false);
 }
 
 } // namespace bip
