@@ -14,8 +14,7 @@ constexpr int key_units = 32;     // on each side of 0
 using PatchRow = std::array<double, patch_terms>;
 using PatchGrid = std::array<PatchRow, patch_terms>; // by the shape, then by the key
 
-// The transform is applied to each row, and the result transposed.
-PatchGrid turned(const PatchGrid& grid, PatchRow (*transform)(const PatchRow&)) {
+PatchGrid transposed_after(const PatchGrid& grid, PatchRow (*transform)(const PatchRow&)) {
     PatchGrid out;
     for (std::size_t i = 0; i < patch_terms; ++i) {
         const PatchRow row = transform(grid[i]);
@@ -107,12 +106,14 @@ void ShapeTable::fit(Patch& patch) const {
                                       (values[i][j] - values[i][j - 1]) / (keys.node(j) - keys.node(j - 1)));
         }
     }
-    const PatchGrid coefficients =
-        turned(turned(values, chebyshev_coefficients<patch_terms>), chebyshev_coefficients<patch_terms>);
-    const std::array errors{last_two_rows(coefficients),
-                            last_two_rows(turned(coefficients, [](const PatchRow& row) { return row; }))};
+    const PatchGrid coefficients = transposed_after(
+        transposed_after(values, chebyshev_coefficients<patch_terms>), chebyshev_coefficients<patch_terms>);
+    const std::array errors{
+        last_two_rows(coefficients),
+        last_two_rows(transposed_after(coefficients, [](const PatchRow& row) { return row; }))};
     patch.fits = errors[0] + errors[1] < 3e-8 * (error_in_ == ErrorIn::key ? least_rise : 1);
-    patch.powers = turned(turned(coefficients, in_powers<patch_terms>), in_powers<patch_terms>);
+    patch.powers =
+        transposed_after(transposed_after(coefficients, in_powers<patch_terms>), in_powers<patch_terms>);
     if (const std::size_t worse = errors[0] > errors[1] ? 0 : 1;
         !patch.fits && patch.sides[worse].halvings_left > 0)
         patch.halved_side = worse;

@@ -186,7 +186,7 @@ bool wastes_solves(const Split& split) {
 // Hyperparameters move without gradients, which pays only if they are few, or far fewer than the latents that
 // are then integrated out.
 bool has_many_hyperparameters(const Split& split) {
-    constexpr std::size_t few = 6;
+    const std::size_t few = split.count(true) == 0 ? 2 : 6;
     return split.count(false) > std::max(few, split.count(true)) &&
            blocks_of(*posterior_of(split.model)).rough.empty();
 }
