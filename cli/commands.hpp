@@ -12,6 +12,7 @@ enum class Exit { done = 0, fault = 1, usage = 2, unproved = 3, ill_posed = 4, n
 struct ModelArguments {
     std::filesystem::path path;
     std::vector<std::string> assignments;
+    std::vector<std::string> hosts; // that `external` may reach, besides this machine
 };
 
 struct CheckArguments {

@@ -53,15 +53,16 @@ bool format_one(const std::string& model, bool check_only) {
 
 } // namespace
 
-Exit help_command(const std::string& topic, const CommandManual& commands) {
-    if (const auto command = commands.find(topic); command != commands.end()) {
-        fmt::print("{}", command->second);
+Exit help_command(const std::string& topic, const CommandParser& program) {
+    const std::vector<std::string> commands(
+        std::from_range, std::views::transform(program.description().commands, &CommandDescription::name));
+    if (topic.empty() || std::ranges::contains(commands, topic)) {
+        fmt::print("{}", program.usage(topic));
         if (topic.empty())
             fmt::print("{}\n`bip help NAME` explains any of these.\n", help_overview(terminal_width()));
         return Exit::done;
     }
-    const Result<std::string> text =
-        help_on(topic, terminal_width(), commands | std::views::keys | std::ranges::to<std::vector>());
+    const Result<std::string> text = help_on(topic, terminal_width(), commands);
     if (!text) {
         report(text.error());
         return Exit::usage;
@@ -70,9 +71,9 @@ Exit help_command(const std::string& topic, const CommandManual& commands) {
     return Exit::done;
 }
 
-Exit format_command(std::span<const std::string> models, bool check_only) {
+Exit format_command(std::span<const std::filesystem::path> models, bool check_only) {
     bool all = true;
-    for (const std::string& model : models)
+    for (const std::filesystem::path& model : models)
         all = format_one(model, check_only) && all;
     return all ? Exit::done : Exit::fault;
 }

@@ -1,5 +1,6 @@
 // The table of commands, and what is read from it: dispatch, help and completion.
 #include "cli/assist/help.hpp"
+#include "cli/repl/command_flags.hpp"
 #include "cli/repl/prompt.hpp"
 #include "cli/repl/words.hpp"
 #include "cli/terminal.hpp"
@@ -172,7 +173,7 @@ void Prompt::help(std::string_view topic) {
         names.push_back(fmt::format(":{}", one.name));
         if (topic == names.back() || (topic == one.name && entries_for(topic).empty())) {
             fmt::print("{}{}", one.row(),
-                       one.takes == Command::Takes::flags ? flags_text(flags_.description_of(one.name)) : "");
+                       one.takes == Command::Takes::flags ? flags_text(flags_of(one.name)) : "");
             return;
         }
     }
@@ -223,7 +224,7 @@ Completion Prompt::completions(std::string_view before_cursor) const {
         words.assign_range(std::views::keys(session_.pins));
         break;
     case flags:
-        words = flag_words(flags_.description_of(found->name), before_cursor.substr(0, last_word));
+        words = flag_words(flags_of(found->name), before_cursor.substr(0, last_word));
         break;
     case topic:
         words.append_range(help_topics());

@@ -1,6 +1,7 @@
 // Statements, expressions, and the commands that change or run the model.
 #include "cli/repl/prompt.hpp"
 
+#include "cli/repl/command_flags.hpp"
 #include "cli/repl/questions.hpp"
 #include "cli/repl/words.hpp"
 #include "cli/resume.hpp"
@@ -203,8 +204,7 @@ void Prompt::explain(std::string_view) {
 }
 
 void Prompt::run(std::string_view flags) {
-    RunArguments arguments = or_refuse(flags_.run.parse(std::string(flags), session_.seed));
-    arguments.at_prompt = true;
+    RunArguments arguments = run_arguments(flags, session_.seed);
     Problem problem = whole_problem();
     if (ModelArguments model{problem.path}; arguments.options.resume)
         if (const Result<void> found = adopt_earlier_run(model, arguments); !found)
@@ -224,9 +224,7 @@ void Prompt::run(std::string_view flags) {
 }
 
 void Prompt::study(StudyKind kind, std::string_view flags) {
-    const std::string_view name = study_commands[std::to_underlying(kind)].name;
-    StudyArguments arguments = or_refuse(flags_.studies.at(name).parse(std::string(flags), session_.seed));
-    arguments.at_prompt = true;
+    const StudyArguments arguments = study_arguments(kind, flags, session_.seed);
     Problem problem = whole_problem();
     if (const Exit exit = study_problem(problem, arguments);
         exit != Exit::done && exit != Exit::not_converged)

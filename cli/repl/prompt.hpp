@@ -2,15 +2,13 @@
 #pragma once
 
 #include "cli/assist/completion.hpp"
-#include "cli/repl/repl.hpp"
 #include "cli/repl/standing.hpp"
+#include "cli/studies/commands.hpp"
 
 namespace bip::repl {
 
 class Prompt {
 public:
-    explicit Prompt(PromptFlags flags) : flags_(std::move(flags)) {}
-
     // These say whether they succeeded. After a failure the session is as it was.
     bool open(const ModelArguments& model);
     // A statement, expression, command or comment, with its continuations. `place` is named in an error.
@@ -66,7 +64,6 @@ private:
     void save(std::string_view arguments);
     void show(std::string_view key);
 
-    PromptFlags flags_;
     Session session_;
     std::vector<Step> earlier_;
     std::string entry_;

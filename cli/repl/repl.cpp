@@ -107,9 +107,9 @@ Exit converse(Prompt& prompt) {
 
 } // namespace
 
-Exit repl_command(const ModelArguments& model, PromptFlags flags) {
+Exit repl_command(const ModelArguments& model) {
     const bool interactive = isatty(STDIN_FILENO) != 0;
-    Prompt prompt(std::move(flags));
+    Prompt prompt;
     if (interactive)
         fmt::print("bip {}. Type statements or expressions; `:help` lists the commands, and Ctrl-D leaves.\n",
                    version());
