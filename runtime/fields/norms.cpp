@@ -55,6 +55,26 @@ Value whole_sobolev_norm(Field field, int s, Quadrature& quadrature) {
     return power(sum, 0.5);
 }
 
+// The r for which a field's Fourier coefficients fall like k^−r: 1 with jumps, 2 with kinks, and else 3 or
+// more. Kinks hardly matter to H(s) with s ≤ 1.
+double fourier_decay(const Field& field, double s) {
+    if (field.has_jumps())
+        return 1;
+    return s <= 1 || derivative(field).has_jumps() ? 2 : 3;
+}
+
+// Weights of the coefficients at these frequencies, with which the last octave stands for those beyond it
+// too, where the sum of squares from k on is ∝ k^exponent.
+Value with_tail(const Value& frequencies, double exponent) {
+    Buffer weights = frequencies->entries;
+    const double highest = weights.back();
+    const double middle = std::floor(highest / 2);
+    const double share = std::pow((highest + 0.5) / (middle + 0.5), exponent);
+    for (double& weight : weights)
+        weight = weight > middle ? 1 / std::sqrt(1 - share) : 1;
+    return constant(std::move(weights));
+}
+
 } // namespace
 
 Value entries_norm(const Value& entries, double p) {
@@ -85,18 +105,26 @@ Value sobolev_norm(const Field& field, double s, Quadrature& quadrature) {
         return whole_sobolev_norm(field, static_cast<int>(s), quadrature);
     if (!domain.periodic())
         fail("on an interval, the norm of H(s) needs a whole s from 0 to 8");
-    if (!series && s > 0)
-        fail("for a fractional s > 0, the norm of H(s) needs a `fourier` series");
+    if (!series && s > 2)
+        fail("for a fractional s > 2, the norm of H(s) needs a `fourier` series");
+    const double tail_exponent = series ? -1 : 2 * (s - fourier_decay(field, s)) + 1;
+    if (tail_exponent >= 0)
+        fail(field.has_jumps() ? "this norm is infinite, since the field has jumps"
+                               : "this norm is infinite, since a derivative of the field has jumps");
+    const auto highest = [&] { return quadrature.pieces(std::max(512UZ, 2 * field.resolution())); };
     Value coefficients = filled(0);
     for (const Field::Term& term : field.terms) {
-        const Value own = multiply(term.factor, eigen_coefficients(*term.source, Eigenbasis::fourier,
-                                                                   [&] { return quadrature.pieces(512); }));
+        const Value own =
+            multiply(term.factor, eigen_coefficients(*term.source, Eigenbasis::fourier, highest));
         const std::size_t size = std::max(own->size, coefficients->size);
         coefficients = add(mapped(window(size, coefficients->size, 0), coefficients),
                            mapped(window(size, own->size, 0), own));
     }
     const Basis basis = eigenbasis(Eigenbasis::fourier, domain);
-    const Value eigenvalues = basis.eigenvalues(basis.indexes(coefficients->size));
+    const Value frequencies = basis.indexes(coefficients->size);
+    const Value eigenvalues = basis.eigenvalues(frequencies);
+    if (!series)
+        coefficients = multiply(with_tail(frequencies, tail_exponent), coefficients);
     return entries_norm(multiply(power(add(filled(1), eigenvalues), s / 2), coefficients), 2);
 }
 

@@ -112,7 +112,10 @@ Value norm(Discretiser& discretiser, const Node& node) {
         return sobolev_norm(field, number, discretiser.quadrature);
     if (space->calls("BV"))
         return variation_norm(field, discretiser.quadrature);
-    not_computed(space->span, fmt::format("the norm of `{}`", space->builtin->name));
+    if (space->calls("Holder"))
+        return holder_norm(field, number, discretiser.quadrature);
+    return besov_norm(field, number, discretiser.value(space->inputs.back())->entries.front(),
+                      discretiser.quadrature);
 }
 
 // ∫ u ψ_k is the derivative of ∫ u Σ c_k ψ_k with respect to c_k.
