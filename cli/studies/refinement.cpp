@@ -48,14 +48,32 @@ std::string levels_table(const Refinement& result, nlohmann::ordered_json& json)
     return rows.front().size() == 1 ? "" : "\nPosterior means:\n" + aligned(rows);
 }
 
-std::string advice_of(const Refinement& result, double tolerance) {
-    const std::string_view what = result.against == Against::mesh ? "mesh" : "modes";
+std::string advice_of(const Refinement& result, std::string_view what, double tolerance) {
     if (!result.enough)
         return fmt::format("nothing up to {} = {} is within {} of the limit", what, result.rungs.back().count,
                            tolerance);
     return fmt::format("{} = {} is {}within {} of the limit; the model's {} is {}", what, *result.enough,
                        result.is_extrapolated ? "predicted to be " : "", tolerance, result.stated,
                        result.stated >= *result.enough ? "enough" : "not shown to be enough");
+}
+
+// A distance is near 1 if any one combination of the unknowns is misplaced, so the means are judged too.
+std::string means_text(const Refinement& result, std::string_view what) {
+    constexpr double small_move = 0.1;
+    const auto greatest_move = [](const Rung& rung) {
+        double greatest = 0;
+        for (const Move& move : rung.moves)
+            greatest = std::max(greatest, move.in_spreads.value());
+        return greatest;
+    };
+    const auto unsettled =
+        std::ranges::find_if(result.rungs.rbegin(), result.rungs.rend(),
+                             [&](const Rung& rung) { return greatest_move(rung) > small_move; });
+    if (unsettled == result.rungs.rbegin())
+        return fmt::format("between {} = {} and {}, they still move by {:.2g} sds", what, unsettled->count,
+                           result.reference.count, greatest_move(*unsettled));
+    return fmt::format("from {} = {} on, they move by under {} sds", what, unsettled.base()->count,
+                       small_move);
 }
 
 std::string rate_text(const Refinement& result) {
@@ -126,9 +144,12 @@ Findings refinement_findings(const Study& study, const StudyArguments& arguments
         findings.conclusion =
             "Each grid gives a `differences` prior of its own, so there is no distance or rate.\n";
     } else {
-        findings.conclusion = fmt::format("rate:    {}\nproved:  {}\nadvice:  {}\n", rate_text(result),
-                                          proof_text(claim), advice_of(result, request.tolerance));
+        findings.conclusion =
+            fmt::format("rate:    {}\nproved:  {}\nadvice:  {}\n", rate_text(result), proof_text(claim),
+                        advice_of(result, comparisons.size_name, request.tolerance));
     }
+    if (!result.enough && result.against != Against::grid)
+        findings.conclusion += fmt::format("means:   {}\n", means_text(result, comparisons.size_name));
     for (const Against other : result.others)
         findings.conclusion += fmt::format("also:    try --against {}\n", name_of(other));
     findings.conclusion += fmt::format("seed:    {}\n", arguments.seed);

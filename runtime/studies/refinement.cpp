@@ -236,11 +236,11 @@ void fit_rate(Refinement& result, const FiniteReference& reference) {
     result.ends_at_zero = result.rungs.back().distance->is_zero();
     if (result.ends_at_zero)
         return;
-    if (points.size() < 2 || points.front().hellinger.value() >= asymptotic_distance) {
+    if (points.size() < 2) {
         reasons.push_back(
-            fmt::format("no rate is fitted: that takes two distances that can be trusted, the finer "
-                        "below {}; a larger --reference may give them",
-                        asymptotic_distance));
+            fmt::format("no rate is fitted: that takes two distances below {} that can be trusted; "
+                        "a larger --reference may give them",
+                        farthest_distance));
         return;
     }
     result.law = fit_power_law(points, reference);
@@ -259,7 +259,9 @@ void advise(Refinement& result, const Resolutions& resolutions, const FiniteRefe
             break;
         result.enough = rung.count;
     }
-    if (result.enough || !result.law || result.law->exponent > -2 * result.law->error)
+    // Far from the limit, the law is not to be carried further.
+    if (result.enough || !result.law || result.law->exponent > -2 * result.law->error ||
+        result.rungs.back().distance->hellinger.value() >= asymptotic_distance)
         return;
     const double needed = std::pow(unsaturated(tolerance) / result.law->factor, 1 / result.law->exponent);
     if (needed > limits::count)
