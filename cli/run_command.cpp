@@ -9,10 +9,10 @@
 #include "cli/terminal.hpp"
 #include "grammar/characters.hpp"
 #include "runtime/cluster/cluster.hpp"
+#include "runtime/run/cautions.hpp"
 #include "runtime/run/schedule.hpp"
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 namespace bip {
 namespace {
@@ -54,20 +54,11 @@ void print_plan(const Problem& problem, const Certificate& certificate, const Pl
                        likelihood.data->type.shape.size());
     fmt::print("sampler: {}, because {}\n         {}\n", planned.target.sampler,
                printable(planned.target.reason), planned.target.kernel->description());
+    if (const std::optional<std::string> caution = caution_about(planned.subject.meshes))
+        fmt::print("meshes:  {}\n", *caution);
     if (const RunSize size = least_size(planned.target, arguments.options); size.bytes >= large_bytes)
         fmt::print("size:    {}\n", size.text);
     std::fflush(stdout);
-}
-
-void warn_of_coarse_meshes(const RunSubject& subject) {
-    const nlohmann::json quadrature =
-        nlohmann::json::parse(subject.details_json).value("quadrature", nlohmann::json());
-    if (!quadrature.is_null() && quadrature.value("error", 0.0) >= 0.1)
-        report({.message = fmt::format(
-                    "on {} pieces, the predictions are out by about {:.2g} noise scales; finer meshes "
-                    "would cost too much",
-                    quadrature.value("pieces", 0), quadrature.value("error", 0.0)),
-                .severity = Severity::warning});
 }
 
 } // namespace
@@ -118,7 +109,6 @@ RunEnd run_problem(Problem& problem, const RunArguments& arguments) {
         return refuse(planned.error());
     if (!arguments.quiet)
         print_plan(problem, certificate, *planned, arguments);
-    warn_of_coarse_meshes(planned->subject);
     const Result<RunOutcome> outcome = sample(*planned, arguments);
     if (!outcome)
         return refuse(outcome.error());
@@ -126,7 +116,7 @@ RunEnd run_problem(Problem& problem, const RunArguments& arguments) {
         fmt::print("{}", summary_text(planned->target.saved, *outcome, {{{&arguments.options, &*outcome}}}));
         show_answer(outcome->folder);
     }
-    warn_of(*outcome, planned->subject.forced);
+    warn_of(planned->subject, *outcome);
     return {outcome->converged ? Exit::done : Exit::not_converged, *outcome, *planned};
 }
 

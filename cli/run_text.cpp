@@ -72,11 +72,9 @@ std::string summary_text(std::span<const Variable> variables, const RunOutcome& 
                             estimate.value, estimate.standard_error);
     std::vector<std::string> sizes;
     std::vector<std::string> folders;
-    std::size_t paths = 0;
     for (const RunPart& part : parts) {
         sizes.push_back(fmt::format("{} × {}", part.options->chains, part.outcome->draws));
         folders.push_back(printable(part.outcome->folder.string()));
-        paths += part.options->chains * part.outcome->iterations;
     }
     const auto seeds = parts | std::views::transform([](const RunPart& part) { return part.options->seed; });
     text +=
@@ -84,10 +82,6 @@ std::string summary_text(std::span<const Variable> variables, const RunOutcome& 
                     outcome.converged ? "converged" : "NOT converged", ess_text(outcome.min_ess),
                     r_hat_text(outcome.max_r_hat), fmt::join(sizes, " + "),
                     duration_text(outcome.wall_seconds), parts.size() > 1 ? "s" : "", fmt::join(seeds, ", "));
-    if (outcome.divergences > 0)
-        text +=
-            fmt::format("diverged: {} of {} paths, so a narrow part of the posterior may be undersampled\n",
-                        outcome.divergences, paths);
     if (outcome.not_finite > 0)
         text += fmt::format("rejected: {} proposal{} at which the density was not finite\n",
                             outcome.not_finite, outcome.not_finite == 1 ? "" : "s");
@@ -103,12 +97,9 @@ std::string variable_table(const Variable& variable, const EntrySummaries& summa
     return table_text(rows);
 }
 
-void warn_of(const RunOutcome& outcome, bool forced) {
-    if (forced)
-        report({.message = "sampled with --force: these draws may come from no posterior at all",
-                .severity = Severity::warning});
-    if (!outcome.converged)
-        report({.message = "the run has not converged: " + outcome.shortfall, .severity = Severity::warning});
+void warn_of(const RunSubject& subject, const RunOutcome& outcome) {
+    for (const std::string& caution : cautions_about(subject, outcome))
+        report({.message = caution, .severity = Severity::warning});
 }
 
 } // namespace bip

@@ -22,7 +22,7 @@ std::string variable_table(const Variable& variable,
                            const std::function<EntrySummary(std::size_t entry)>& summary_of,
                            bool from_chains);
 
-// On standard error, if the run was forced or has not converged.
-void warn_of(const RunOutcome& outcome, bool forced);
+// Its cautions, on standard error.
+void warn_of(const RunSubject& subject, const RunOutcome& outcome);
 
 } // namespace bip

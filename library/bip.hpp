@@ -54,6 +54,8 @@ public:
 
     std::filesystem::path folder() const;
     bool converged() const;
+    // What `bip run` warns of: a shortfall, --force, coarse meshes, divergent paths.
+    std::vector<std::string> warnings() const;
     double min_ess() const;
     double max_r_hat() const;
     std::size_t chains() const;
@@ -62,7 +64,7 @@ public:
     // Of the unknowns and reports.
     std::vector<std::string> names() const;
     std::vector<std::size_t> shape(const std::string& name) const;
-    // A row for each entry, with its chains one after another. One thread at a time.
+    // A row for each entry, with its chains one after another.
     std::vector<std::vector<double>> draws(const std::string& name) const;
 
 private:

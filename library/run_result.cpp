@@ -1,13 +1,16 @@
 #include "library/bip.hpp"
 #include "library/errors.hpp"
+#include "runtime/run/cautions.hpp"
 #include "runtime/run/saved_run.hpp"
 
+#include <mutex>
 #include <ranges>
 
 namespace bip {
 
 struct RunResult::State {
     SavedRun run;
+    mutable std::mutex reading; // its table of draws serves one thread
 
     std::size_t index_of(const std::string& name) const {
         const auto found = std::ranges::find(run.variables, name, &Variable::name);
@@ -26,6 +29,10 @@ std::filesystem::path RunResult::folder() const {
 
 bool RunResult::converged() const {
     return state_->run.outcome.converged;
+}
+
+std::vector<std::string> RunResult::warnings() const {
+    return cautions_about(state_->run.subject, state_->run.outcome);
 }
 
 double RunResult::min_ess() const {
@@ -60,6 +67,7 @@ std::vector<std::vector<double>> RunResult::draws(const std::string& name) const
     const std::size_t each = chains() * draws_per_chain();
     std::vector<double> all(run.variables[index].size() * each);
     try {
+        const std::scoped_lock lock(state_->reading);
         run.draws->read_entries(run.first_entry(index), all);
     } catch (const std::runtime_error& error) {
         throw Error(error.what());

@@ -10,7 +10,7 @@
 namespace bip {
 namespace {
 
-std::string details_of(const Model& model, const Plan& plan, const SamplingChoices& choices) {
+std::string details_of(const Model& model, const SamplingChoices& choices) {
     nlohmann::ordered_json details;
     details["model_hash"] = model_hash(model);
     details["prior_only"] = choices.prior_only;
@@ -20,9 +20,6 @@ std::string details_of(const Model& model, const Plan& plan, const SamplingChoic
     for (const Likelihood& likelihood : model.likelihoods)
         dropped += likelihood.dropped;
     details["dropped_observations"] = dropped;
-    details["quadrature"] = nullptr;
-    if (plan.finest_mesh > 0)
-        details["quadrature"] = {{"pieces", plan.finest_mesh}, {"error", plan.quadrature_error}};
     return details.dump();
 }
 
@@ -118,7 +115,8 @@ Result<PlannedRun> plan_run(Problem& problem, const Certificate& certificate,
                        .model_text = sources.front().text,
                        .checksums = model.checksums,
                        .check_json = certificate_json(certificate, sources),
-                       .details_json = details_of(model, *planned, choices),
+                       .details_json = details_of(model, choices),
+                       .meshes = {planned->finest_mesh, planned->quadrature_error},
                        .forced = !choices.is_admitted(certificate),
                        .planning_cpu_seconds = seconds,
                        .sketcher = sketcher_of(problem.request, problem.host, model, planned->model)};

@@ -178,7 +178,9 @@ Exit summary_command(std::span<const fs::path> folders) {
     }
     fmt::print("{}sampler: {}\n{}", heading_text(first), fmt::join(samplers, ", "),
                summary_text(first.variables, *outcome, parts));
-    warn_of(*outcome, std::ranges::any_of(runs, [](const SavedRun& run) { return run.subject.forced; }));
+    warn_of(
+        std::ranges::max_element(runs, {}, [](const SavedRun& run) { return run.subject.forced; })->subject,
+        *outcome);
     return Exit::done;
 }
 
@@ -188,7 +190,7 @@ Exit plot_command(const PlotArguments& arguments) try {
         run.and_then([&](const SavedRun& read) { return figures_asked(read, arguments); });
     if (!figures)
         return refuse(figures.error());
-    warn_of(run->outcome, run->subject.forced);
+    warn_of(run->subject, run->outcome);
     if (arguments.grey)
         turn_grey(*figures);
     if (arguments.png)

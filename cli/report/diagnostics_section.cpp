@@ -61,7 +61,7 @@ std::string unconverged_text(const SavedRun& run) {
                    "If their traces lie at different levels, the posterior may have separate modes: try "
                    "<code>--sampler smc</code>, or rule the unwanted ones out in the prior. If they drift, "
                    "give a longer <code>--warmup</code>, or a good start with <code>--init</code>.");
-    if (undefined && outcome.min_ess >= run.options.ess && outcome.max_r_hat < r_hat_limit)
+    if (outcome.min_ess >= run.options.ess && outcome.max_r_hat < r_hat_limit)
         return html;
     return html + advice("There are too few draws.",
                          run.options.draws ? "Ask for more with <code>--draws</code>, or leave it out, and "
@@ -80,6 +80,10 @@ std::string warnings_text(const SavedRun& run) {
         html += advice(
             fmt::format("Some 5% and 95% quantiles are rough: the least tail ESS is {}.", ess_text(tail)),
             "If the edges of the intervals matter, run with a larger <code>--ess</code>.");
+    if (const std::optional<std::string> caution = caution_about(run.subject.meshes))
+        html += advice("The integrals are coarse:",
+                       *caution + ". A smoother forward map, with <code>sigmoid</code> for "
+                                  "<code>step</code>, needs a coarser mesh.");
     if (outcome.divergences > 0)
         html += advice(fmt::format("{} of the sampler's {} paths diverged.", outcome.divergences,
                                    run.options.chains * outcome.iterations),

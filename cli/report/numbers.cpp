@@ -1,7 +1,5 @@
 #include "cli/report/numbers.hpp"
 
-#include "grammar/characters.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -30,19 +28,6 @@ std::string ess_text(double value) {
 // Rounded down, so that a value under the limit of 1.01 never prints as 1.010.
 std::string r_hat_text(double value) {
     return std::isnan(value) ? "-" : fmt::format("{:.3f}", std::floor(value * 1000) / 1000);
-}
-
-std::string entry_label(const Variable& variable, std::size_t entry) {
-    std::string name = excerpt(variable.name);
-    if (variable.axes.empty())
-        return name;
-    if (variable.axes.size() == 2) {
-        const std::size_t width = variable.axes.back().coordinates.size();
-        return fmt::format("{}[{}, {}]", name, entry / width + 1, entry % width + 1);
-    }
-    const Axis& axis = variable.axes.front();
-    return axis.name.empty() ? fmt::format("{}[{}]", name, entry + 1)
-                             : fmt::format("{}({:.6g})", name, axis.coordinates[entry]);
 }
 
 std::vector<std::size_t> entries_shown(const Variable& variable) {

@@ -1,8 +1,7 @@
 // A run's figures as text, alike in the terminal and on the page.
 #pragma once
 
-#include "runtime/kernels/target.hpp"
-#include "runtime/statistics/diagnostics.hpp"
+#include "runtime/run/cautions.hpp"
 
 #include <array>
 
@@ -14,9 +13,6 @@ std::string duration_text(double seconds);
 std::string number_text(double value, double spread);
 std::string ess_text(double value);
 std::string r_hat_text(double value);
-
-// `sigma`, `beta[2]`, `A[1, 3]` or `u(0.25)`.
-std::string entry_label(const Variable& variable, std::size_t entry);
 
 // All the entries of a short variable, and a few evenly spaced ones of a long variable.
 std::vector<std::size_t> entries_shown(const Variable& variable);

@@ -1,6 +1,7 @@
 #include "runtime/run/convergence.hpp"
 
 #include "runtime/operators/not_finite.hpp"
+#include "runtime/run/cautions.hpp"
 #include "runtime/run/schedule.hpp"
 
 #include <fmt/core.h>
@@ -41,7 +42,7 @@ std::string entry_name(std::span<const Variable> variables, std::size_t entry) {
     auto variable = variables.begin();
     for (; entry >= variable->size(); ++variable)
         entry -= variable->size();
-    return variable->axes.empty() ? variable->name : fmt::format("{}[{}]", variable->name, entry + 1);
+    return entry_label(*variable, entry);
 }
 
 } // namespace

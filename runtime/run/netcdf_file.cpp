@@ -14,9 +14,6 @@
 namespace bip {
 namespace {
 
-// The library is not thread-safe, even between files.
-std::mutex library;
-
 constexpr std::size_t values_in_a_write = 1U << 16U;
 
 std::vector<double> counting(std::size_t count, std::size_t stride) {
@@ -43,12 +40,13 @@ int define_uniquely(std::string& name, const std::function<int()>& define) {
 } // namespace
 
 std::unique_lock<std::mutex> lock_netcdf() {
+    static std::mutex library; // it is not thread-safe, even between files
     return std::unique_lock(library);
 }
 
 NetcdfFile::NetcdfFile(std::filesystem::path path, Attributes attributes)
     : path_(std::move(path)), attributes_(std::move(attributes)) {
-    const std::scoped_lock lock(library);
+    const std::unique_lock lock = lock_netcdf();
     H5dont_atexit(); // HDF5's handler crashes on a file that a full disk kept from closing
     int id = 0;
     errno = 0;
@@ -58,13 +56,13 @@ NetcdfFile::NetcdfFile(std::filesystem::path path, Attributes attributes)
 }
 
 NetcdfFile::~NetcdfFile() {
-    const std::scoped_lock lock(library);
+    const std::unique_lock lock = lock_netcdf();
     if (id_)
         nc_close(*id_);
 }
 
 void NetcdfFile::close() {
-    const std::scoped_lock lock(library);
+    const std::unique_lock lock = lock_netcdf();
     errno = 0;
     annotate(*id_, NC_GLOBAL, attributes_);
     check(nc_close(*std::exchange(id_, std::nullopt)));
@@ -99,7 +97,7 @@ int NetcdfFile::add_dimension(int group, std::string name, std::span<const doubl
 
 NetcdfFile::Group NetcdfFile::add_group(const std::string& name, std::span<const Variable> variables,
                                         const Sample& sample) {
-    const std::scoped_lock lock(library);
+    const std::unique_lock lock = lock_netcdf();
     errno = 0;
     Group group{.is_sampled = sample.chains > 0, .variables = stored_variables(variables)};
     check(nc_def_grp(*id_, name.c_str(), &group.id));
@@ -154,7 +152,7 @@ void NetcdfFile::write(const Group& group, std::size_t chain, std::size_t first_
                 count.push_back(axis.coordinates.size());
             }
             const std::size_t skipped = group.is_sampled ? 0 : 2;
-            const std::scoped_lock lock(library);
+            const std::unique_lock lock = lock_netcdf();
             errno = 0;
             check(nc_put_vara_double(group.id, group.variable_ids[index], start.data() + skipped,
                                      count.data() + skipped, values.data()));

@@ -1,5 +1,6 @@
 // Several runs of one model as one.
 #include "compiler/fault.hpp"
+#include "runtime/run/cautions.hpp"
 #include "runtime/run/convergence.hpp"
 #include "runtime/run/saved_run.hpp"
 
@@ -130,6 +131,7 @@ RunOutcome pool(std::span<const SavedRun> runs) {
         outcome.not_finite += run.outcome.not_finite;
         outcome.wall_seconds += run.outcome.wall_seconds;
     }
+    judge_meshes(runs.front().subject.meshes, outcome);
     outcome.estimates = pooled_estimates(runs);
     return outcome;
 }

@@ -1,6 +1,7 @@
 #include "runtime/run/run.hpp"
 
 #include "compiler/fault.hpp"
+#include "runtime/run/cautions.hpp"
 #include "runtime/run/earlier_run.hpp"
 #include "runtime/run/folder.hpp"
 #include "runtime/run/outputs.hpp"
@@ -65,6 +66,7 @@ RunOutcome sample_into(RunFolder& folder, const RunRequest& request,
             progress(now);
     };
     RunOutcome outcome = sampling.run(between_rounds, stop);
+    judge_meshes(subject.meshes, outcome);
     outcome.estimates = target.kernel->estimates(sampling.tally().chains);
 
     write_pictures(staging, request, sampling, outcome);

@@ -28,6 +28,12 @@ struct RunOptions {
     RoundsMaker* rounds = nullptr; // if not null, it advances the chains, in place of this process's threads
 };
 
+// Of the integrals that are not exact.
+struct MeshError {
+    std::size_t pieces = 0; // of the finest mesh; 0 if there is none
+    double error = 0;       // in noise scales
+};
+
 // What the folder records beside the draws.
 struct RunSubject {
     std::filesystem::path model_path;
@@ -35,8 +41,9 @@ struct RunSubject {
     std::vector<std::string> assignments; // each --set
     std::map<std::string, std::string> checksums;
     std::string check_json;
-    std::string details_json; // an object, merged into run.json: dropped observations, quadrature
-    bool forced = false;      // sampled against the check: every output says so
+    std::string details_json; // an object, merged into run.json: the model's hash, the choices of sampling
+    MeshError meshes;
+    bool forced = false; // sampled against the check: every output says so
     double planning_cpu_seconds = 0;
     Sketcher sketcher; // without one, the pictures show only the summary's quantiles
 };

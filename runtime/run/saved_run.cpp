@@ -155,6 +155,8 @@ SavedRun parse_run_json(std::string_view text) {
     record.at("set").get_to(run.subject.assignments);
     record.at("checksums").get_to(run.subject.checksums);
     run.subject.forced = record.at("forced");
+    if (const Json meshes = record.value("quadrature", Json()); !meshes.is_null())
+        run.subject.meshes = {count_in(meshes.at("pieces")), number_or_none(meshes.at("error"))};
     if (run.options.chains == 0 || run.outcome.draws == 0 ||
         run.outcome.draws > most_draws / run.options.chains)
         throw std::runtime_error("no run has so many draws, or so few");

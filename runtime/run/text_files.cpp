@@ -52,7 +52,10 @@ OrderedJson request_record(const RunRequest& request) {
                        {"sampler", target.sampler},
                        {"sampler_reason", target.reason},
                        {"sampler_description", target.kernel->description()},
-                       {"state_size", target.state_size}};
+                       {"state_size", target.state_size},
+                       {"quadrature", nullptr}};
+    if (subject.meshes.pieces > 0)
+        record["quadrature"] = {{"pieces", subject.meshes.pieces}, {"error", subject.meshes.error}};
     const OrderedJson details = parsed(subject.details_json);
     for (const auto& [key, value] : details.items())
         record.emplace(key, OrderedJson(value));

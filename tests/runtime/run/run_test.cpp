@@ -1,5 +1,7 @@
 // Whole runs of a mock target: when they stop, and what they write.
+#include "runtime/run/cautions.hpp"
 #include "runtime/run/chain_log.hpp"
+#include "runtime/run/saved_run.hpp"
 #include "tests/runtime/run/mock_target.hpp"
 
 #include <catch2/catch.hpp>
@@ -182,6 +184,17 @@ TEST_CASE("a constant does not hold a run up, nor does NaN, which is reported") 
     CHECK_FALSE(undefined.converged);
     CHECK(undefined.draws == plain.draws);
     CHECK(undefined.shortfall == "q0 is not a number in some draws");
+}
+
+TEST_CASE("chains that agree on far too coarse a mesh have not converged, wherever the run is read") {
+    const mock::Scratch scratch;
+    const auto [error, count] = GENERATE(std::pair(0.05, 0UZ), std::pair(0.2, 1UZ), std::pair(2.0, 2UZ));
+    const auto outcome = run(mock::target_of({}), {}, {.meshes = {512, error}}, {});
+    REQUIRE(outcome);
+    const SavedRun saved = read_run(outcome->folder).value();
+    CHECK(saved.outcome.converged == (error < 0.5));
+    CHECK(pooled_outcome({&saved, 1})->converged == (error < 0.5));
+    CHECK(cautions_about(saved.subject, saved.outcome).size() == count);
 }
 
 TEST_CASE("progress is reported between rounds, and a stop request keeps the draws so far") {
