@@ -7,7 +7,6 @@
 #include "cli/lsp/server.hpp"
 #include "cli/repl/repl.hpp"
 #include "runtime/cluster/cluster.hpp"
-#include "runtime/equations/http.hpp"
 #include "runtime/run/version.hpp"
 
 #include <fmt/core.h>
@@ -45,18 +44,13 @@ public:
             return printed(manual_page(program_.description()));
         if (const std::optional<bool> was_right = program_.read(count, words))
             return *was_right ? Exit::done : Exit::usage;
-        return chosen_ ? chosen_() : prompt();
+        return chosen_ ? chosen_() : repl_command(model_);
     }
 
 private:
     static Exit printed(std::string_view text) {
         fmt::print("{}", text);
         return Exit::done;
-    }
-
-    Exit prompt() {
-        allow_connections(model_.hosts);
-        return repl_command(model_);
     }
 
     CommandParser add(std::string_view name, std::string_view purpose, const std::function<Exit()>& action) {
@@ -71,10 +65,7 @@ private:
     // A command that computes with a model, and so may ask its `external` maps.
     CommandParser add_computing(std::string_view name, std::string_view purpose,
                                 const std::function<Exit()>& action) {
-        CommandParser command = add(name, purpose, [this, action] {
-            allow_connections(model_.hosts);
-            return action();
-        });
+        CommandParser command = add(name, purpose, action);
         add_model_flags(command, model_);
         add_host_flag(command, model_);
         return command;
@@ -102,7 +93,7 @@ private:
 
         const CommandParser repl =
             add("repl", "Try models at a prompt, as bare `bip` does, or follow a piped script",
-                [this] { return prompt(); });
+                [this] { return repl_command(model_); });
         add_model_flags(repl, model_, false);
         add_host_flag(repl, model_);
     }

@@ -17,7 +17,10 @@ std::optional<Problem> open_model(const ModelArguments& model, std::span<const s
         report(text.error());
         return std::nullopt;
     }
-    Problem problem = compile_problem(model.path, *std::move(text), model.assignments, questions);
+    Problem problem = compile_problem(
+        model.path, *std::move(text), model.assignments, questions,
+        model.connects ? std::optional(RuntimeHost::connected(model.path.parent_path(), model.hosts))
+                       : std::nullopt);
     report_all(problem.compilation.diagnostics, problem.request.sources);
     return problem.compilation.diagnostics.empty() ? std::optional(std::move(problem)) : std::nullopt;
 }
@@ -28,7 +31,8 @@ Exit exit_of(Verdict verdict) {
     return verdict == Verdict::well_posed ? Exit::done : Exit::unproved;
 }
 
-Exit check_command(const ModelArguments& model, const CheckArguments& arguments) {
+Exit check_command(ModelArguments model, const CheckArguments& arguments) {
+    model.connects = false;
     std::optional<Problem> problem = open_model(model);
     return problem ? check_problem(*problem, arguments) : Exit::fault;
 }

@@ -13,6 +13,7 @@ struct ModelArguments {
     std::filesystem::path path;
     std::vector<std::string> assignments;
     std::vector<std::string> hosts; // that `external` may reach, besides this machine
+    bool connects = true;           // or else it reaches nothing
 };
 
 struct CheckArguments {
@@ -32,7 +33,7 @@ struct RunArguments {
     bool at_prompt = false; // advice then names its commands, and a second Ctrl-C does not end the process
 };
 
-Exit check_command(const ModelArguments& model, const CheckArguments& arguments);
+Exit check_command(ModelArguments model, const CheckArguments& arguments);
 Exit eval_command(const ModelArguments& model, const std::string& expression);
 Exit run_command(ModelArguments model, RunArguments arguments);
 

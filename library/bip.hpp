@@ -72,8 +72,8 @@ private:
     std::shared_ptr<const State> state_;
 };
 
-// A model's text, with what has been set and bound. Copies are independent. Calls of `evaluate`,
-// `check` and `run` from several threads take turns.
+// A model's text, with what has been set and bound. Copies are independent. Its const members may be
+// called from several threads at once.
 class InverseProblem {
 public:
     static InverseProblem from_file(const std::filesystem::path& path);

@@ -2,11 +2,12 @@
 #include "library/bip.hpp"
 #include "library/errors.hpp"
 #include "runtime/data/read.hpp"
-#include "runtime/equations/http.hpp"
-#include "runtime/equations/supplied.hpp"
+#include "runtime/equations/externals.hpp"
 #include "runtime/problem.hpp"
 
 #include <fmt/core.h>
+
+#include <ranges>
 
 namespace bip {
 namespace {
@@ -34,25 +35,21 @@ Certificate certificate_of(Problem& problem) {
 struct InverseProblem::State {
     std::filesystem::path path;
     std::string text;
-    std::map<std::string, std::string> assignments;
+    std::map<std::string, std::string> assignments; // NAME=EXPR, by name
     std::map<std::string, DataFile> files;
-    SuppliedMaps maps;
-    std::vector<std::string> hosts;
+    Externals externals{.hosts = std::vector<std::string>()};
 
     void bind(const std::string& name, DataFile file) {
         files["memory:" + name] = std::move(file);
-        assignments[name] = fmt::format("read(\"memory:{}\")", name);
+        assignments[name] = fmt::format("{0}=read(\"memory:{0}\")", name);
     }
 
-    Problem compiled(const std::optional<std::string>& question = {}) const {
-        Problem problem{path, Request::of_model(path.string(), text), RuntimeHost(path.parent_path())};
+    Problem compiled(const Externals& allowed, std::span<const std::string> questions = {}) const {
+        RuntimeHost host(path.parent_path(), std::make_shared<const Externals>(allowed));
         for (const auto& [name, file] : files)
-            problem.host.provide(name, file);
-        for (const auto& [name, expression] : assignments)
-            problem.request.add_assignment(fmt::format("{}={}", name, expression));
-        if (question)
-            problem.request.add_question(*question);
-        problem.compilation = compile(problem.request, problem.host);
+            host.provide(name, file);
+        const std::vector<std::string> texts(std::from_range, std::views::values(assignments));
+        Problem problem = compile_problem(path, text, texts, questions, std::move(host));
         if (!problem.compilation.diagnostics.empty())
             throw Error(rendered(problem.compilation.diagnostics, problem.request.sources));
         return problem;
@@ -74,7 +71,7 @@ InverseProblem::State& InverseProblem::edit() {
 }
 
 void InverseProblem::set(const std::string& name, const std::string& expression) {
-    edit().assignments[name] = expression;
+    edit().assignments[name] = name + "=" + expression;
 }
 
 void InverseProblem::bind(const std::string& name, std::span<const double> vector) {
@@ -99,24 +96,20 @@ void InverseProblem::bind_table(const std::string& name,
 }
 
 void InverseProblem::supply(const std::string& name, Map map, Gradient gradient) {
-    edit().maps[name] = {std::move(map), std::move(gradient)};
+    edit().externals.maps[name] = {std::move(map), std::move(gradient)};
 }
 
 void InverseProblem::allow_host(const std::string& host) {
-    edit().hosts.push_back(host);
+    edit().externals.hosts->push_back(host);
 }
 
 std::vector<double> InverseProblem::evaluate(const std::string& expression) const {
-    const SupplyScope scope(state_->maps);
-    allow_connections(state_->hosts);
-    Problem problem = state_->compiled(expression);
+    Problem problem = state_->compiled(state_->externals, {&expression, 1});
     return or_throw(problem.host.value(problem.compilation.answers.front()), problem.request.sources).values;
 }
 
 CheckResult InverseProblem::check() const {
-    const SupplyScope scope(state_->maps);
-    forbid_connections();
-    Problem problem = state_->compiled();
+    Problem problem = state_->compiled({.maps = state_->externals.maps});
     const Certificate certificate = certificate_of(problem);
     const Sources& sources = problem.request.sources;
     return {certificate.verdict() == Verdict::well_posed, certificate.admits_sampling(),
@@ -125,9 +118,7 @@ CheckResult InverseProblem::check() const {
 }
 
 RunResult InverseProblem::run(const RunSettings& settings) const {
-    const SupplyScope scope(state_->maps);
-    allow_connections(state_->hosts);
-    Problem problem = state_->compiled();
+    Problem problem = state_->compiled(state_->externals);
     const Sources& sources = problem.request.sources;
     const Certificate certificate = certificate_of(problem);
     const SamplingChoices choices{settings.sampler, settings.prior, settings.starts};

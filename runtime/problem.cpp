@@ -59,6 +59,14 @@ Result<std::vector<GivenStart>> starts_of(Problem& problem, std::span<const std:
 
 } // namespace
 
+std::vector<std::string> Problem::assignments() const {
+    std::vector<std::string> texts;
+    texts.reserve(request.assignments.size());
+    for (const std::uint32_t source : request.assignments)
+        texts.push_back(request.sources[source].text);
+    return texts;
+}
+
 std::string model_hash(const Model& model) {
     std::string parts;
     const auto add = [&](const NodeRef& node) { parts += hexadecimal(node ? node->hash : Hash{}); };
@@ -73,8 +81,10 @@ std::string model_hash(const Model& model) {
 }
 
 Problem compile_problem(const std::filesystem::path& path, std::string text,
-                        std::span<const std::string> assignments, std::span<const std::string> questions) {
-    Problem problem{path, Request::of_model(path.string(), std::move(text)), RuntimeHost(path.parent_path())};
+                        std::span<const std::string> assignments, std::span<const std::string> questions,
+                        std::optional<RuntimeHost> host) {
+    Problem problem{path, Request::of_model(path.string(), std::move(text)),
+                    host ? *std::move(host) : RuntimeHost(path.parent_path())};
     for (const std::string& assignment : assignments)
         problem.request.add_assignment(assignment);
     for (const std::string& question : questions)
@@ -113,6 +123,7 @@ Result<PlannedRun> plan_run(Problem& problem, const Certificate& certificate,
             mark_moments(variable, certificate);
     RunSubject subject{.model_path = problem.path,
                        .model_text = sources.front().text,
+                       .assignments = problem.assignments(),
                        .checksums = model.checksums,
                        .check_json = certificate_json(certificate, sources),
                        .details_json = details_of(model, choices),
@@ -120,8 +131,6 @@ Result<PlannedRun> plan_run(Problem& problem, const Certificate& certificate,
                        .forced = !choices.is_admitted(certificate),
                        .planning_cpu_seconds = seconds,
                        .sketcher = sketcher_of(problem.request, problem.host, model, planned->model)};
-    for (const std::uint32_t source : problem.request.assignments)
-        subject.assignments.push_back(sources[source].text);
     return PlannedRun{std::move(planned->target), std::move(subject), planned->model};
 }
 

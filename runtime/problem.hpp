@@ -15,12 +15,16 @@ struct Problem {
     Compilation compilation;
 
     Certificate certificate() { return check(compilation.model, request, host); }
+    // Each NAME=EXPR.
+    std::vector<std::string> assignments() const;
 };
 
 // `assignments` are as for --set; `questions` are expressions, whose nodes become the compilation's answers.
+// The default host reads beside the model's file, and connects to nothing.
 Problem compile_problem(const std::filesystem::path& path, std::string text,
                         std::span<const std::string> assignments = {},
-                        std::span<const std::string> questions = {});
+                        std::span<const std::string> questions = {},
+                        std::optional<RuntimeHost> host = std::nullopt);
 
 // Of what is sampled and saved, data included. Comments, spacing and the names of other definitions leave it
 // alone.

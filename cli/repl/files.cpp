@@ -54,7 +54,11 @@ void Prompt::load(std::string_view file) {
 // The last run stays if it is of this file or of this posterior.
 void Prompt::load_model(const ModelArguments& model) {
     const std::string bytes = or_refuse(read_bytes(model.path));
-    Session next{.path = model.path, .file = model.path, .text = bytes, .seed = session_.seed};
+    Session next{.path = model.path,
+                 .file = model.path,
+                 .text = bytes,
+                 .hosts = session_.hosts,
+                 .seed = session_.seed};
     if (next.text.starts_with(byte_order_mark))
         next.text.erase(0, byte_order_mark.size());
     if (!next.text.empty() && !next.text.ends_with('\n'))

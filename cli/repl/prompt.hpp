@@ -9,6 +9,8 @@ namespace bip::repl {
 
 class Prompt {
 public:
+    explicit Prompt(std::vector<std::string> hosts) : session_{.hosts = std::move(hosts)} {}
+
     // These say whether they succeeded. After a failure the session is as it was.
     bool open(const ModelArguments& model);
     // A statement, expression, command or comment, with its continuations. `place` is named in an error.

@@ -109,7 +109,7 @@ Exit converse(Prompt& prompt) {
 
 Exit repl_command(const ModelArguments& model) {
     const bool interactive = isatty(STDIN_FILENO) != 0;
-    Prompt prompt;
+    Prompt prompt(model.hosts);
     if (interactive)
         fmt::print("bip {}. Type statements or expressions; `:help` lists the commands, and Ctrl-D leaves.\n",
                    version());

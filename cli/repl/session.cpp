@@ -30,7 +30,8 @@ std::string_view comment_after(const Outline& outline, const Statement& statemen
 
 Problem problem_of(const Session& session, std::span<const std::string> questions) {
     const auto assignments = std::views::values(session.pins) | std::ranges::to<std::vector>();
-    Problem problem = compile_problem(session.path, session.text, assignments, questions);
+    Problem problem = compile_problem(session.path, session.text, assignments, questions,
+                                      RuntimeHost::connected(session.path.parent_path(), session.hosts));
     // Lines are counted as `:show` gives them, and no longer as in the file.
     problem.request.sources.front().name = "session";
     for (const std::uint32_t source : problem.request.assignments)

@@ -20,6 +20,7 @@ struct Session {
     std::string text;                           // a model file, which parses
     std::string comments;                       // the lines that will stand above the next statement
     std::map<std::string, std::string> pins;    // NAME=EXPR, by name
+    std::vector<std::string> hosts;             // as --allow-host gave them
     std::uint64_t seed = 1;
     std::shared_ptr<const LastRun> run;
 };

@@ -1,7 +1,7 @@
 #include "runtime/cluster/cluster.hpp"
 
 #include "runtime/cluster/messages.hpp"
-#include "runtime/equations/http.hpp"
+#include "runtime/equations/externals.hpp"
 
 #include <fmt/core.h>
 
@@ -91,12 +91,14 @@ private:
 };
 
 Job job_of(const Problem& problem, const SamplingChoices& choices, std::size_t threads) {
-    const Sources& sources = problem.request.sources;
-    Job job{problem.path, sources.front().text, model_hash(problem.compilation.model), {}, choices,
-            threads,      allowed_hosts()};
-    for (const std::uint32_t source : problem.request.assignments)
-        job.assignments.push_back(sources[source].text);
-    return job;
+    const std::shared_ptr<const Externals> externals = problem.host.externals();
+    return {.path = problem.path,
+            .text = problem.request.sources.front().text,
+            .hash = model_hash(problem.compilation.model),
+            .assignments = problem.assignments(),
+            .choices = choices,
+            .threads = threads,
+            .hosts = (externals ? externals->hosts : std::nullopt).value_or(std::vector<std::string>())};
 }
 
 void tell_all(Network& network, const Message& message) {

@@ -2,7 +2,6 @@
 #include "compiler/fault.hpp"
 #include "runtime/cluster/cluster.hpp"
 #include "runtime/cluster/messages.hpp"
-#include "runtime/equations/http.hpp"
 
 namespace bip {
 namespace {
@@ -10,8 +9,9 @@ namespace {
 using namespace cluster;
 
 Problem problem_of(const Job& job) {
-    allow_connections(job.hosts);
-    Problem problem = compile_problem(job.path, job.text, job.assignments);
+    const std::filesystem::path path = job.path;
+    Problem problem = compile_problem(path, job.text, job.assignments, {},
+                                      RuntimeHost::connected(path.parent_path(), job.hosts));
     if (!problem.compilation.diagnostics.empty())
         throw Fault(problem.compilation.diagnostics.front());
     if (model_hash(problem.compilation.model) != job.hash)

@@ -7,24 +7,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <mutex>
 
 namespace bip {
 namespace {
 
 constexpr std::size_t longest_reply = std::size_t{1} << 30U;
-
-// It is the process's own, like its environment: constants are computed in many places, some within the
-// check.
-struct Permission {
-    std::mutex mutex;
-    std::optional<std::vector<std::string>> hosts;
-};
-
-Permission& permission() {
-    static Permission own;
-    return own;
-}
 
 // libcurl's own reading, so that the host that is judged is the one that it would connect to.
 class Url {
@@ -62,37 +49,12 @@ bool is_loopback(const std::string& host) {
            (inet_pton(AF_INET6, host.c_str(), &six) == 1 && IN6_IS_ADDR_LOOPBACK(&six));
 }
 
-void require_allowed(const std::string& url) {
-    Permission& own = permission();
-    const std::scoped_lock lock(own.mutex);
-    if (!own.hosts)
-        fail("this value needs an external model, and this command never connects",
-             "`bip run`, `bip eval` and the prompt do");
-    if (const std::optional<std::string> refusal = refusal_of(url, *own.hosts))
-        fail(*refusal);
-}
-
 std::size_t append_to(char* bytes, std::size_t, std::size_t count, void* body) {
     std::string& text = *static_cast<std::string*>(body);
     return text.size() > longest_reply ? 0 : (text.append(bytes, count), count);
 }
 
 } // namespace
-
-void allow_connections(std::vector<std::string> hosts) {
-    const std::scoped_lock lock(permission().mutex);
-    permission().hosts = std::move(hosts);
-}
-
-void forbid_connections() {
-    const std::scoped_lock lock(permission().mutex);
-    permission().hosts.reset();
-}
-
-std::vector<std::string> allowed_hosts() {
-    const std::scoped_lock lock(permission().mutex);
-    return permission().hosts.value_or(std::vector<std::string>());
-}
 
 std::optional<std::string> refusal_of(const std::string& url, std::span<const std::string> allowed_hosts) {
     const Url parsed(url);
@@ -105,8 +67,9 @@ std::optional<std::string> refusal_of(const std::string& url, std::span<const st
     return fmt::format("{0} is not this machine; to send it the model's inputs, give --allow-host {0}", host);
 }
 
-HttpClient::HttpClient(std::string url) : url_(std::move(url)) {
-    require_allowed(url_);
+HttpClient::HttpClient(std::string url, std::span<const std::string> allowed_hosts) : url_(std::move(url)) {
+    if (const std::optional<std::string> refusal = refusal_of(url_, allowed_hosts))
+        fail(*refusal);
     url_.erase(url_.find_last_not_of('/') + 1);
     handle_.reset(curl_easy_init(), curl_easy_cleanup);
     if (!handle_)

@@ -5,14 +5,8 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <vector>
 
 namespace bip {
-
-// Until this is called, the process connects to nothing. Then it may reach loopback and these hosts.
-void allow_connections(std::vector<std::string> hosts);
-void forbid_connections();
-std::vector<std::string> allowed_hosts();
 
 // Why this URL may not be used, or nothing if it may. No name is looked up.
 std::optional<std::string> refusal_of(const std::string& url, std::span<const std::string> allowed_hosts);
@@ -26,7 +20,7 @@ struct HttpReply {
 // waits for a reply without limit. A refused URL or a broken connection raises a Fault.
 class HttpClient {
 public:
-    explicit HttpClient(std::string url);
+    HttpClient(std::string url, std::span<const std::string> allowed_hosts);
 
     // A POST of JSON, or with no body a GET. The path, such as "/Info", follows the URL's own.
     HttpReply request(std::string_view path, const std::optional<std::string>& body);

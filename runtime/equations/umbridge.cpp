@@ -65,9 +65,10 @@ std::mutex& queue_for(const std::string& url) {
 
 class UmBridgeModel final : public ExternalMap {
 public:
-    UmBridgeModel(const std::string& url, const std::string& name, Json config)
+    UmBridgeModel(const std::string& url, const std::string& name, Json config,
+                  std::span<const std::string> allowed_hosts)
         : url_(url), request_{{"name", name}, {"config", std::move(config)}}, queue_(&queue_for(url)),
-          client_(url) {
+          client_(url, allowed_hosts) {
         const Json info = ask("/Info", std::nullopt);
         if (const Json& version = member(info, "protocolVersion"); version != 1.0)
             refuse(fmt::format("speaks version {} of UM-Bridge, not 1.0", excerpt(version.dump())));
@@ -177,11 +178,12 @@ private:
 
 } // namespace
 
-ExternalMapRef umbridge_model(const std::string& url, const std::string& name, const std::string& config) {
+ExternalMapRef umbridge_model(const std::string& url, const std::string& name, const std::string& config,
+                              std::span<const std::string> allowed_hosts) {
     Json settings = parsed_reply(config);
     if (!settings.is_object())
         fail("`config` must be the text of a JSON object");
-    return std::make_shared<UmBridgeModel>(url, name, std::move(settings));
+    return std::make_shared<UmBridgeModel>(url, name, std::move(settings), allowed_hosts);
 }
 
 } // namespace bip

@@ -1,7 +1,6 @@
 // The numerics of ordinary differential equations, and of users' own solvers.
+#include "runtime/equations/externals.hpp"
 #include "runtime/equations/ode.hpp"
-#include "runtime/equations/supplied.hpp"
-#include "runtime/equations/umbridge.hpp"
 #include "runtime/program/numerics.hpp"
 
 #include <fmt/core.h>
@@ -50,11 +49,12 @@ Value ode(Discretiser& discretiser, const Node& node) {
 Value external(Discretiser& discretiser, const Node& node) {
     const Value input = discretiser.value(node.argument("input"));
     const NodeRef& config = node.argument("config");
-    const std::string& name = node.argument("model")->text;
-    ExternalMapRef map = supplied_map(name, input->size, node.type.shape.size());
-    if (!map)
-        map = umbridge_model(node.argument("url")->text, name, config ? config->text : "{}");
-    return externally_mapped(std::move(map), input, node.type.shape.size());
+    const std::size_t outputs = node.type.shape.size();
+    const Externals none;
+    const Externals& externals = node.externals ? *node.externals : none;
+    return externally_mapped(externals.map_for(node.argument("url")->text, node.argument("model")->text,
+                                               config ? config->text : "{}", input->size, outputs),
+                             input, outputs);
 }
 
 } // namespace

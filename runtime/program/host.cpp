@@ -1,6 +1,7 @@
 #include "runtime/program/host.hpp"
 
 #include "runtime/data/read.hpp"
+#include "runtime/equations/externals.hpp"
 #include "runtime/program/discrete_model.hpp"
 #include "runtime/program/discretiser.hpp"
 
@@ -8,8 +9,13 @@
 
 namespace bip {
 
-RuntimeHost::RuntimeHost(std::filesystem::path folder)
-    : folder_(std::move(folder)), constants_(std::make_shared<Discretiser>()) {}
+RuntimeHost::RuntimeHost(std::filesystem::path folder, std::shared_ptr<const Externals> externals)
+    : folder_(std::move(folder)), externals_(std::move(externals)),
+      constants_(std::make_shared<Discretiser>()) {}
+
+RuntimeHost RuntimeHost::connected(std::filesystem::path folder, std::vector<std::string> hosts) {
+    return RuntimeHost(std::move(folder), std::make_shared<const Externals>(std::move(hosts)));
+}
 
 Result<DataFile> RuntimeHost::read(const std::string& path) {
     if (!files_.contains(path))

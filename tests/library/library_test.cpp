@@ -6,6 +6,7 @@
 
 #include <atomic>
 #include <cmath>
+#include <future>
 #include <numeric>
 
 namespace bip::testing {
@@ -38,6 +39,7 @@ TEST_CASE("data from memory give the closed form, and the run is read again") {
     const std::uint64_t seed = GENERATE(1U, 2U, 3U);
     const RunResult result = problem.run({.folder = scratch.path, .seed = seed, .draws = 2500});
     CHECK(result.converged());
+    CHECK(result.warnings().empty());
     CHECK(result.names() == std::vector<std::string>{"u"});
     CHECK(result.shape("u") == std::vector{2UZ});
     const std::vector<Values> draws = RunResult(scratch.path).draws("u");
@@ -70,6 +72,16 @@ TEST_CASE("a function serves as the forward map, with or without its gradient") 
 
     problem.supply("twice", [](auto, auto) { throw std::domain_error("no mesh"); });
     CHECK_THROWS_WITH(problem.run({.folder = scratch.path}), Contains("`twice` failed: no mesh"));
+}
+
+TEST_CASE("problems on two threads keep their own functions, and do not wait for each other") {
+    auto first = InverseProblem::from_text("let a = external(\"\", \"f\", [1], 1)\n");
+    InverseProblem second = first;
+    second.supply("f", [](auto, std::span<double> output) { output[0] = 2; });
+    first.supply("f", [&](auto, std::span<double> output) {
+        output[0] = 10 + std::async(std::launch::async, [&] { return second.evaluate("a"); }).get().at(0);
+    });
+    CHECK(first.evaluate("a") == Values{12});
 }
 
 TEST_CASE("a stopped run resumes, but not with other data") {

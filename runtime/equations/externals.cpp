@@ -1,16 +1,12 @@
-#include "runtime/equations/supplied.hpp"
+#include "runtime/equations/externals.hpp"
 
 #include "compiler/fault.hpp"
+#include "runtime/equations/umbridge.hpp"
 
 #include <fmt/core.h>
 
-#include <atomic>
-
 namespace bip {
 namespace {
-
-std::recursive_mutex turns;
-std::atomic<const SuppliedMaps*> in_scope = nullptr;
 
 class FunctionMap final : public ExternalMap {
 public:
@@ -51,17 +47,14 @@ private:
 
 } // namespace
 
-SupplyScope::SupplyScope(const SuppliedMaps& maps) : turn_(turns), outer_(in_scope.exchange(&maps)) {}
-
-SupplyScope::~SupplyScope() {
-    in_scope = outer_;
-}
-
-ExternalMapRef supplied_map(const std::string& name, std::size_t inputs, std::size_t outputs) {
-    const SuppliedMaps* maps = in_scope;
-    if (maps == nullptr || !maps->contains(name))
-        return nullptr;
-    return std::make_shared<FunctionMap>(name, maps->at(name), inputs, outputs);
+ExternalMapRef Externals::map_for(const std::string& url, const std::string& name, const std::string& config,
+                                  std::size_t inputs, std::size_t outputs) const {
+    if (maps.contains(name))
+        return std::make_shared<FunctionMap>(name, maps.at(name), inputs, outputs);
+    if (!hosts)
+        fail("this value needs an external model, and this command never connects",
+             "`bip run`, `bip eval` and the prompt do");
+    return umbridge_model(url, name, config, *hosts);
 }
 
 } // namespace bip
