@@ -6,11 +6,14 @@
 #include "cli/flags/flags.hpp"
 #include "cli/lsp/server.hpp"
 #include "cli/repl/repl.hpp"
+#include "cli/terminal.hpp"
+#include "grammar/characters.hpp"
 #include "runtime/cluster/cluster.hpp"
 #include "runtime/run/version.hpp"
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <csignal>
 #include <random>
 #include <thread>
@@ -42,6 +45,8 @@ public:
                 shell_candidates(program_.description(), std::vector<std::string>(words + 2, words + count)));
         if (count == 2 && std::string_view(words[1]) == "--manual-page")
             return printed(manual_page(program_.description()));
+        if (count > 1 && words[1][0] != '-' && !is_a_command(words[1]))
+            return Exit::usage;
         if (const std::optional<bool> was_right = program_.read(count, words))
             return *was_right ? Exit::done : Exit::usage;
         return chosen_ ? chosen_() : repl_command(model_);
@@ -51,6 +56,18 @@ private:
     static Exit printed(std::string_view text) {
         fmt::print("{}", text);
         return Exit::done;
+    }
+
+    // If not, it says what may have been meant.
+    bool is_a_command(const std::string& word) const {
+        const std::vector<std::string> names = program_.command_names();
+        if (std::ranges::contains(names, word))
+            return true;
+        const std::optional<std::string> nearest =
+            word.ends_with(".bip") ? "run " + printable(word) : nearest_name(word, names);
+        report({.message = fmt::format("there is no command `{}`", excerpt(word)),
+                .help = nearest ? fmt::format("did you mean `bip {}`?", *nearest) : "`bip help` lists them"});
+        return false;
     }
 
     CommandParser add(std::string_view name, std::string_view purpose, const std::function<Exit()>& action) {

@@ -11,7 +11,6 @@
 
 #include <algorithm>
 #include <iostream>
-#include <ranges>
 
 namespace bip {
 namespace {
@@ -54,8 +53,7 @@ bool format_one(const std::string& model, bool check_only) {
 } // namespace
 
 Exit help_command(const std::string& topic, const CommandParser& program) {
-    const std::vector<std::string> commands(
-        std::from_range, std::views::transform(program.description().commands, &CommandDescription::name));
+    const std::vector<std::string> commands = program.command_names();
     if (topic.empty() || std::ranges::contains(commands, topic)) {
         fmt::print("{}", program.usage(topic));
         if (topic.empty())

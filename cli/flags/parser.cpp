@@ -160,6 +160,10 @@ CommandDescription CommandParser::description() const {
     return whole;
 }
 
+std::vector<std::string> CommandParser::command_names() const {
+    return {std::from_range, app_->get_subcommands({}) | std::views::transform(&CLI::App::get_name)};
+}
+
 std::string CommandParser::usage(const std::string& command) const {
     return command.empty()
                ? app_->get_formatter()->make_help(app_, app_->get_name(), CLI::AppFormatMode::Normal)

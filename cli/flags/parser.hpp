@@ -73,6 +73,7 @@ public:
     std::expected<void, std::string> read(const std::string& line) const;
 
     CommandDescription description() const;
+    std::vector<std::string> command_names() const;
     // The usage of the program, or of the command of this name.
     std::string usage(const std::string& command = {}) const;
 

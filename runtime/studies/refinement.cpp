@@ -216,6 +216,10 @@ private:
     std::size_t planned_ = 1;
 };
 
+bool is_falling(const PowerLaw& law) {
+    return law.exponent <= -2 * law.error;
+}
+
 // On the finest four rungs that can be trusted, since the law holds only in the limit.
 void fit_rate(Refinement& result, const FiniteReference& reference) {
     std::vector<SizedDistance> points;
@@ -236,14 +240,17 @@ void fit_rate(Refinement& result, const FiniteReference& reference) {
     result.ends_at_zero = result.rungs.back().distance->is_zero();
     if (result.ends_at_zero)
         return;
-    if (points.size() < 2) {
-        reasons.push_back(
-            fmt::format("no rate is fitted: that takes two distances below {} that can be trusted; "
-                        "a larger --reference may give them",
-                        farthest_distance));
+    if (points.size() >= 2)
+        result.law = fit_power_law(points, reference);
+    // Large distances that hardly fall say nothing of the limit.
+    if (result.law && points.front().hellinger.value() >= asymptotic_distance && !is_falling(*result.law))
+        result.law.reset();
+    if (!result.law) {
+        reasons.push_back(fmt::format("no rate is fitted: that takes two distances that can be trusted, are "
+                                      "below {} and fall; a larger --reference may give them",
+                                      farthest_distance));
         return;
     }
-    result.law = fit_power_law(points, reference);
     if (points.back().hellinger.value() >= asymptotic_distance)
         reasons.push_back(
             fmt::format("the rate is fitted to distances above {}, and may not be that of the limit",
@@ -260,7 +267,7 @@ void advise(Refinement& result, const Resolutions& resolutions, const FiniteRefe
         result.enough = rung.count;
     }
     // Far from the limit, the law is not to be carried further.
-    if (result.enough || !result.law || result.law->exponent > -2 * result.law->error ||
+    if (result.enough || !result.law || !is_falling(*result.law) ||
         result.rungs.back().distance->hellinger.value() >= asymptotic_distance)
         return;
     const double needed = std::pow(unsaturated(tolerance) / result.law->factor, 1 / result.law->exponent);

@@ -163,4 +163,18 @@ TEST_CASE("help and the shell's completion follow the command line") {
     CHECK(shell.bip("--complete check --require = va").out == "words\nvariance\n");
 }
 
+TEST_CASE("a word that is no command gets a suggestion") {
+    const Shell shell;
+    CHECK(shell.bip("chek m.bip").code == 2);
+    CHECK_THAT(shell.bip("chek m.bip").errors, Catch::Contains("did you mean `bip check`?"));
+    CHECK_THAT(shell.bip("m.bip").errors, Catch::Contains("did you mean `bip run m.bip`?"));
+}
+
+TEST_CASE("a warning names an entry as the table does") {
+    const Shell shell;
+    shell.write("m.bip", "prior u ~ normal([[0, 0], [0, 0]], 1)\n");
+    CHECK_THAT(shell.bip("run m.bip --draws 20 --seed 1").errors,
+               Catch::Matches(R"([^]*worst entry is u\[[12], [12]\][^]*)"));
+}
+
 } // namespace bip::testing

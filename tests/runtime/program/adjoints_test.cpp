@@ -73,6 +73,7 @@ TEST_CASE("gradients through every step match differences") {
                                    "spectrum(interpolate(xs, v[1:3]), [0.5, 2])",
                                    "heat(c, [0.1, 0.2], diffusivity = s, at = xs)",
                                    "norm(u, H1) + norm(f, H(0.5)) + norm(c, BV)",
+                                   "norm(f, B(0.5, 2)) + norm(f, Holder(0.5))",
                                    "integral(field(I, x -> sum(v * x^v)))",
                                    "integral(field(I, x -> u(x) * (x - 2)))",
                                    "fredholm(u, (x, t) -> step(x - t) * exp(-s * t), xs)",

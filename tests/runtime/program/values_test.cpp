@@ -95,6 +95,21 @@ TEST_CASE("an integral across a pole that is not integrable is not a finite numb
         CHECK_FALSE(std::isfinite(evaluated(fmt::format("integral({})", field), definitions).front()));
 }
 
+TEST_CASE("norms of fractional smoothness") {
+    check_pairs(
+        {{"norm(ramp, Holder(0.5))", "3 + sqrt(2)"},
+         {"norm(wave, Holder(1))", "1 + pi"},
+         {"norm(ramp^2, Holder(1.5))", "9 + 6 + 2 * sqrt(2)"},
+         {"norm(ramp, B(0.5, 2))", "sqrt(26 / 3) + sqrt(2)"},
+         {"norm(bump, B(0.5, 1))", "0.5 + 12 * sqrt(0.5) - 4 * sqrt(1.5)"},
+         {"norm(wave, B(1, 2))", "1 + sqrt(integral(field(interval(), h -> 16 * sin(pi * h / 2)^4 / h^3)))"},
+         {"norm(field(T, [1, -1]), H(0.25))^2", "16 * sum((1 + (pi * linspace(1, 9999, 5000))^2)^0.25 / (pi "
+                                                "* linspace(1, 9999, 5000))^2) + 0.16 / pi^1.5"}},
+        2e-3);
+    check_pairs({{"norm(wave, H(0.5))", "(1 + pi^2)^0.25"}, {"norm(wave, H(1.75))", "(1 + pi^2)^0.875"}},
+                1e-8);
+}
+
 TEST_CASE("convolution, integral equations, spectra and heat flow") {
     check_pairs(
         {{"convolve(bump, gaussian(0.2))(xs)", "Phi((2 - xs) / 0.2) - Phi((1.5 - xs) / 0.2)"},
@@ -194,7 +209,9 @@ TEST_CASE("what cannot be computed is refused at its place") {
         {"fredholm(wave, (x, s) -> 1, [0], from = x -> x - 1)", "limits must lie from 0"},
         {"heat(bump, -1)", "must be finite and not negative"},
         {"norm(field(naturals(), k -> 1 / k))", "does not end in zeros"},
-        {"norm(bump, Holder(0.5))", "cannot compute"},
+        {"norm(bump, Holder(0.5))", "is infinite"},
+        {"norm(bump, B(0.5, 2))", "is infinite"},
+        {"norm(field(T, [1, 0]), H(0.5))", "is infinite"},
         {"normal()", "no numbers to show"},
     }));
     CHECK_THAT(faults_of(definitions, expression),
