@@ -14,7 +14,7 @@ function(bip_program name source)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endfunction()
 
-bip_program(bip main.cpp)
+bip_program(bip program/main.cpp)
 
 if(BIP_MPI)
   set(MPI_CXX_SKIP_MPICXX ON)

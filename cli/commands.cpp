@@ -1,4 +1,3 @@
-// `bip check` and `bip eval`.
 #include "cli/commands.hpp"
 
 #include "cli/terminal.hpp"
@@ -31,6 +30,24 @@ Exit exit_of(Verdict verdict) {
     return verdict == Verdict::well_posed ? Exit::done : Exit::unproved;
 }
 
+std::optional<Certificate> certificate_or_report(Problem& problem) {
+    std::expected<Certificate, Diagnostics> certificate = certify(problem);
+    if (certificate)
+        return *std::move(certificate);
+    report_all(certificate.error(), problem.request.sources);
+    return std::nullopt;
+}
+
+Exit refuse_to_sample(const Certificate& certificate, const Sources& sources, bool at_prompt) {
+    report_all(certificate.findings, sources);
+    const bool refuted = certificate.verdict() == Verdict::ill_posed;
+    report({.message = refuted ? "the model is ill-posed, so it is not sampled"
+                               : "the posterior is not proved to exist, so it is not sampled",
+            .help = fmt::format("`{}` gives the reasons; `--force` samples anyway, and marks the outputs",
+                                at_prompt ? ":explain" : "bip check --explain")});
+    return exit_of(certificate.verdict());
+}
+
 Exit check_command(ModelArguments model, const CheckArguments& arguments) {
     model.connects = false;
     std::optional<Problem> problem = open_model(model);
@@ -43,11 +60,9 @@ Exit check_problem(Problem& problem, const CheckArguments& arguments) {
         return Exit::done;
     }
     const Sources& sources = problem.request.sources;
-    const auto found = certify(problem);
-    if (!found) {
-        report_all(found.error(), sources);
+    const std::optional<Certificate> found = certificate_or_report(problem);
+    if (!found)
         return Exit::fault;
-    }
     const Certificate& certificate = *found;
     if (arguments.json) {
         fmt::print("{}\n", certificate_json(certificate, sources));

@@ -3,6 +3,7 @@
 
 #include "cli/flags/parser.hpp"
 #include "cli/report/commands.hpp"
+#include "cli/run/commands.hpp"
 #include "cli/studies/commands.hpp"
 
 namespace bip {

@@ -1,7 +1,7 @@
 // Reading a command's words into its arguments. CLI11 is slow to compile, so only parser.cpp sees it.
 #pragma once
 
-#include "cli/assist/shell.hpp"
+#include "cli/flags/description.hpp"
 
 #include <cstdint>
 #include <expected>

@@ -1,5 +1,5 @@
 // bip-mpi: the same program, with its ranks on MPI.
-#include "cli/command_line.hpp"
+#include "cli/program/command_line.hpp"
 #include "runtime/cluster/network.hpp"
 
 #include <mpi.h>

@@ -1,7 +1,7 @@
 // What the prompt prints for an expression.
 #include "cli/assist/help.hpp"
 #include "cli/repl/questions.hpp"
-#include "cli/run_text.hpp"
+#include "cli/report/run_text.hpp"
 #include "cli/terminal.hpp"
 #include "grammar/characters.hpp"
 #include "grammar/tokens.hpp"

@@ -1,7 +1,8 @@
 // The flags of `:run` and of the studies, which are those of their twins on the command line.
 #pragma once
 
-#include "cli/assist/shell.hpp"
+#include "cli/flags/description.hpp"
+#include "cli/run/commands.hpp"
 #include "cli/studies/commands.hpp"
 
 namespace bip::repl {

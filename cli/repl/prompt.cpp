@@ -4,7 +4,7 @@
 #include "cli/repl/command_flags.hpp"
 #include "cli/repl/questions.hpp"
 #include "cli/repl/words.hpp"
-#include "cli/resume.hpp"
+#include "cli/run/resume.hpp"
 #include "cli/terminal.hpp"
 #include "compiler/fault.hpp"
 #include "grammar/characters.hpp"

@@ -2,7 +2,7 @@
 
 #include "cli/plot/image.hpp"
 #include "cli/report/run_figures.hpp"
-#include "cli/run_text.hpp"
+#include "cli/report/run_text.hpp"
 #include "cli/terminal.hpp"
 #include "grammar/characters.hpp"
 #include "runtime/run/file.hpp"

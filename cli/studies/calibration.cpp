@@ -1,7 +1,7 @@
 #include "runtime/studies/calibration.hpp"
 
+#include "cli/report/table.hpp"
 #include "cli/studies/findings.hpp"
-#include "cli/table.hpp"
 #include "grammar/characters.hpp"
 
 #include <fmt/core.h>

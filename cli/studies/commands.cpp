@@ -84,11 +84,9 @@ Exit study_problem(Problem& problem, const StudyArguments& arguments) {
         report({.message = "a plot is written as SVG", .help = "end the file's name in .svg"});
         return Exit::usage;
     }
-    const auto certificate = certify(problem);
-    if (!certificate) {
-        report_all(certificate.error(), sources);
+    const std::optional<Certificate> certificate = certificate_or_report(problem);
+    if (!certificate)
         return Exit::fault;
-    }
     if (!certificate->admits_sampling() && !arguments.force)
         return refuse_to_sample(*certificate, sources, arguments.at_prompt);
     try {

@@ -1,8 +1,8 @@
 // What `stability` and `converge` show alike: distances against a size, and how far each quantity moves.
 #pragma once
 
+#include "cli/report/table.hpp"
 #include "cli/studies/findings.hpp"
-#include "cli/table.hpp"
 #include "runtime/studies/distance.hpp"
 #include "runtime/studies/probes.hpp"
 

@@ -2,8 +2,8 @@
 
 #include "cli/plot/builders.hpp"
 #include "cli/report/numbers.hpp"
+#include "cli/report/table.hpp"
 #include "cli/studies/findings.hpp"
-#include "cli/table.hpp"
 #include "grammar/characters.hpp"
 
 #include <fmt/core.h>

@@ -1,5 +1,5 @@
 // The program as users run it: its output, its files and its exit codes.
-#include "cli/run_text.hpp"
+#include "cli/report/run_text.hpp"
 #include "tests/cli/shell.hpp"
 
 #include <catch2/catch.hpp>

@@ -1,4 +1,4 @@
-#include "cli/resume.hpp"
+#include "cli/run/resume.hpp"
 
 #include "cli/terminal.hpp"
 #include "grammar/characters.hpp"

@@ -1,7 +1,7 @@
 // `--resume`: which run goes on, and with which flags.
 #pragma once
 
-#include "cli/commands.hpp"
+#include "cli/run/commands.hpp"
 
 namespace bip {
 

@@ -1,8 +1,8 @@
-#include "cli/run_text.hpp"
+#include "cli/report/run_text.hpp"
 
 #include "cli/progress.hpp"
 #include "cli/report/numbers.hpp"
-#include "cli/table.hpp"
+#include "cli/report/table.hpp"
 #include "cli/terminal.hpp"
 #include "grammar/characters.hpp"
 

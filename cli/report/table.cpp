@@ -1,4 +1,4 @@
-#include "cli/table.hpp"
+#include "cli/report/table.hpp"
 
 #include "cli/plot/text.hpp"
 

@@ -1,5 +1,5 @@
 // The table of commands: the flags that each takes, and the function that does it.
-#include "cli/command_line.hpp"
+#include "cli/program/command_line.hpp"
 
 #include "cli/assist/commands.hpp"
 #include "cli/assist/manual_page.hpp"

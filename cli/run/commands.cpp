@@ -1,11 +1,11 @@
-// `bip run`: check, plan, sample, summarise.
-#include "cli/commands.hpp"
+#include "cli/run/commands.hpp"
+
 #include "cli/interrupt.hpp"
 #include "cli/progress.hpp"
 #include "cli/report/commands.hpp"
 #include "cli/report/page.hpp"
-#include "cli/resume.hpp"
-#include "cli/run_text.hpp"
+#include "cli/report/run_text.hpp"
+#include "cli/run/resume.hpp"
 #include "cli/terminal.hpp"
 #include "grammar/characters.hpp"
 #include "runtime/cluster/cluster.hpp"
@@ -74,16 +74,6 @@ Exit run_command(ModelArguments model, RunArguments arguments) {
     return problem ? run_problem(*problem, arguments).exit : Exit::fault;
 }
 
-Exit refuse_to_sample(const Certificate& certificate, const Sources& sources, bool at_prompt) {
-    report_all(certificate.findings, sources);
-    const bool refuted = certificate.verdict() == Verdict::ill_posed;
-    report({.message = refuted ? "the model is ill-posed, so it is not sampled"
-                               : "the posterior is not proved to exist, so it is not sampled",
-            .help = fmt::format("`{}` gives the reasons; `--force` samples anyway, and marks the outputs",
-                                at_prompt ? ":explain" : "bip check --explain")});
-    return exit_of(certificate.verdict());
-}
-
 RunEnd run_problem(Problem& problem, const RunArguments& arguments) {
     const Sources& sources = problem.request.sources;
     const auto refuse = [&](const Diagnostic& diagnostic) {
@@ -93,11 +83,9 @@ RunEnd run_problem(Problem& problem, const RunArguments& arguments) {
     if (const Result<void> writable = check_destination(arguments.options); !writable)
         return refuse(writable.error());
 
-    const auto found = certify(problem);
-    if (!found) {
-        report_all(found.error(), sources);
+    const std::optional<Certificate> found = certificate_or_report(problem);
+    if (!found)
         return {};
-    }
     const Certificate& certificate = *found;
     if (!arguments.choices.is_admitted(certificate) && !arguments.force)
         return {refuse_to_sample(certificate, sources, arguments.at_prompt)};
