@@ -2,13 +2,13 @@
 
 #include "compiler/limits.hpp"
 #include "runtime/plan/plan.hpp"
+#include "runtime/run/schedule.hpp"
 
 #include <fmt/core.h>
 
 namespace bip {
 namespace {
 
-constexpr std::uint64_t most_chains_asked = 4096;
 constexpr std::uint64_t most_draws_asked = 1'000'000'000;
 constexpr double any_size = std::numeric_limits<double>::infinity();
 
@@ -16,7 +16,7 @@ void add_threads_and_seed(const CommandParser& command, std::size_t& threads, st
                           std::string_view default_seed) {
     command.add_count(
         {"--threads", "N", "How many threads (default: one a core); the draws do not depend on it"},
-        {1, most_chains_asked}, into(threads));
+        {1, most_chains}, into(threads));
     command.add_count({"--seed", "N", fmt::format("The seed (default: {})", default_seed)}, {}, into(seed));
 }
 
@@ -139,7 +139,7 @@ void add_run_flags(const CommandParser& command, RunArguments& arguments, std::s
     command.add_text({"-o,--output", "DIR",
                       "The folder to write (default: the model's name with .out, or the next free name)"},
                      into(options.folder));
-    command.add_count({"--chains", "N", "How many chains (default: 4)"}, {1, most_chains_asked},
+    command.add_count({"--chains", "N", "How many chains (default: 4)"}, {1, most_chains},
                       into(options.chains));
     add_threads_and_seed(command, options.threads, options.seed, default_seed);
     const Flag ess = command.add_count(

@@ -44,7 +44,7 @@ private:
 // answers.cpp: an expression's type and shape, and a short summary.
 std::string answer_text(const Session& session, const std::string& expression);
 
-// pictures.cpp: what `:plot` prints. With `> FILE.svg`, it writes the file.
+// plot_command.cpp: what `:plot` prints. With `> FILE.svg`, it writes the file.
 std::string plot_text(const Session& session, std::string_view arguments);
 
 } // namespace bip::repl

@@ -1,11 +1,11 @@
 #include "cli/report/commands.hpp"
 
 #include "cli/plot/image.hpp"
+#include "cli/replace_file.hpp"
 #include "cli/report/run_figures.hpp"
 #include "cli/report/run_text.hpp"
 #include "cli/terminal.hpp"
 #include "grammar/characters.hpp"
-#include "runtime/run/file.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -109,7 +109,8 @@ Exit write_files(std::span<const PictureFile> files, const fs::path& place, std:
             is_file
                 ? place
                 : folder / fmt::format("{}{}{}", stem, use == 1 ? "" : fmt::format("-{}", use), extension);
-        write_text(path, bytes);
+        if (const Result<void> written = replace_file(path, bytes); !written)
+            return refuse(written.error());
         fmt::print("{}{}\n", printable(path.string()), remark);
     }
     return Exit::done;

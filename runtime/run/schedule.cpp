@@ -9,7 +9,6 @@
 namespace bip {
 namespace {
 
-constexpr std::size_t most_chains = 4096;
 constexpr std::size_t fewest_iterations = 128;
 constexpr double most_in_all = most_draws;
 constexpr double comfortable_values = 0x1p25; // 268 MB of draws

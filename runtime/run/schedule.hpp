@@ -6,6 +6,7 @@
 namespace bip {
 
 constexpr double r_hat_limit = 1.01;
+constexpr std::size_t most_chains = 4096;
 constexpr std::size_t most_draws = 20'000'000; // of all chains: one entry's are sorted in memory
 
 // The iterations of the sampling round that follows `done` of them. It is a power of two that divides `done`,
