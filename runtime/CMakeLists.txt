@@ -56,7 +56,7 @@ function(bip_runtime_library name)
     planes 1 "program/plane_|fields/plane/(bases|computed|norms|plane|quadrants|source|transforms)[.]"
     numerics 2 "program/(.*_numerics|discret|host|point_kernel)"
     plan 1 "plan/|problem|cluster/"
-    folder 1 "equations/(umbridge|http|supplied)|run/(folder|netcdf_|posterior_file|text_files|earlier_run|saved_run|plots_file|version)"
+    folder 1 "equations/(umbridge|http|externals)|run/(folder|netcdf_|posterior_file|text_files|earlier_run|saved_run|plots_file|version)"
     run 2 "run/|sketch/|ask/"
     studies 2 studies/
     data 2 data/

@@ -8,6 +8,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
+#include <unordered_set>
 #include <utility>
 
 namespace bip {
@@ -44,14 +46,27 @@ bool varies_with(const Node& function, const NodeRef& node) {
     return (node->free_levels >> static_cast<unsigned>(function.level) & 1U) != 0;
 }
 
-// What changes sign where a call has a jump, a kink or, as in exp(−(x − c)²), the centre of a peak.
-enum class Switch { none, first, difference };
-
-Switch switch_of(const Node& node) {
-    if (node.calls("step") || node.calls("abs") || node.calls("^"))
-        return Switch::first;
-    const bool compares = node.builtin != nullptr && is_discontinuous(node.builtin->name);
-    return compares || node.calls("min") || node.calls("max") ? Switch::difference : Switch::none;
+// What changes sign where a formula has a jump, a kink or the centre of a peak: a part, less another if any.
+// Peaks, as in exp(−(x − c)²) or sigmoid(x − c) · sigmoid(d − x), lie at the roots of bases and of sums.
+std::vector<std::pair<NodeRef, NodeRef>> switches_in(const Node& function) {
+    const auto is_sum = [](const NodeRef& node) { return node && (node->calls("+") || node->calls("-")); };
+    std::vector<std::pair<NodeRef, NodeRef>> switches;
+    std::unordered_set<Hash> marked;
+    const auto mark = [&](const NodeRef& part) {
+        if (varies_with(function, part) && marked.insert(part->hash).second)
+            switches.emplace_back(part, nullptr);
+    };
+    for (const NodeRef& node : nodes_below({&function.body(), 1})) {
+        if (!varies_with(function, node) || is_sum(node) || node->builtin == nullptr)
+            continue;
+        if (node->calls("step") || node->calls("abs") || node->calls("^"))
+            mark(node->inputs.front());
+        else if (is_discontinuous(node->builtin->name) || node->calls("min") || node->calls("max"))
+            switches.emplace_back(node->inputs.front(), node->inputs.back());
+        else
+            std::ranges::for_each(node->inputs | std::views::filter(is_sum), mark);
+    }
+    return switches;
 }
 
 // Whether the body means the same with a vector in place of each parameter.
@@ -217,14 +232,9 @@ Formula Discretiser::formula(const NodeRef& function) {
                    .known = function->known() || seed_};
     if (!works_on_vectors(*function))
         return result;
-    for (const NodeRef& node : nodes_below({&function->body(), 1})) {
-        const Switch kind = varies_with(*function, node) ? switch_of(*node) : Switch::none;
-        if (kind != Switch::none)
-            result.switches.push_back(tagged([this, node, kind] {
-                const Value first = value(node->inputs.front());
-                return kind == Switch::first ? first : subtract(first, value(node->inputs.back()));
-            }));
-    }
+    for (const auto& [part, less] : switches_in(*function))
+        result.switches.push_back(
+            tagged([this, part, less] { return less ? subtract(value(part), value(less)) : value(part); }));
     return result;
 }
 

@@ -5,10 +5,7 @@
 #include "runtime/fields/formula_breaks.hpp"
 #include "runtime/fields/functionals.hpp"
 #include "runtime/fields/moving.hpp"
-#include "runtime/fields/norms.hpp"
 #include "runtime/program/numerics.hpp"
-
-#include <fmt/core.h>
 
 #include <algorithm>
 
@@ -97,27 +94,6 @@ Value point_values(Discretiser& discretiser, const Node& node) {
     return field.at(points);
 }
 
-Value norm(Discretiser& discretiser, const Node& node) {
-    const NodeRef& space = node.argument("space");
-    const bool has_number = space && !space->inputs.empty();
-    const double number = has_number ? discretiser.value(space->inputs.front())->entries.front() : 2;
-    if (node.inputs[0]->type.is(Type::Kind::array))
-        return entries_norm(discretiser.value(node.inputs[0]), number);
-    const Field field = discretiser.field(node.inputs[0]);
-    if (!space || space->calls("L") || space->calls("ell"))
-        return lebesgue_norm(field, number, discretiser.quadrature);
-    if (space->calls("C"))
-        return lebesgue_norm(field, std::numeric_limits<double>::infinity(), discretiser.quadrature);
-    if (space->calls("H"))
-        return sobolev_norm(field, number, discretiser.quadrature);
-    if (space->calls("BV"))
-        return variation_norm(field, discretiser.quadrature);
-    if (space->calls("Holder"))
-        return holder_norm(field, number, discretiser.quadrature);
-    return besov_norm(field, number, discretiser.value(space->inputs.back())->entries.front(),
-                      discretiser.quadrature);
-}
-
 // ∫ u ψ_k is the derivative of ∫ u Σ c_k ψ_k with respect to c_k.
 Value projection(Discretiser& discretiser, const Node& node) {
     const Field field = discretiser.field(node.inputs[0]);
@@ -182,7 +158,6 @@ extern std::vector<Numerics> field_numerics() {
 
         {"at", point_values},
         {"terms", point_values},
-        {"norm", norm},
         {"projection", projection},
         {"coefficients", [](Discretiser& discretiser,
                             const Node& node) { return discretiser.field(node.inputs[0]).coefficients; }},

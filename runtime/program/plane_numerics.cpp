@@ -46,22 +46,6 @@ Value plane_point_values(Discretiser& discretiser, const Node& node) {
     return field.at(points);
 }
 
-Value plane_norm(Discretiser& discretiser, const Node& node) {
-    const NodeRef& space = node.argument("space");
-    const bool has_number = space && !space->inputs.empty();
-    const double number = has_number ? discretiser.value(space->inputs.front())->entries.front() : 2;
-    const Field field = plane_operand(discretiser, node);
-    if (!space || space->calls("L"))
-        return plane_lebesgue_norm(field, number, discretiser.quadrature);
-    if (space->calls("C"))
-        return plane_lebesgue_norm(field, std::numeric_limits<double>::infinity(), discretiser.quadrature);
-    if (space->calls("H"))
-        return plane_sobolev_norm(field, number, discretiser.quadrature);
-    if (space->calls("BV"))
-        return plane_variation_norm(field, discretiser.quadrature);
-    not_computed(space->span, fmt::format("the norm of `{}`", space->builtin->name));
-}
-
 Value plane_projection(Discretiser& discretiser, const Node& node) {
     const Field field = plane_operand(discretiser, node);
     if (!is_known_plane(field))
@@ -149,7 +133,6 @@ extern std::vector<Numerics> plane_numerics() {
         {.name = "field", .field = make_plane_field},
         {.name = "convolve", .field = plane_convolution},
         {"at", plane_point_values},
-        {"norm", plane_norm},
         {"projection", plane_projection},
         {"fredholm", plane_integral_equation},
         {"radon", x_rays},

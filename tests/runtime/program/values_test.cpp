@@ -65,28 +65,31 @@ TEST_CASE("vectors and matrices") {
 }
 
 TEST_CASE("fields, their integrals and their norms") {
-    check_pairs({{"bump([1.5, 1.99, 2, 3])", "[1, 1, 0, 0]"},
-                 {"field(T, [1, 2])([-0.5, 2, 3])", "[2, 1, 2]"},
-                 {"interpolate([0, 1, 3], [0, 2, 1])([0.5, 2, 3])", "[1, 1.5, 1]"},
-                 {"cells(ramp^2, 2)", "[7, 19] / 3"},
-                 {"cells(bump, 3)", "[0.25, 0.5, 0]"},
-                 {"integral(step(ramp - 1.7))", "1.3"},
-                 {"integral(field(I, x -> 1 / sqrt(x - 1)))", "2 * sqrt(2)"},
-                 {"integral(field(I, x -> sum([1, 2] * x^[1, 2])))", "4 + 52 / 3"},
-                 {"field(I, x -> integral(field(I, s -> x * s)))(xs)", "4 * xs"},
-                 {"antiderivative(ramp * bump)([1.2, 1.8, 3])", "[0, 0.495, 0.875]"},
-                 {"integral(exp(-1e10 * (ramp - 2.1)^2)) * 1e5", "sqrt(pi)"},
-                 {"derivative(sin(ramp))(xs)", "cos(xs)"},
-                 {"norm(ramp)", "sqrt(26 / 3)"},
-                 {"norm(ramp - 2, L1)", "1"},
-                 {"norm(ramp, C)", "3"},
-                 {"norm(ramp, H1)", "sqrt(26 / 3 + 2)"},
-                 {"norm(wave, H(2))", "1 + pi^2"},
-                 {"norm(wave, H(-1))", "(1 + pi^2)^-0.5"},
-                 {"norm(bump, BV)", "2.5"},
-                 {"integral(field(I, x -> 1e5 * step(x - 1.3) * step(1.30001 - x)))", "1"},
-                 {"norm(wave, BV)", "4 / pi + 4"}},
-                1e-8);
+    check_pairs(
+        {{"bump([1.5, 1.99, 2, 3])", "[1, 1, 0, 0]"},
+         {"field(T, [1, 2])([-0.5, 2, 3])", "[2, 1, 2]"},
+         {"interpolate([0, 1, 3], [0, 2, 1])([0.5, 2, 3])", "[1, 1.5, 1]"},
+         {"cells(ramp^2, 2)", "[7, 19] / 3"},
+         {"cells(bump, 3)", "[0.25, 0.5, 0]"},
+         {"integral(step(ramp - 1.7))", "1.3"},
+         {"integral(field(I, x -> 1 / sqrt(x - 1)))", "2 * sqrt(2)"},
+         {"integral(field(I, x -> sum([1, 2] * x^[1, 2])))", "4 + 52 / 3"},
+         {"field(I, x -> integral(field(I, s -> x * s)))(xs)", "4 * xs"},
+         {"antiderivative(ramp * bump)([1.2, 1.8, 3])", "[0, 0.495, 0.875]"},
+         {"integral(exp(-1e10 * (ramp - 2.1)^2)) * 1e5", "sqrt(pi)"},
+         {"derivative(sin(ramp))(xs)", "cos(xs)"},
+         {"norm(ramp)", "sqrt(26 / 3)"},
+         {"norm(ramp - 2, L1)", "1"},
+         {"norm(ramp, C)", "3"},
+         {"norm(ramp, H1)", "sqrt(26 / 3 + 2)"},
+         {"norm(wave, H(2))", "1 + pi^2"},
+         {"norm(wave, H(-1))", "(1 + pi^2)^-0.5"},
+         {"norm(bump, BV)", "2.5"},
+         {"integral(field(I, x -> 1e5 * step(x - 1.3) * step(1.30001 - x)))", "1"},
+         {"integral(field(I, x -> 1e5 * exp(-(x - 1.3137) * (x - 1.3137) / 1e-10)))", "sqrt(pi)"},
+         {"integral(field(I, x -> 1e4 * sigmoid(1e6 * (x - 1.3137)) * sigmoid(1e6 * (1.3138 - x))))", "1"},
+         {"norm(wave, BV)", "4 / pi + 4"}},
+        1e-8);
 }
 
 TEST_CASE("an integral across a pole that is not integrable is not a finite number") {
