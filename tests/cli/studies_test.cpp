@@ -18,12 +18,13 @@ const std::string series = "let law = normal(0, 1)\nlet decay = 2\n"
 
 TEST_CASE("far from the limit, converge gives a rate with a doubt, and says how the means move") {
     const Shell shell;
-    shell.write("m.bip", "prior u ~ levy(interval(), normal(), 64)\n"
-                         "observe [0.1, -0.1] ~ normal(u([0.3, 0.7]), 0.02)\n");
-    const Outcome outcome = shell.bip("converge m.bip --modes 2,4 --reference 64 --seed 1");
-    CHECK_THAT(outcome.out,
-               Contains("means:") && !Contains("none could be fitted") && !Contains("predicted"));
-    CHECK_THAT(outcome.errors, Contains("may not be that of the limit"));
+    shell.write("m.bip", "prior u ~ series(cosine(interval()), k -> 1 / (1 + k)^2, normal(), 64)\n"
+                         "observe linspace(0, 0, 32) ~ normal(u(midpoints(32)), 0.02)\n");
+    const Outcome far = shell.bip("converge m.bip --modes 7,10 --reference 64 --seed 1");
+    CHECK_THAT(far.out, Contains("means:") && !Contains("none could be fitted") && !Contains("predicted"));
+    CHECK_THAT(far.errors, Contains("may not be that of the limit"));
+    CHECK_THAT(shell.bip("converge m.bip --modes 1,2 --reference 64 --seed 1").errors,
+               Contains("no rate is fitted"));
 }
 
 TEST_CASE("each study prints JSON that does not depend on the threads") {
