@@ -166,7 +166,7 @@ TEST_CASE("frozen chains never converge, and the run gives up") {
     const RunOutcome outcome = finished(mock::target_of(kernel), {});
     CHECK_FALSE(outcome.converged);
     CHECK_THAT(outcome.shortfall,
-               Contains(kernel.frozen_chains == 1 ? "u[1] does not move" : "no chain has moved"));
+               Contains(kernel.frozen_chains == 1 ? "u(1) does not move" : "no chain has moved"));
     CHECK(record_of(outcome)["iterations"] < 200'000);
     CHECK(record_of(outcome)["acceptance"][0] == 0);
 }
@@ -209,7 +209,7 @@ TEST_CASE("progress is reported between rounds, and a stop request keeps the dra
     const auto outcome = run(mock::target_of({}), {.ess = 1e4}, {}, watch, source.get_token());
     REQUIRE(outcome);
     CHECK(outcome->draws == 512);
-    CHECK_THAT(outcome->shortfall, Contains("stopped on request") && Contains("the worst entry is u["));
+    CHECK_THAT(outcome->shortfall, Contains("stopped on request") && Contains("the worst entry is u("));
     CHECK(reports.front().warming_up);
     CHECK_FALSE(reports.back().warming_up);
     CHECK(reports.back().fraction < 0.2);
