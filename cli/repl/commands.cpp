@@ -156,6 +156,7 @@ void Prompt::command(std::string_view line) {
 }
 
 // NOLINTNEXTLINE(readability-make-member-function-const): the table holds it
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): the table of commands holds members
 void Prompt::help(std::string_view topic) {
     if (topic.empty()) {
         fmt::print("Type a statement to define or redefine a name, an expression to see its value, or:\n");
