@@ -42,6 +42,7 @@ class Timing:
     sampler: str = ""
     ess: float = 0  # the least over the saved entries
     sampling_seconds: float = 0
+    kept_share: float = 1  # of the iterations, which are not warm-up
     twin_ess_rate: float = 0
     twin_compile_seconds: float = 0
     twin_disagreement: float = 0  # between the medians, in standard errors; 0 if either has not converged
@@ -53,4 +54,15 @@ class Timing:
     @property
     def seconds_to_finish(self) -> float:
         """A lower bound, if it was stopped before it had an ESS."""
-        return self.seconds * max(1, WANTED_ESS / self.ess) if self.stopped and self.ess else self.seconds
+        shortfall = max(0, WANTED_ESS / self.ess - 1) if self.stopped and self.ess else 0
+        return self.seconds + shortfall * self.kept_share * self.sampling_seconds
+
+    @property
+    def lead(self) -> float | None:
+        """ESS per CPU second, over the twin's. Without an ESS, only a certain loss counts."""
+        if not self.twin_ess_rate:
+            return None
+        if self.ess:
+            return self.ess_rate / self.twin_ess_rate
+        most = WANTED_ESS / self.seconds / self.twin_ess_rate
+        return most if most < 1 else None

@@ -38,6 +38,7 @@ class Bench:
             timing.sampler = run["sampler"]
             timing.ess = run["min_ess"] or 0
             timing.sampling_seconds = run["sampling_cpu_seconds"]
+            timing.kept_share = run["iterations"] / (run["warmup"] + run["iterations"])
         return timing
 
     def call(self, command: tuple[str, ...], size: int, folder: Path) -> Timing:

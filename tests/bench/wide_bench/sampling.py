@@ -45,7 +45,10 @@ def priors() -> list[Case]:
     hierarchies = [name for name in PRIORS if name.startswith("unknown_")]
     return [
         *(problem(f"law/{law}", law) for law in SCALAR_LAWS),
-        *(problem(f"basis/{name}", name, sizes=DYADIC) for name in (*BASES, "fourier", "besov")),
+        *(
+            problem(f"basis/{name}", name, sizes=DYADIC, growth=2 if name == "legendre" else 1)
+            for name in (*BASES, "fourier", "besov")
+        ),
         *(problem(f"prior/{name}", name, truth=CURVE) for name in ("matern", "differences", *hierarchies)),
         *(
             problem(f"process/{law}", f"{law}_process", truth=RISING if law == "gamma" else STEPS)

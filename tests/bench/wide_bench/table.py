@@ -38,9 +38,7 @@ class Row:
     @property
     def lead(self) -> float | None:
         """The least ratio of bip's ESS per CPU second to NumPyro's."""
-        return min(
-            (one.ess_rate / one.twin_ess_rate for one in self.timings if one.twin_ess_rate), default=None
-        )
+        return min((one.lead for one in self.timings if one.lead is not None), default=None)
 
     @property
     def faults(self) -> list[str]:
