@@ -4,11 +4,14 @@
 
 #include <bit>
 #include <numeric>
+#include <ranges>
 
 namespace bip {
 namespace {
 
 constexpr std::size_t most_attempts = 5;
+constexpr std::size_t moves_in_a_mean = 12;
+constexpr double most_informed_for_means = 32;
 
 // Neither kind of help moves a chain towards the best one, so a mode that is heavy for its width keeps its
 // chains, and R-hat shows it.
@@ -32,18 +35,23 @@ public:
         if (finished.number + 1 != settling_.size() && finished.number + 1 != rounds_)
             return;
         BlockHeight height = height_;
+        // Within one mode, log likelihoods differ by about √informed, and their means over a few moves by
+        // half that. To make up the second gap, a mode would have to be 20 times as wide in every informed
+        // direction.
+        const bool mixes_quickly = informed_ <= most_informed_for_means;
         const auto fit_of = [&](const Chain& chain) {
-            return height(std::span(chain.carried).first(size_)).log_likelihood;
+            return mean_fit(chain, height, mixes_quickly ? moves_in_a_mean : 0);
         };
         const double best = std::ranges::max(chains | std::views::transform(fit_of));
-        // Within one mode, log likelihoods differ by about √informed. To make up the second gap, a mode would
-        // have to be 20 times as wide in every informed direction.
-        const double lagging = best - 2 - 2 * std::sqrt(informed_);
+        const double lagging = best - (mixes_quickly ? 1 : 2) * (1 + std::sqrt(informed_));
         const double hopeless = best - 10 - 3 * informed_;
         for (Chain& chain : chains) {
             const auto seed = std::bit_cast<std::uint64_t>(chain.carried.front());
-            for (std::size_t attempt = 0; attempt < most_attempts && fit_of(chain) < lagging; ++attempt) {
-                if (fit_of(chain) > hopeless)
+            for (std::size_t attempt = 0; attempt < most_attempts; ++attempt) {
+                const double fit = fit_of(chain);
+                if (fit >= lagging)
+                    break;
+                if (fit > hopeless)
                     heat_and_cool(chain, height, Random(seed, attempt));
                 else if (const Chain other = settled(seed, attempt); fit_of(other) > hopeless)
                     std::copy_n(other.carried.begin(), size_, chain.carried.begin());
@@ -59,6 +67,21 @@ public:
     std::string description() const override { return sweep_->description(); }
 
 private:
+    // The mean log likelihood where the chain is, and after each of so many moves of a copy.
+    double mean_fit(Chain copy, BlockHeight& height, std::size_t moves) const {
+        const std::span position = std::span(copy.carried).first(size_);
+        Random random(std::bit_cast<std::uint64_t>(position.front()), most_attempts);
+        Walk walk{position, height(position), 1, &random, &copy};
+        const std::unique_ptr<Mover> mover =
+            move_->mover(std::span(copy.carried).subspan(size_), {.draws = 1});
+        double sum = walk.height.log_likelihood;
+        for (std::size_t done = 0; done < moves; ++done) {
+            mover->step(walk);
+            sum += walk.height.log_likelihood;
+        }
+        return sum / static_cast<double>(moves + 1);
+    }
+
     // Neal's tempered transition, down to the power 1/50 and back. Its acceptance weighs the modes' masses.
     void heat_and_cool(Chain& chain, BlockHeight& height, Random random) const {
         constexpr int levels = 40;

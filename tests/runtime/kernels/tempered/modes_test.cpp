@@ -82,6 +82,13 @@ TEST_CASE("with no gradient to search by, chains in a negligible mode start agai
     CHECK(outcome.summaries.back().mean == 1);
 }
 
+// It has a mode whose log likelihood is lower by 5, little more than two draws from one mode may differ.
+TEST_CASE("no chain stays in a minor mode of Hosseini's Example 4") {
+    const RunOutcome outcome = sampled(text_of_file("models/hosseini_4_quadratic.bip"), std::nullopt,
+                                       {.seed = GENERATE(1U, 14U, 19U, 33U), .draws = 100});
+    CHECK(outcome.max_r_hat < 1.2);
+}
+
 // Both readings hold a chain. By a fine grid over b and the path, the log odds of b > 0.15 are −14 and 41.
 TEST_CASE("under an unknown scale of the steps, a burst is read the far likelier way") {
     const int length = GENERATE(10, 18);
