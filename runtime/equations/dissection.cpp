@@ -2,12 +2,13 @@
 
 #include <cstdlib>
 #include <ranges>
+#include <utility>
 
 namespace bip {
 namespace {
 
 using Front = Dissection::Front;
-using MeshNode = std::array<int, 2>;
+using MeshNode = Lattice::Node;
 
 // The nodes from `low` up to, but not including, `high`.
 struct Box {
@@ -33,9 +34,8 @@ constexpr std::uint32_t no_row = -1;
 // Nodes are as lane 0 sees them.
 class Dissector {
 public:
-    explicit Dissector(const Network& plane)
-        : plane_(&plane), last_{static_cast<int>(plane.elements(0)), static_cast<int>(plane.elements(1))},
-          rows_(plane.nodes(), no_row) {}
+    Dissector(const Lattice& plane, const Matrix& rim_matrix)
+        : plane_(&plane), rim_matrix_(&rim_matrix), last_(plane.last), rows_(plane.nodes(), no_row) {}
 
     Dissection plan() && {
         Box all{{0, 0}, {last_[0] + 1, last_[1] + 1}};
@@ -47,23 +47,31 @@ public:
         }
         fold(all, 0);
         position_.resize(plan_.is_free.size());
+        cells_.resize(plan_.fronts.size());
+        if (!has_links())
+            deal_cells();
         for (std::size_t front = 0; front < plan_.fronts.size(); ++front)
-            find_rows(plan_.fronts[front], pivots_[front]);
+            find_rows(front);
         plan_.room = plan_.factor_size;
         place_remainder(plan_.fronts.size() - 1, plan_.factor_size);
         for (std::size_t front = 0; front < plan_.fronts.size(); ++front)
-            find_places(plan_.fronts[front], pivots_[front]);
+            find_places(front);
         return std::move(plan_);
     }
 
 private:
-    std::size_t index_of(MeshNode node) const {
-        return static_cast<std::size_t>(node[0]) * (plane_->elements(1) + 1) +
-               static_cast<std::size_t>(node[1]);
-    }
+    bool has_links() const { return rim_matrix_->rows == 0; }
+    std::size_t index_of(MeshNode node) const { return plane_->index_of(node); }
     MeshNode mirrored(MeshNode node, unsigned lane) const {
         return {(lane & 1U) != 0 ? last_[0] - node[0] : node[0],
                 (lane & 2U) != 0 ? last_[1] - node[1] : node[1]};
+    }
+    MeshNode mirrored_cell(MeshNode corner, unsigned lane) const {
+        return {(lane & 1U) != 0 ? last_[0] - plane_->cell[0] - corner[0] : corner[0],
+                (lane & 2U) != 0 ? last_[1] - plane_->cell[1] - corner[1] : corner[1]};
+    }
+    auto unknowns_in(const Box& box) const {
+        return box.nodes() | std::views::filter([this](MeshNode node) { return plane_->is_on_rim(node); });
     }
     std::uint32_t& row_of(MeshNode node) {
         return rows_[index_of(plane_->is_periodic ? MeshNode{node[0] % last_[0], node[1] % last_[1]} : node)];
@@ -80,6 +88,10 @@ private:
             for (std::size_t k = plane_->is_periodic && node[axis] == 0 ? copies.size() : 0; k-- > 0;)
                 copies.push_back(mirrored(copies[k], 1U << axis));
         return copies;
+    }
+
+    std::span<const MeshNode> linked_pivots(std::size_t front) const {
+        return has_links() ? pivots_[front] : std::span<const MeshNode>();
     }
 
     // With the node itself.
@@ -101,14 +113,13 @@ private:
         Front front{.children = std::move(children)};
         std::vector<MeshNode>& pivots = pivots_.emplace_back();
         for (const Box& separator : separators) {
-            for (const MeshNode node : separator.nodes()) {
+            for (const MeshNode node : unknowns_in(separator)) {
                 front.rows.push_back(row_of(node) = static_cast<std::uint32_t>(nodes_.size()));
                 nodes_.push_back(node);
                 pivots.append_range(copies_of(node));
                 std::array<bool, 4>& is_free = plan_.is_free.emplace_back();
                 for (unsigned lane = 0; lane < 4; ++lane)
-                    is_free[lane] =
-                        !std::ranges::contains(plane_->sides_of(index_of(mirrored(node, lane))), true);
+                    is_free[lane] = !plane_->holds(mirrored(node, lane));
             }
         }
         front.pivots = front.rows.size();
@@ -116,10 +127,10 @@ private:
         return plan_.fronts.size() - 1;
     }
 
-    // The separator is the line of nodes on the mirror, or the two beside it, and the seam if there is one.
+    // The separator is the line of nodes on the mirror, or the strip of cells, and the seam if there is one.
     std::size_t fold(const Box& box, std::size_t axis) {
         const int first = plane_->is_periodic ? 1 : box.low[axis];
-        const int middle = std::max(last_[axis] / 2, first);
+        const int middle = std::max(last_[axis] / plane_->cell[axis] / 2 * plane_->cell[axis], first);
         const Box half = box.cut(axis, first, middle);
         const std::size_t own = axis == 0 ? fold(half, 1) : dissect(half);
         return add_front(
@@ -127,19 +138,58 @@ private:
             {{own}, {own, 1U << axis}});
     }
 
+    // The lines between cells that cross the box: the first, and how many there are.
+    std::pair<int, int> lines_in(const Box& box, std::size_t axis) const {
+        const int step = plane_->cell[axis];
+        const int first = (box.low[axis] + step - 1) / step;
+        return {first, std::max((box.high[axis] + step - 1) / step - first, 0)};
+    }
+
+    int unknown_count(const Box& box) const {
+        return box.length(0) * box.length(1) -
+               (box.length(0) - lines_in(box, 0).second) * (box.length(1) - lines_in(box, 1).second);
+    }
+
     std::size_t dissect(const Box& box) {
-        constexpr int most_in_a_leaf = 4;
-        if (box.length(0) * box.length(1) <= most_in_a_leaf)
+        constexpr int most_in_a_leaf = 5;
+        if (unknown_count(box) <= most_in_a_leaf)
             return add_front({box}, {});
-        const std::size_t axis = box.length(0) >= box.length(1) ? 0 : 1;
-        const int middle = box.low[axis] + box.length(axis) / 2;
-        const std::size_t first = dissect(box.cut(axis, box.low[axis], middle));
-        const std::size_t second = dissect(box.cut(axis, middle + 1, box.high[axis]));
-        return add_front({box.cut(axis, middle, middle + 1)}, {{first}, {second}});
+        const std::size_t axis = lines_in(box, 0).second >= lines_in(box, 1).second ? 0 : 1;
+        const auto [first, count] = lines_in(box, axis);
+        const int middle = (first + count / 2) * plane_->cell[axis];
+        std::vector<Dissection::Child> children;
+        for (const Box& side :
+             {box.cut(axis, box.low[axis], middle), box.cut(axis, middle + 1, box.high[axis])})
+            if (unknown_count(side) > 0)
+                children.push_back({dissect(side)});
+        return add_front({box.cut(axis, middle, middle + 1)}, std::move(children));
+    }
+
+    // A cell joins the first front that it touches, unless its mirror image brings it there from another
+    // lane.
+    void deal_cells() {
+        std::vector<std::size_t> front_of; // each row
+        for (std::size_t front = 0; front < plan_.fronts.size(); ++front)
+            front_of.resize(front_of.size() + plan_.fronts[front].pivots, front);
+        const auto first_front = [&](MeshNode corner) {
+            std::size_t first = plan_.fronts.size();
+            for (const MeshNode node : plane_->rim_of(corner))
+                first = row_of(node) == no_row ? first : std::min(first, front_of[row_of(node)]);
+            return first;
+        };
+        for (std::size_t cell = 0; cell < plane_->cells(); ++cell) {
+            const MeshNode corner = plane_->cell_at(cell);
+            const MeshNode image = mirrored_cell(corner, 3);
+            const std::size_t front = first_front(corner);
+            if (front < plan_.fronts.size() &&
+                front == first_front({std::min(corner[0], image[0]), std::min(corner[1], image[1])}))
+                cells_[front].push_back(corner);
+        }
     }
 
     // A neighbour with no row is held, or is eliminated in another lane.
-    void find_rows(Front& front, std::span<const MeshNode> pivots) {
+    void find_rows(std::size_t index) {
+        Front& front = plan_.fronts[index];
         std::vector<std::uint32_t> rows;
         for (Dissection::Child& child : front.children) {
             const Front& earlier = plan_.fronts[child.front];
@@ -147,7 +197,11 @@ private:
                 child.rows.push_back(row_of(mirrored(nodes_[row], child.mirror)));
             rows.append_range(child.rows);
         }
-        for (const MeshNode pivot : pivots)
+        for (const MeshNode corner : cells_[index])
+            for (const MeshNode node : plane_->rim_of(corner))
+                if (row_of(node) != no_row)
+                    rows.push_back(row_of(node));
+        for (const MeshNode pivot : linked_pivots(index))
             for (const MeshNode neighbour : neighbours_of(pivot))
                 if (row_of(neighbour) != no_row && row_of(neighbour) > row_of(pivot))
                     rows.push_back(row_of(neighbour));
@@ -178,17 +232,36 @@ private:
         return static_cast<std::uint32_t>(start + column_base(column, front.rows.size()) + row);
     }
 
-    void find_places(Front& front, std::span<const MeshNode> pivots) {
+    Dissection::Cell placed_cell(const Front& front, MeshNode corner) {
+        Dissection::Cell cell{
+            in_each_lane([&](unsigned lane) { return plane_->cell_index(mirrored_cell(corner, lane)); })};
+        const std::vector<MeshNode> rim = plane_->rim_of(corner);
+        for (std::size_t i = 0; i < rim.size(); ++i) {
+            for (std::size_t j = i; j < rim.size() && row_of(rim[i]) != no_row; ++j) {
+                if (row_of(rim[j]) == no_row)
+                    continue;
+                cell.places.push_back(place_of(front, row_of(rim[i]), row_of(rim[j])));
+                cell.weights.push_back((*rim_matrix_)(i, j));
+            }
+        }
+        return cell;
+    }
+
+    void find_places(std::size_t index) {
+        Front& front = plan_.fronts[index];
         for (std::size_t k = 0; k < front.rows.size(); ++k)
             position_[front.rows[k]] = k;
         for (Dissection::Child& child : front.children)
             for (std::size_t column = 0; column < child.rows.size(); ++column)
                 for (std::size_t row = column; row < child.rows.size(); ++row)
                     child.places.push_back(place_of(front, child.rows[row], child.rows[column]));
-        for (const MeshNode pivot : pivots) {
+        for (const MeshNode corner : cells_[index])
+            front.cells.push_back(placed_cell(front, corner));
+        for (const MeshNode pivot : pivots_[index])
             front.nodes.push_back({row_of(pivot), in_each_lane([&](unsigned lane) {
                                        return index_of(mirrored(pivot, lane));
                                    })});
+        for (const MeshNode pivot : linked_pivots(index)) {
             for (const MeshNode other : neighbours_of(pivot)) {
                 if (row_of(other) == no_row || row_of(other) < row_of(pivot))
                     continue;
@@ -200,19 +273,21 @@ private:
         }
     }
 
-    const Network* plane_;
+    const Lattice* plane_;
+    const Matrix* rim_matrix_;
     MeshNode last_;
     std::vector<std::uint32_t> rows_;           // of each node
     std::vector<MeshNode> nodes_;               // of each row
     std::vector<std::vector<MeshNode>> pivots_; // of each front, with their copies
+    std::vector<std::vector<MeshNode>> cells_;  // of each front
     std::vector<std::size_t> position_;         // of each row, in the present front
     Dissection plan_;
 };
 
 } // namespace
 
-Dissection dissected(const Network& plane) {
-    return Dissector(plane).plan();
+Dissection dissected(const Lattice& lattice, const Matrix& rim_matrix) {
+    return Dissector(lattice, rim_matrix).plan();
 }
 
 } // namespace bip

@@ -1,9 +1,12 @@
-// The plan of a sparse LDLᵀ factor of a network in the plane: nested dissection, with a dense front for each
+// The plan of a sparse LDLᵀ factor on a lattice: nested dissection, with a dense front for each
 // separator. Four vector lanes each see the grid in a mirror image, and eliminate their own first quadrant.
 // So all arithmetic is on whole vectors, however small the front. The two last separators join the lanes.
 #pragma once
 
-#include "runtime/equations/network.hpp"
+#include "runtime/equations/lattice.hpp"
+#include "runtime/operators/matrix.hpp"
+
+#include <cstdint>
 
 namespace bip {
 
@@ -22,6 +25,13 @@ struct Dissection {
         LaneIndexes sources;
     };
 
+    // A cell's matrix, which is multiplied by the four numbers at `sources`.
+    struct Cell {
+        LaneIndexes sources;
+        std::vector<std::uint32_t> places;
+        std::vector<double> weights;
+    };
+
     // What is left of an earlier front, once its pivots are eliminated.
     struct Child {
         std::size_t front;
@@ -38,8 +48,9 @@ struct Dissection {
         std::size_t panel = 0;     // the place of its first entry
         std::size_t remainder = 0; // likewise, after the pivots' columns
         std::vector<Child> children;
-        std::vector<Entry> matrix; // from the conductances, followed by minus the diagonal
-        std::vector<Entry> nodes;  // of its pivots
+        std::vector<Entry> matrix; // of links
+        std::vector<Cell> cells;
+        std::vector<Entry> nodes; // of its pivots
 
         std::size_t panel_size() const { return column_base(pivots, rows.size()) + pivots; }
         std::size_t remainder_size() const { return (rows.size() - pivots) * (rows.size() - pivots + 1) / 2; }
@@ -52,9 +63,8 @@ struct Dissection {
     double cost = 0;
 };
 
-Dissection dissected(const Network& plane);
-
-// frontal_factor.cpp
-std::unique_ptr<NetworkFactor> frontal_factor(const Network& plane, const Dissection& plan);
+// With no `rim_matrix`, the matrix is that of a Network's links: its sources are the conductances, followed
+// by minus the diagonal. Otherwise it is the sum of that matrix over the cells, each times its own source.
+Dissection dissected(const Lattice& lattice, const Matrix& rim_matrix = {});
 
 } // namespace bip

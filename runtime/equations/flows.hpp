@@ -20,9 +20,9 @@ Value steady_flow(const FlowInputs& inputs);
 // Each step of time has two stages: at this fraction of it, and at its end.
 inline constexpr double first_stage = 1 - 0.7071067811865476;
 
-// M u′ + K u = loads, by Alexander's L-stable method of order 2. The held values are fixed, or are given for
-// each stage in turn. With `sensors`, gives their readings at each of the rising times; else the last nodal
-// values.
+// unsteady_flow.cpp: M u′ + K u = loads, by Alexander's L-stable method of order 2. The held values are
+// fixed, or are given for each stage in turn. With `sensors`, gives their readings at each of the rising
+// times; else the last nodal values.
 Value unsteady_flow(const FlowInputs& inputs, const Value& initial, Buffer times, OperatorRef sensors);
 
 } // namespace bip

@@ -1,6 +1,6 @@
-// The arithmetic of a Dissection. A pivot's column is kept as it was when eliminated, L · D, beside 1 / D. A
-// held node is given 1 / D = 0, which takes it out of the system.
-#include "runtime/equations/dissection.hpp"
+// A pivot's column is kept as it was when eliminated, L · D, beside 1 / D. A held node is given 1 / D = 0,
+// which takes it out of the system.
+#include "runtime/equations/frontal_factor.hpp"
 
 #include <atomic>
 #include <ranges>
@@ -8,8 +8,7 @@
 namespace bip {
 namespace {
 
-using Lanes [[gnu::vector_size(4 * sizeof(double))]] = double;
-using LaneBuffer = std::vector<Lanes, CacheAligned<Lanes>>;
+using Lanes = FrontalFactor::Lanes;
 using Front = Dissection::Front;
 
 // Pivots are taken this many at a time: with two columns to update, that fills 16 registers.
@@ -159,112 +158,89 @@ private:
     std::array<Lanes*, width> columns_;
 };
 
-class FrontalFactor final : public NetworkFactor {
-public:
-    FrontalFactor(const Network& plane, const Dissection& plan)
-        : plane_(&plane), plan_(&plan), sources_(4 * plane.nodes()), room_(plan.room),
-          freedoms_(plan.is_free.size()), values_(freedoms_.size()) {
-        for (std::size_t row = 0; row < freedoms_.size(); ++row)
-            for (std::size_t lane = 0; lane < 4; ++lane)
-                freedoms_[row][lane] = plan.is_free[row][lane] ? 1 : 0;
-    }
-
-    bool factorise(std::span<const double> conductances, double shift) override {
-        std::ranges::copy(conductances, sources_.begin());
-        const std::span<double> diagonal = std::span(sources_).last(plane_->nodes());
-        std::ranges::fill(diagonal, 0);
-        plane_->add_diagonal(diagonal, conductances);
-        for (std::size_t node = 0; node < diagonal.size(); ++node)
-            diagonal[node] = -diagonal[node] - shift * plane_->masses[node];
-        inverses_ = freedoms_;
-        for (const Front& front : plan_->fronts) {
-            assemble(front);
-            for (std::size_t first = 0; first < front.pivots; first += widest)
-                with_block(front, first, [](const auto& block) { block.eliminate(); });
-        }
-        return is_positive(conductances.last(plane_->nodes()));
-    }
-
-    void solve(std::span<const double> right, std::span<double> solution) override {
-        std::ranges::fill(values_, Lanes{});
-        Lanes* values = values_.data();
-        for (const Front& front : plan_->fronts) {
-            if (!front.children.empty() && front.children.back().mirror != 0)
-                join_lanes(front.children.front().rows, front.children.back());
-            for (const auto& [row, nodes] : front.nodes)
-                add_gathered(values[row], 1, right.data(), nodes);
-            for (std::size_t first = 0; first < front.pivots; first += widest)
-                with_block(front, first, [values](const auto& block) { block.forward(values); });
-        }
-        std::ranges::fill(solution, 0);
-        for (const Front& front : plan_->fronts | std::views::reverse) {
-            for (std::size_t blocks = (front.pivots + widest - 1) / widest; blocks-- > 0;)
-                with_block(front, blocks * widest, [values](const auto& block) { block.backward(values); });
-            for (const auto& [row, nodes] : front.nodes)
-                for (std::size_t lane = 0; lane < 4; ++lane)
-                    solution[nodes[lane]] = values[row][lane];
-        }
-    }
-
-private:
-    void with_block(const Front& front, std::size_t first, const auto& work) {
-        switch (std::min(front.pivots - first, widest)) {
-        case 1:
-            return work(Block<1>(front, first, room_.data(), inverses_.data()));
-        case 2:
-            return work(Block<2>(front, first, room_.data(), inverses_.data()));
-        case 3:
-            return work(Block<3>(front, first, room_.data(), inverses_.data()));
-        default:
-            return work(Block<widest>(front, first, room_.data(), inverses_.data()));
-        }
-    }
-
-    void assemble(const Front& front) {
-        Lanes* room = room_.data();
-        clear(room + front.panel, front.panel_size());
-        clear(room + front.remainder, front.remainder_size());
-        for (const Dissection::Child& child : front.children)
-            adders[child.mirror](room, child.places, room + plan_->fronts[child.front].remainder);
-        for (const auto& [place, sources] : front.matrix)
-            add_gathered(room[place], -1, sources_.data(), sources);
-    }
-
-    // Each lane takes in what its mirror image has passed on.
-    void join_lanes(std::span<const std::uint32_t> rows, const Dissection::Child& image) {
-        passed_.clear();
-        for (const std::uint32_t row : rows)
-            passed_.push_back(values_[row]);
-        adders[image.mirror](values_.data(), image.rows, passed_.data());
-    }
-
-    // A diagonal link has the sign of its element's conductivity.
-    bool is_positive(std::span<const double> diagonal_links) const {
-        const std::size_t count = diagonal_links.size();
-        double faults = 0;
-#pragma omp simd reduction(+ : faults)
-        for (std::size_t i = 0; i < count; ++i)
-            faults += diagonal_links[i] >= 0 ? 0 : 1;
-        Lanes sum{};
-        for (const Lanes& inverse : inverses_)
-            sum += inverse >= 0 ? 0 * inverse : 1 - inverse;
-        return faults + sum[0] + sum[1] + sum[2] + sum[3] == 0;
-    }
-
-    const Network* plane_;
-    const Dissection* plan_;
-    Buffer sources_;
-    LaneBuffer room_;
-    LaneBuffer freedoms_;
-    LaneBuffer inverses_;
-    LaneBuffer values_;
-    LaneBuffer passed_;
-};
+void add_cell(Lanes* room, const Dissection::Cell& cell, const double* sources) {
+    Lanes factor{};
+    add_gathered(factor, 1, sources, cell.sources);
+    const double* weight = cell.weights.data();
+#pragma GCC unroll 4
+    for (const std::uint32_t place : cell.places)
+        room[place] += factor * *weight++;
+}
 
 } // namespace
 
-std::unique_ptr<NetworkFactor> frontal_factor(const Network& plane, const Dissection& plan) {
-    return std::make_unique<FrontalFactor>(plane, plan);
+FrontalFactor::FrontalFactor(const Dissection& plan)
+    : plan_(&plan), room_(plan.room), freedoms_(plan.is_free.size()), values_(freedoms_.size()) {
+    for (std::size_t row = 0; row < freedoms_.size(); ++row)
+        for (std::size_t lane = 0; lane < 4; ++lane)
+            freedoms_[row][lane] = plan.is_free[row][lane] ? 1 : 0;
+}
+
+void FrontalFactor::with_block(const Front& front, std::size_t first, const auto& work) {
+    switch (std::min(front.pivots - first, widest)) {
+    case 1:
+        return work(Block<1>(front, first, room_.data(), inverses_.data()));
+    case 2:
+        return work(Block<2>(front, first, room_.data(), inverses_.data()));
+    case 3:
+        return work(Block<3>(front, first, room_.data(), inverses_.data()));
+    default:
+        return work(Block<widest>(front, first, room_.data(), inverses_.data()));
+    }
+}
+
+bool FrontalFactor::factorise(std::span<const double> sources) {
+    inverses_ = freedoms_;
+    for (const Front& front : plan_->fronts) {
+        assemble(front, sources.data());
+        for (std::size_t first = 0; first < front.pivots; first += widest)
+            with_block(front, first, [](const auto& block) { block.eliminate(); });
+    }
+    Lanes faults{};
+    for (const Lanes& inverse : inverses_)
+        faults += inverse >= 0 ? 0 * inverse : 1 - inverse;
+    return faults[0] + faults[1] + faults[2] + faults[3] == 0;
+}
+
+void FrontalFactor::solve(std::span<const double> right, std::span<double> solution) {
+    std::ranges::fill(values_, Lanes{});
+    Lanes* values = values_.data();
+    for (const Front& front : plan_->fronts) {
+        if (!front.children.empty() && front.children.back().mirror != 0)
+            join_lanes(front.children.front().rows, front.children.back());
+        for (const auto& [row, nodes] : front.nodes)
+            add_gathered(values[row], 1, right.data(), nodes);
+        for (std::size_t first = 0; first < front.pivots; first += widest)
+            with_block(front, first, [values](const auto& block) { block.forward(values); });
+    }
+    std::ranges::fill(solution, 0);
+    for (const Front& front : plan_->fronts | std::views::reverse) {
+        for (std::size_t blocks = (front.pivots + widest - 1) / widest; blocks-- > 0;)
+            with_block(front, blocks * widest, [values](const auto& block) { block.backward(values); });
+        for (const auto& [row, nodes] : front.nodes)
+            for (std::size_t lane = 0; lane < 4; ++lane)
+                solution[nodes[lane]] = values[row][lane];
+    }
+}
+
+void FrontalFactor::assemble(const Front& front, const double* sources) {
+    Lanes* room = room_.data();
+    clear(room + front.panel, front.panel_size());
+    clear(room + front.remainder, front.remainder_size());
+    for (const Dissection::Child& child : front.children)
+        adders[child.mirror](room, child.places, room + plan_->fronts[child.front].remainder);
+    for (const auto& [place, at] : front.matrix)
+        add_gathered(room[place], -1, sources, at);
+    for (const Dissection::Cell& cell : front.cells)
+        add_cell(room, cell, sources);
+}
+
+// Each lane takes in what its mirror image has passed on.
+void FrontalFactor::join_lanes(std::span<const std::uint32_t> rows, const Dissection::Child& image) {
+    passed_.clear();
+    for (const std::uint32_t row : rows)
+        passed_.push_back(values_[row]);
+    adders[image.mirror](values_.data(), image.rows, passed_.data());
 }
 
 } // namespace bip

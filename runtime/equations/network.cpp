@@ -1,6 +1,6 @@
 #include "runtime/equations/network.hpp"
 
-#include "runtime/equations/dissection.hpp"
+#include "runtime/equations/frontal_factor.hpp"
 
 #include <utility>
 
@@ -17,6 +17,37 @@ Buffer lumped(const Mesh& mesh) {
     return masses;
 }
 
+class PlaneFactor final : public NetworkFactor {
+public:
+    PlaneFactor(const Network& plane, const Dissection& plan)
+        : plane_(&plane), factor_(plan), sources_(4 * plane.nodes()) {}
+
+    bool factorise(std::span<const double> conductances, double shift) override {
+        std::ranges::copy(conductances, sources_.begin());
+        const std::span<double> diagonal = std::span(sources_).last(plane_->nodes());
+        std::ranges::fill(diagonal, 0);
+        plane_->add_diagonal(diagonal, conductances);
+        // A diagonal link has the sign of its element's conductivity.
+        const std::span<const double> diagonal_links = conductances.last(diagonal.size());
+        double faults = 0;
+#pragma omp simd reduction(+ : faults)
+        for (std::size_t node = 0; node < diagonal.size(); ++node) {
+            diagonal[node] = -diagonal[node] - shift * plane_->masses[node];
+            faults += diagonal_links[node] >= 0 ? 0 : 1;
+        }
+        return faults == 0 && factor_.factorise(sources_);
+    }
+
+    void solve(std::span<const double> right, std::span<double> solution) override {
+        factor_.solve(right, solution);
+    }
+
+private:
+    const Network* plane_;
+    FrontalFactor factor_;
+    Buffer sources_;
+};
+
 } // namespace
 
 Network::Network(std::vector<Mesh> meshes, std::array<bool, 4> held_sides, bool periodic)
@@ -32,8 +63,12 @@ Network::Network(std::vector<Mesh> meshes, std::array<bool, 4> held_sides, bool 
     links_ = {{0, 0, stride}};
     if (axes.size() == 2) {
         links_.insert(links_.end(), {{1, 0, 1}, {2, 0, stride + 1}, {2, 1, stride}});
-        dissection_ = std::make_shared<const Dissection>(dissected(*this));
+        dissection_ = std::make_shared<const Dissection>(dissected(lattice()));
     }
+}
+
+Lattice Network::lattice() const {
+    return {{static_cast<int>(elements(0)), static_cast<int>(elements(1))}, is_held, is_periodic};
 }
 
 std::array<bool, 4> Network::sides_of(std::size_t node) const {
@@ -75,7 +110,7 @@ void Network::add_diagonal(std::span<double> sum, std::span<const double> conduc
 }
 
 std::unique_ptr<NetworkFactor> Network::new_factor() const {
-    return dissection_ ? frontal_factor(*this, *dissection_) : band_factor(*this);
+    return dissection_ ? std::make_unique<PlaneFactor>(*this, *dissection_) : band_factor(*this);
 }
 
 double Network::factor_cost() const {

@@ -2,6 +2,7 @@
 // conductance · (e_i − e_j)(e_i − e_j)ᵀ. The mass M is lumped at the nodes.
 #pragma once
 
+#include "runtime/equations/lattice.hpp"
 #include "runtime/fields/mesh.hpp"
 
 namespace bip {
@@ -29,6 +30,7 @@ public:
     std::size_t nodes() const { return masses.size(); }
     std::size_t conductances() const { return (axes.size() == 1 ? 1 : 3) * nodes(); }
     std::size_t elements(std::size_t axis) const { return axis < axes.size() ? axes[axis].pieces() : 0; }
+    Lattice lattice() const; // in the plane
     // Which of the held sides a node lies on.
     std::array<bool, 4> sides_of(std::size_t node) const;
 

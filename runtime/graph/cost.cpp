@@ -17,4 +17,16 @@ double counted_cost(std::span<const Value> roots) {
     return std::max(cost, of_a_call);
 }
 
+std::vector<Value> with_stand_ins(std::span<const Value> roots, unsigned fineness) {
+    Replacements replacements;
+    for (const Value& vertex : vertices_below(roots))
+        if (const auto* costly = dynamic_cast<const CostlyStep*>(vertex->step.get()))
+            if (Value stand_in = costly->stand_in(vertex->inputs, fineness))
+                replacements[vertex.get()] = std::move(stand_in);
+    std::vector<Value> values;
+    for (const Value& root : replacements.empty() ? roots.first(0) : roots)
+        values.push_back(with_replaced(root, replacements));
+    return values;
+}
+
 } // namespace bip

@@ -128,6 +128,28 @@ std::vector<OperatorRef> parts_of(const OperatorRef& map) {
     return parts;
 }
 
+// The entries of a short, wide map, if they are far fewer than its cost. One row shows whether to look.
+std::optional<Sparse> few_entries_of(const Operator& map) {
+    constexpr double most_work = 1e8;
+    const auto rows = static_cast<double>(map.rows());
+    if (map.rows() == 0 || map.rows() > map.columns() || rows * map.cost() > most_work)
+        return std::nullopt;
+    Sparse entries{map.columns()};
+    Buffer row(map.columns());
+    for (std::size_t i = 0; i < map.rows(); ++i) {
+        std::ranges::fill(row, 0);
+        map.write_rows(i, row);
+        for (std::size_t j = 0; j < row.size(); ++j)
+            if (row[j] != 0)
+                entries.add(j, row[j]);
+        entries.end_row();
+        const double a_row = static_cast<double>(entries.values.size()) / static_cast<double>(i + 1) + 1;
+        if (2 * rows * a_row > std::min(map.cost(), 1.5 * dense_cost(map.rows(), map.columns())))
+            return std::nullopt;
+    }
+    return entries;
+}
+
 } // namespace
 
 std::vector<OperatorRef> factors_of(const OperatorRef& map) {
@@ -175,6 +197,9 @@ Matrix written_out(const Operator& map) {
 
 OperatorRef fused(const OperatorRef& map) {
     constexpr std::size_t most_entries = std::size_t{1} << 24U;
+    if (dynamic_cast<const Composition*>(map.get()) != nullptr)
+        if (std::optional<Sparse> entries = few_entries_of(*map))
+            return sparse_operator(*std::move(entries));
     const bool pays = map->rows() * map->columns() <= most_entries &&
                       1.5 * dense_cost(map->rows(), map->columns()) < map->cost();
     return pays ? dense_operator(written_out(*map)) : map;

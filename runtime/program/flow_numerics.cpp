@@ -1,5 +1,6 @@
 #include "runtime/program/flow_numerics.hpp"
 
+#include "runtime/equations/rims.hpp"
 #include "runtime/fields/plane/source.hpp"
 
 #include <fmt/core.h>
@@ -54,6 +55,15 @@ void require_conducting(const Value& means, Span span, bool may_vanish) {
                                    may_vanish ? "not negative" : "positive", mean));
 }
 
+// The elements along each side of a cell, if the field is one number on each of some equal cells of them.
+std::optional<Lattice::Node> cell_of_steps(const Network& network, const Field& field) {
+    const std::optional<CellGrid> steps = network.axes.size() == 2 ? steps_grid(field) : std::nullopt;
+    if (!steps || network.elements(0) % steps->x != 0 || network.elements(1) % steps->y != 0)
+        return std::nullopt;
+    return Lattice::Node{static_cast<int>(network.elements(0) / steps->x),
+                         static_cast<int>(network.elements(1) / steps->y)};
+}
+
 Field diffusion(Discretiser& discretiser, const Node& node) {
     const Domain& domain = node.type.domain;
     const Boundary boundary(discretiser, node);
@@ -63,12 +73,16 @@ Field diffusion(Discretiser& discretiser, const Node& node) {
     const CellGrid elements = grid_of(discretiser, node.argument("mesh"));
     const auto network =
         std::make_shared<const Network>(equal_elements(domain, elements), boundary.held_sides(), false);
-    const NodeRef& conductivity = node.argument("conductivity");
-    const Value values = steady_flow(
-        {network,
-         conductances_of(*network, discretiser.field_on(domain, conductivity), conductivity->span, false),
-         loads_of(*network, discretiser.field_on(domain, node.argument("source"))),
-         boundary.held_values(*network)});
+    const NodeRef& argument = node.argument("conductivity");
+    const Field conductivity = discretiser.field_on(domain, argument);
+    const FlowInputs inputs{network, conductances_of(*network, conductivity, argument->span, false),
+                            loads_of(*network, discretiser.field_on(domain, node.argument("source"))),
+                            boundary.held_values(*network)};
+    const std::optional<Lattice::Node> cell = cell_of_steps(*network, conductivity);
+    const Value values =
+        cell && is_condensable(inputs, *cell)
+            ? condensed_flow(inputs, *cell, cell_averages(conductivity, steps_grid(conductivity).value()))
+            : steady_flow(inputs);
     return nodal_field(*network, domain, values, elements);
 }
 
@@ -145,8 +159,7 @@ Value per_width(const Network& line, const Value& numbers) {
 
 Value conductances_of(const Network& network, const Field& conductivity, Span span, bool may_vanish) {
     const bool is_line = network.axes.size() == 1;
-    const std::optional<CellGrid> steps = is_line ? std::nullopt : steps_grid(conductivity);
-    if (is_line || (steps && network.elements(0) % steps->x == 0 && network.elements(1) % steps->y == 0)) {
+    if (is_line || cell_of_steps(network, conductivity)) {
         const Value means = moments_of(network, conductivity, 0);
         require_conducting(means, span, may_vanish);
         return is_line ? per_width(network, means) : mapped(plane_conductances(network, 1), means);
