@@ -2,10 +2,13 @@
 #include "runtime/plan/refine.hpp"
 
 #include "compiler/fault.hpp"
+#include "runtime/equations/roughness.hpp"
 #include "runtime/graph/cost.hpp"
+#include "runtime/kernels/warm_up.hpp"
 #include "runtime/plan/jumps.hpp"
 #include "runtime/plan/plan.hpp"
 #include "runtime/program/jump_term.hpp"
+#include "runtime/statistics/diagnostics.hpp"
 
 #include <fmt/core.h>
 
@@ -57,12 +60,8 @@ States posterior_states(const Target& target) {
         Lane lane{&chain, Random(0, 0, round.number + 1), states};
         target.kernel->advance({&lane, 1}, round);
     };
-    std::size_t number = 0;
-    for (const std::size_t iterations : target.kernel->warm_up_rounds(std::nullopt)) {
-        const Round round{.number = number++, .draws = iterations, .warm_up = true};
-        advance(round, {});
-        target.kernel->pool({&chain, 1}, round);
-    }
+    const std::size_t number =
+        warm_up(*target.kernel, {&chain, 1}, [&](const Round& round) { advance(round, {}); });
     advance({.number = number, .draws = count, .thinning = 2}, drawn);
     States states;
     for (std::size_t i = 0; i < count; ++i)
@@ -83,12 +82,11 @@ Matrix values_at(const DiscreteModel& model, const Value& value, const States& s
     return Matrix(values.transposed());
 }
 
-// Of the finite values; 0 if there are none.
-double quantile_of(std::vector<double> values, double level) {
+// 0 if none of the values is finite.
+double finite_quantile(std::vector<double> values, double level) {
     std::erase_if(values, [](double value) { return !std::isfinite(value); });
     std::ranges::sort(values);
-    return values.empty() ? 0
-                          : values[static_cast<std::size_t>(level * static_cast<double>(values.size() - 1))];
+    return values.empty() ? 0 : quantile(values, level);
 }
 
 struct Error {
@@ -104,8 +102,8 @@ struct Comparison {
     const DiscreteModel& fine;
     States states;
     double level;
-    bool averages =
-        false; // the change of a value is then the root mean square of its entries', not the largest
+    // How the changes of a value's entries make one number.
+    enum class Norm : std::uint8_t { largest, root_mean_square, length } norm = Norm::largest;
 
     // `unit` takes an entry's values.
     double change_of(const Value& before, const Value& after, double (*unit)(std::span<const double>)) const {
@@ -117,11 +115,12 @@ struct Comparison {
         for (std::size_t entry = 0; entry < first.rows; ++entry) {
             std::ranges::transform(first.row(entry), second.row(entry), changes.begin(),
                                    [](double a, double b) { return std::abs(a - b); });
-            const double change = quantile_of(changes, level) / unit(second.row(entry));
+            const double change = finite_quantile(changes, level) / unit(second.row(entry));
             largest = std::max(largest, change);
             squares += change * change;
         }
-        return averages ? std::sqrt(squares / static_cast<double>(first.rows)) : largest;
+        const auto count = static_cast<double>(norm == Norm::length ? 1 : first.rows);
+        return norm == Norm::largest ? largest : std::sqrt(squares / count);
     }
 
     Error of_predictions() const {
@@ -149,8 +148,8 @@ struct Comparison {
     double change_in_spreads(std::size_t saved) const {
         const auto spread = [](std::span<const double> entry) {
             const std::vector<double> values(entry.begin(), entry.end());
-            return (quantile_of(values, 0.85) - quantile_of(values, 0.15)) / 2 +
-                   1e-4 * std::abs(quantile_of(values, 0.5)) + 1e-12;
+            return (finite_quantile(values, 0.85) - finite_quantile(values, 0.15)) / 2 +
+                   1e-4 * std::abs(finite_quantile(values, 0.5)) + 1e-12;
         };
         return change_of(coarse.saved[saved].value, fine.saved[saved].value, spread);
     }
@@ -163,6 +162,15 @@ struct Comparison {
         return worst;
     }
 };
+
+// A solver errs alike at neighbouring data, so errors that are each slight can add up. They move the
+// posterior by at most their length, in its standard deviations.
+bool shifts_posterior(Comparison comparison) {
+    comparison.norm = Comparison::Norm::length;
+    return std::ranges::any_of(comparison.coarse.observations, has_smooth_solver,
+                               &Observation::log_likelihood) &&
+           comparison.of_predictions().size > tolerance;
+}
 
 ModelRef at_level(const Model& model, unsigned level, std::size_t jump_room, const PlanOptions& options) {
     const auto discrete = std::make_shared<DiscreteModel>(discretise(model, level, jump_room));
@@ -200,8 +208,10 @@ Plan refined_plan(const Model& model, const PlanOptions& options) {
     for (unsigned level = 1;; ++level) {
         ModelRef fine = at_level(model, level, jump_room, options);
         if (const double cost = cost_of(*fine); cost > std::max(high_cost, 1.5 * cost_of(*coarse))) {
-            const Error error =
-                Comparison{model, *coarse, *fine, prior_states(*coarse, 3), 0.5, true}.of_predictions();
+            const Error error = Comparison{model, *coarse,
+                                           *fine, prior_states(*coarse, 3),
+                                           0.5,   Comparison::Norm::root_mean_square}
+                                    .of_predictions();
             if (error.size < costly_tolerance || cost > most_cost || level == most_mesh_levels)
                 return {choose_sampler(coarse, sampler), coarse->finest_mesh, error.size, coarse};
             coarse = std::move(fine);
@@ -211,8 +221,9 @@ Plan refined_plan(const Model& model, const PlanOptions& options) {
         // The posterior may lie where the prior's draws do not, and needs a finer mesh there.
         if (error.size < tolerance) {
             Target target = choose_sampler(coarse, sampler);
-            error = Comparison{model, *coarse, *fine, posterior_states(target), 0.75}.of_all();
-            if (error.size < tolerance)
+            const Comparison comparison{model, *coarse, *fine, posterior_states(target), 0.75};
+            error = comparison.of_all();
+            if (error.size < tolerance && (level == most_mesh_levels || !shifts_posterior(comparison)))
                 return {std::move(target), coarse->finest_mesh, error.size, coarse};
         }
         if (level == most_mesh_levels)

@@ -1,5 +1,6 @@
 #include "runtime/studies/chains.hpp"
 
+#include "runtime/kernels/warm_up.hpp"
 #include "runtime/statistics/diagnostics.hpp"
 
 #include <cmath>
@@ -71,12 +72,10 @@ Chains::Chains(Target target, std::size_t count, std::uint64_t seed, Workers& wo
     : target_(std::move(target)), workers_(&workers), poll_(std::move(poll)),
       rounds_(rounds_on_threads(target_, seed, workers, meter_)), chains_(count) {
     rounds_->start(chains_);
-    for (const std::size_t length : target_.kernel->warm_up_rounds(std::nullopt)) {
+    round_ = warm_up(*target_.kernel, chains_, [this](const Round& round) {
         poll_();
-        const Round round{.number = round_++, .draws = length, .warm_up = true};
         rounds_->advance(chains_, round, {});
-        target_.kernel->pool(chains_, round);
-    }
+    });
 }
 
 void Chains::advance(std::size_t draws, const Receiver& receive) {

@@ -1,5 +1,7 @@
 #include "tests/support/linear_fixture.hpp"
 
+#include "runtime/kernels/warm_up.hpp"
+
 #include <cmath>
 
 namespace bip::testing {
@@ -135,13 +137,9 @@ Draws run_chains(const Kernel& kernel, std::size_t state_size, std::size_t draws
         chains.push_back(kernel.start(random));
     }
 
-    std::size_t number = 0;
     std::vector<std::span<double>> states(chain_count);
-    for (const std::size_t iterations : kernel.warm_up_rounds(std::nullopt)) {
-        const Round round{.number = number++, .draws = iterations, .warm_up = true};
-        run_round(kernel, chains, round, seed, states);
-        kernel.pool(chains, round);
-    }
+    std::size_t number =
+        warm_up(kernel, chains, [&](const Round& round) { run_round(kernel, chains, round, seed, states); });
 
     Draws result{std::vector(chain_count, Matrix(draws, state_size))};
     for (const auto [first, count] : {IndexRange{0, draws / 2}, IndexRange{draws / 2, draws - draws / 2}}) {
