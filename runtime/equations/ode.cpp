@@ -1,11 +1,10 @@
 #include "runtime/equations/ode.hpp"
 
-#include "runtime/equations/ode_stepper.hpp"
+#include "runtime/equations/mass_action.hpp"
 #include "runtime/equations/per_thread.hpp"
 #include "runtime/equations/roughness.hpp"
+#include "runtime/equations/step_control.hpp"
 
-#include <bit>
-#include <cmath>
 #include <numeric>
 
 namespace bip {
@@ -34,56 +33,14 @@ struct Parts {
     std::span<Number> parameters;
 };
 
-// To within a few percent, which is enough to choose a step. The bits of a number are nearly its logarithm.
-double rough_power(double base, double exponent) {
-    constexpr auto of_one = static_cast<double>(std::bit_cast<std::int64_t>(0.975));
-    const auto bits = static_cast<double>(std::bit_cast<std::int64_t>(std::abs(base)));
-    return std::bit_cast<double>(static_cast<std::int64_t>(of_one + exponent * (bits - of_one)));
-}
-
-// Chooses each step's length and method.
-class Controller {
-public:
-    Controller(double first_length, double longest)
-        : length_(std::min(first_length, longest)), longest_(longest) {}
-
-    double length() const { return length_; }
-    bool is_implicit() const { return is_implicit_; }
-
-    // A step that was cut short by a stop says nothing against the length that was planned.
-    void adapt(const TimeStep& step, double error) {
-        const double factor = 0.87 * rough_power(error, -1 / step.method().error_order);
-        const double taken = std::abs(step.length);
-        const double next = taken * (factor > 0.2 ? std::min(factor, was_refused_ ? 1.0 : 6.0) : 0.2);
-        was_refused_ = !(error <= 1);
-        length_ = std::min(factor > 1 ? std::max(next, length_) : next, longest_);
-    }
-
-    // Implicit steps pay where stability, not accuracy, would set the length of many more explicit ones.
-    void note_stiffness(double stiffness, bool is_far_from_end) {
-        constexpr int enough_votes = 12;
-        const bool wants_change = is_implicit_ ? stiffness < 0.5 : stiffness > 1.5 && is_far_from_end;
-        votes_ = wants_change ? votes_ + 2 : std::max(votes_ - 1, 0);
-        if (votes_ >= enough_votes) {
-            is_implicit_ = !is_implicit_;
-            votes_ = 0;
-        }
-    }
-
-private:
-    double length_;
-    double longest_;
-    bool is_implicit_ = false;
-    bool was_refused_ = false;
-    int votes_ = 0;
-};
-
 // One solve, with the record of its steps. It has two legs: from the start forwards, and backwards.
 class Solution {
 public:
     explicit Solution(const OdeProblem& problem)
         : problem_(&problem), stepper_(problem.rate, problem.accuracy.tolerance),
           states_(problem.times, problem.size()), slope_gradients_(problem.size()), adjoint_(problem.size()) {
+        for (Leg& leg : legs_)
+            leg.quick = mass_action_leg(stepper_.machine, problem.accuracy.tolerance);
     }
 
     std::span<const double> solve(std::span<const double> numbers) {
@@ -113,7 +70,9 @@ public:
         at_start.assign(size, 0);
         stepper_.machine.clear_gradients();
         for (const Leg& leg : legs_)
-            if (!leg.steps.empty())
+            if (leg.is_quick)
+                leg.quick->pull_back(leg.rows, weights, at_start);
+            else if (!leg.steps.empty())
                 add_scaled(at_start, 1, pull_back(leg, weights));
         for (std::size_t row = 0; row < given.times.size(); ++row)
             if (given.times[row] == given.start[0])
@@ -141,11 +100,14 @@ private:
         std::vector<double> stops;     // that no step may pass; the last is the end
         LastInput planned_for;
         std::vector<TimeStep> steps;
-        std::vector<StageValues> stages; // of each step
-        std::vector<Reading> readings;   // of the rows that were reached
+        std::vector<StageValues> stages;      // of each step
+        std::vector<Reading> readings;        // of the rows that were reached
+        std::unique_ptr<MassActionLeg> quick; // null unless the rate is of that kind
+        bool is_quick = false;                // it has taken all the steps, and keeps their record
     };
 
     void plan(Leg& leg, double start, std::span<const double> times) {
+        leg.is_quick = false;
         leg.steps.clear();
         leg.stages.clear();
         leg.readings.clear();
@@ -168,15 +130,14 @@ private:
         leg.stops.push_back(end);
     }
 
-    // A tenth of the time in which the state would change by its own size.
-    double first_length(double span) const {
+    StepControl first_control(double span) const {
         double state = 0;
         double slope = 0;
         for (std::size_t i = 0; i < problem_->size(); ++i) {
             state = std::max(state, std::abs(stepper_.states[i][0]));
             slope = std::max(slope, std::abs(stepper_.slopes[i][0]));
         }
-        return std::isnormal(state / slope) ? 0.1 * state / slope : 1e-3 * span;
+        return {state, slope, span, problem_->accuracy};
     }
 
     void travel(Leg& leg, const Parts<const double>& parts) {
@@ -184,7 +145,11 @@ private:
         const double span = std::abs(leg.stops.back() - start);
         stepper_.begin(parts.initial);
         stepper_.refresh(start);
-        Controller controller(first_length(span), span / static_cast<double>(problem_->accuracy.least_steps));
+        StepControl controller = first_control(span);
+        leg.is_quick =
+            leg.quick && leg.quick->travel(controller, parts.initial, start, parts.times, leg.rows, states_);
+        if (leg.is_quick)
+            return;
         constexpr std::size_t most_recorded = std::size_t{1} << 22U;
         attempts_left_ = std::min(200'000 + 4 * leg.stops.size(), most_recorded / problem_->size());
         forced_left_ = 20 + 2 * leg.stops.size();
@@ -203,7 +168,7 @@ private:
     }
 
     // False if the solution ends before the stop.
-    bool advance(Leg& leg, std::span<const double> times, Controller& controller, TimeStep step,
+    bool advance(Leg& leg, std::span<const double> times, StepControl& controller, TimeStep step,
                  double stop) {
         while (step.start != stop) {
             step.is_implicit = controller.is_implicit();
@@ -211,8 +176,7 @@ private:
             const double goal = step.is_implicit && leg.direction * (stop - next_time) > 0 ? next_time : stop;
             const double shortest = switch_resolution(step.start, std::abs(goal - step.start));
             const double length = std::max(controller.length(), shortest);
-            const double end =
-                1.05 * length < std::abs(goal - step.start) ? step.start + leg.direction * length : goal;
+            const double end = StepControl::end_of(step.start, length, goal);
             step.length = end - step.start;
             const double error = stepper_.attempt(step);
             controller.adapt(step, error);
@@ -223,10 +187,8 @@ private:
             if (!(error <= 1) && !is_forced)
                 continue;
             record(leg, times, step, end);
-            const auto unread = static_cast<double>(leg.rows.size() - leg.readings.size());
-            const auto stops = static_cast<double>(leg.stops.size());
-            controller.note_stiffness(stepper_.stiffness(step), std::abs(leg.stops.back() - end) >
-                                                                    (60 + 4 * (unread + stops)) * length);
+            controller.note_stiffness(stepper_.stiffness(step), std::abs(leg.stops.back() - end),
+                                      leg.rows.size() - leg.readings.size() + leg.stops.size());
             stepper_.accept(step);
             step.start = end;
             step.is_fresh = false;
@@ -340,6 +302,7 @@ private:
 
 Value ode_solution(RateProgram rate, const Value& initial, const Value& start, const Value& times,
                    OdeAccuracy accuracy) {
+    expand_mass_action(rate);
     std::vector<Value> parts{initial, start, times};
     parts.append_range(rate.parameters);
     std::vector<Value> inputs{concatenate(std::move(parts))};

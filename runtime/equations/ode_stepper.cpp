@@ -1,16 +1,10 @@
 #include "runtime/equations/ode_stepper.hpp"
 
+#include "runtime/equations/step_control.hpp"
 #include "runtime/operators/not_finite.hpp"
-
-#include <cmath>
 
 namespace bip {
 namespace {
-
-// NaN wins.
-double larger(double so_far, double next) {
-    return next > so_far || std::isnan(next) ? next : so_far;
-}
 
 [[gnu::always_inline]] inline double weighted(const StageValues& weights, const StageValues& slopes,
                                               std::size_t count) {
@@ -83,10 +77,8 @@ void OdeStepper::refresh(double time) {
         slopes[i][0] = machine.rate(i);
 }
 
-// The error is relative, so units do not matter, until an entry is tiny beside its own past or the others.
 double OdeStepper::allowed_error(std::size_t entry, double state) const {
-    const double size = std::max(std::abs(states[entry][0]), std::abs(state));
-    return tolerance_ * (size + 1e-6 * peaks_[entry] + 1e-9 * highest_peak_) + 1e-300;
+    return bip::allowed_error(tolerance_, states[entry][0], state, peaks_[entry], highest_peak_);
 }
 
 double OdeStepper::attempt(const TimeStep& step) {
@@ -109,8 +101,9 @@ double OdeStepper::explicit_attempt(const TimeStep& step) {
     }
     double error = 0;
     for (std::size_t i = 0; i < size; ++i)
-        error = larger(error, std::abs(length * weighted(explicit_pair.errors, slopes[i], most_stages)) /
-                                  allowed_error(i, states[i].back()));
+        error =
+            larger_error(error, std::abs(length * weighted(explicit_pair.errors, slopes[i], most_stages)) /
+                                    allowed_error(i, states[i].back()));
     return error;
 }
 
@@ -131,7 +124,8 @@ bool OdeStepper::solve_stage(const TimeStep& step, std::size_t stage) {
         newton_->solve(change_);
         double change = 0;
         for (std::size_t i = 0; i < size; ++i)
-            change = larger(change, std::abs(change_[i]) / allowed_error(i, machine.state(i) += change_[i]));
+            change =
+                larger_error(change, std::abs(change_[i]) / allowed_error(i, machine.state(i) += change_[i]));
         if (!(change < 2 * std::exchange(last, change)) || iteration == most_iterations)
             return false;
     }
@@ -164,7 +158,8 @@ double OdeStepper::implicit_attempt(const TimeStep& step) {
     newton_->solve(change_);
     double error = 0;
     for (std::size_t i = 0; i < size; ++i)
-        error = larger(error, std::abs(change_[i]) / allowed_error(i, states[i][implicit_pair.stages - 1]));
+        error =
+            larger_error(error, std::abs(change_[i]) / allowed_error(i, states[i][implicit_pair.stages - 1]));
     return error;
 }
 

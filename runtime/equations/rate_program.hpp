@@ -52,6 +52,7 @@ struct RateProgram {
     bool has_fixed_switches = true;
     std::vector<Value> rough; // the parameters that move a jump of the rate
     bool jumps_with_state = false;
+    std::vector<Register> coefficients; // empty unless `expand_mass_action` finds them
 };
 
 // rate_compiler.cpp: `time` and `state` are inputs of the graph.
@@ -79,6 +80,7 @@ public:
     // After a run: weigh the rate's entries, pull back, and take each entry of the state's gradient. That of
     // the parameters builds up.
     void weigh(std::size_t entry, double weight) { gradients_[program_->results[entry]] += weight; }
+    void weigh_register(Register place, double weight) { gradients_[place] += weight; }
     void pull_back() { reverse(program_->body); }
     double take_gradient(std::size_t entry) {
         return std::exchange(gradients_[RateProgram::first_state + entry], 0);

@@ -56,8 +56,26 @@ Value log_order_factors(const Value& noise) {
                entrywise("times_log", {filled(0), subtract(noise, gathered(noise, before))}));
 }
 
+// Of data = exp(mean) · lognormal(0, sd). Their logarithms are then taken once. Null in any other case.
+Value lognormal_terms(const Observation& observation) {
+    const auto& [data, location, scale] = observation.independent;
+    const EntryLaws& laws = observation.laws;
+    if (laws.family != law_family("lognormal") || laws.is_truncated() || observation.factor ||
+        !is_all(location, 0) || scale->step != scalar_function("exp") ||
+        !std::ranges::all_of(data->entries, [](double datum) { return datum > 0; }))
+        return nullptr;
+    const LawFamily* normal = law_family("normal");
+    const Value logs = entrywise("log", {data});
+    const Value& sd = laws.parameters.front();
+    return subtract(
+        log_densities({.family = normal, .fixed = {normal->standard({})}}, logs, scale->inputs[0], sd),
+        add(logs, entrywise("log", {sd})));
+}
+
 Value log_likelihood_of(const Observation& observation) {
     const auto& [data, location, scale] = observation.independent;
+    if (Value terms = lognormal_terms(observation))
+        return terms;
     if (observation.laws.family->is_count) {
         const Value counts = standardised(data, location, scale);
         return counts->is_constant ? log_probabilities(observation.laws, counts)

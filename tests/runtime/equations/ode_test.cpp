@@ -17,7 +17,13 @@ TEST_CASE("an ODE's solution matches closed forms") {
         {"ode((t, x) -> exp(-x), 0, ts)", "log1p(ts)"},
         {"ode((t, x) -> -x * linspace(0, 1, 40), linspace(1, 1, 40), ts)[:, 40]", "exp(-ts)"},
         {"1e12 * ode((t, x) -> -x, 1e-12, ts)", "exp(-ts)"},
+        // Mass action, in three and four entries.
+        {"ode((t, x) -> [-x[1] * x[2], -x[1] * x[2], x[1] * x[2]], [1, 2, 0], ts)[:, 3]",
+         "1 - 1 / (2 * exp(ts) - 1)"},
+        {"ode((t, x) -> [x[2], -x[1], 1, x[1]^2 + x[2] * x[3]], [0, 1, 0, 0], ts)[:, 4]",
+         "ts / 2 - sin(2 * ts) / 4 + ts * sin(ts) + cos(ts) - 1"},
         // Stiff.
+        {"ode((t, x) -> [-x[1], 1e7 * (x[1]^2 - x[2]) - 2 * x[1]^2], [1, 1], ts)[:, 2]", "exp(-2 * ts)"},
         {"ode((t, x) -> -1e7 * (x - cos(t)) - sin(t), 1, ts)", "cos(ts)"},
         // A short pulse, a forcing on cells, and a jump that the state sets off.
         {"ode((t, x) -> 1e4 * (t > 0.7) * (t < 0.7001), 0, ts)", "ts > 0.7"},
@@ -46,6 +52,8 @@ prior u ~ matern(cosine(interval(0, 3)), 1.5, 1, 8)
 let ts = [3, 0.5, 0, 1.25])";
     const std::string solution =
         GENERATE("ode((t, z) -> [(k[1] - k[2] * z[2]) * z[1], (z[1] - k[3]) * z[2]], k[3:4], ts)",
+                 "ode((t, z) -> [-k[1] * z[1] * z[2], (k[1] * z[1] - k[2]) * z[2], k[2] * z[2]], k[2:4], ts)",
+                 "ode((t, z) -> v[1:4] * (1 - z) * sum(z) / 9, k, ts, start = 1)",
                  "ode((t, x) -> k[1] * exp(-k[2] * t) - k[3] * x / (k[4] + x), 0, ts)",
                  "ode((t, x) -> -k[1] * x^2, k[2], ts * k[3] + 1, start = k[4] / 2)",
                  "ode((t, x) -> sin(t * k[1]) - x, k[2], ts, start = 1)",
@@ -57,6 +65,17 @@ let ts = [3, 0.5, 0, 1.25])";
 
 TEST_CASE("an ODE that blows up is refused") {
     CHECK_THAT(faults_of("", "ode((t, x) -> x^2, 1, [0.5, 2])"), Contains("no solution up to the time 2"));
+}
+
+// At the first tolerance each error is a twentieth of the noise, and together they move `w` by about its sd.
+TEST_CASE("an ODE is solved more finely where many data add its errors up") {
+    const Target target = planned(R"(
+prior w ~ normal(2, 0.01)
+let ts = linspace(0.01, 20, 1000)
+observe cos(2 * ts) ~ normal(ode((t, z) -> [z[2], -w^2 * z[1]], [1, 0], ts)[:, 1], 0.0004)
+report r = 1e6 * (w - 2))")
+                              .value();
+    CHECK(worst_score(last_report(target, 600, 1), std::array{Estimate{}}) < 4.5);
 }
 
 TEST_CASE("the posterior under an ODE is that under its closed form") {
