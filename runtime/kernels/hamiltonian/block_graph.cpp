@@ -169,7 +169,16 @@ BlockGraph::BlockGraph(PosteriorRef whole, Block moved)
     constexpr double most_path_cost = 5e8;
     cost = counted_cost(wanted);
     most_doublings = std::clamp(std::ilogb(most_path_cost / cost), 4, deepest);
-    if (std::vector<Value> walls = clearances_of(*posterior); !walls.empty())
+    std::vector<Value> walls = clearances_of(*posterior);
+    // A stand-in that moved a wall would keep chains out of a place that has mass.
+    for (unsigned fineness = 0; with_stand_ins(walls, fineness).empty(); ++fineness) {
+        std::vector<Value> cheaper = with_stand_ins(wanted, fineness);
+        if (cheaper.empty())
+            break;
+        stand_ins.push_back(std::make_shared<const Program>(
+            Schedule{.varying = inputs(), .wanted = std::move(cheaper), .held = held}));
+    }
+    if (!walls.empty())
         clearances = std::make_shared<const Program>(
             Schedule{.varying = inputs(),
                      .wanted = {with_replaced(concatenate(std::move(walls)), of_inputs)},

@@ -48,10 +48,11 @@ struct BlockGraph {
     double cost = 0;              // of the height
     int most_doublings = deepest; // of a path
     std::vector<Part> parts;
-    std::vector<std::size_t> order; // each part after those that its values depend on
-    std::vector<Value> held;        // the others' noise
-    ProgramRef height;              // of the inputs
-    ProgramRef clearances;          // likewise; null if the density has no walls
+    std::vector<std::size_t> order;    // each part after those that its values depend on
+    std::vector<Value> held;           // the others' noise
+    ProgramRef height;                 // of the inputs
+    std::vector<ProgramRef> stand_ins; // for the height, the crudest first
+    ProgramRef clearances;             // likewise; null if the density has no walls
 };
 
 } // namespace bip::hamiltonian

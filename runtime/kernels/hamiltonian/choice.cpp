@@ -18,14 +18,15 @@ double variance_of(std::span<const double> sums, Survey::Sum values, Survey::Sum
 
 // What the sums say of one entry.
 struct Findings {
-    Findings(std::span<const double> sums, bool is_correlated)
+    Findings(std::span<const double> sums, bool is_correlated, double step)
         : scale(std::exp(sums[log_scales] / sums[paths])), slope(std::exp(sums[log_slopes] / sums[paths])),
           mean(sums[places] / sums[paths]), sd(std::sqrt(std::max(sums[step_squares] / sums[strides],
                                                                   variance_of(sums, places, place_squares)))),
-          is_clear(sums[paths] >= 8 && sd > 0 && sums[gaps] / sums[paths] > 3.5 * sd),
-          is_bent(sums[bends] > 0.4 * sums[paths] ||
-                  std::exp(sums[log_curvatures] / sums[paths]) * variance_of(sums, noises, noise_squares) >
-                      3) {
+          is_clear(sums[paths] >= 8 && sd > 0 && sums[gaps] / sums[paths] > 3.5 * sd) {
+        // A bend matters only if it is stiff enough to have shortened the step.
+        const double stiffness =
+            std::exp(sums[log_curvatures] / sums[paths]) * variance_of(sums, noises, noise_squares);
+        is_bent = (sums[bends] > 0.4 * sums[paths] || stiffness > 3) && stiffness * step * step > 0.25;
         // The regression is blurred by the pull of other entries. Then θ must have stayed well within its
         // prior.
         const double regressed = sums[products] / sums[step_squares];
@@ -47,7 +48,7 @@ struct Findings {
     double mean; // of θ, by the data
     double sd;
     bool is_clear; // of walls and poles, so that it could have its own coordinate
-    bool is_bent;
+    bool is_bent = false;
     double precision = 0;   // of θ, by the data
     double information = 0; // that, over the prior's
 };
@@ -61,7 +62,8 @@ constexpr double much_information = 8;
 std::vector<bool> wanted_own(const Part& part, std::span<const Findings> findings, bool is_slow,
                              std::span<const double> was_own) {
     const auto is_informed = [](const Findings& entry) { return entry.information > some_information; };
-    const bool is_bent = is_slow && std::ranges::any_of(findings, &Findings::is_bent);
+    const auto can_straighten = [](const Findings& entry) { return entry.is_bent && entry.is_clear; };
+    const bool is_bent = is_slow && std::ranges::any_of(findings, can_straighten);
     const bool is_linked = part.is_in_hierarchy() || part.laws.fixed.empty();
     // Centring through a factor takes a second factorisation at each step.
     const bool may_pay = !part.factor || is_slow || was_own.front() != 0;
@@ -78,7 +80,7 @@ std::vector<bool> wanted_own(const Part& part, std::span<const Findings> finding
 
 } // namespace
 
-bool choose_coordinates(const BlockGraph& graph, std::span<const double> sums, bool is_slow,
+bool choose_coordinates(const BlockGraph& graph, std::span<const double> sums, bool is_slow, double step,
                         const Choices& choices, std::span<double> scales) {
     bool has_changed = false;
     for (const Part& part : graph.parts | std::views::filter(&Part::has_choices)) {
@@ -86,7 +88,7 @@ bool choose_coordinates(const BlockGraph& graph, std::span<const double> sums, b
         findings.reserve(part.size());
         for (std::size_t i = 0; i < part.size(); ++i)
             findings.emplace_back(sums.subspan((part.offset + i) * sum_count, sum_count),
-                                  part.factor != nullptr);
+                                  part.factor != nullptr, step);
         const std::vector<bool> is_own =
             wanted_own(part, findings, is_slow, choices.is_own.subspan(part.offset, part.size()));
         for (std::size_t i = 0; i < part.size(); ++i) {

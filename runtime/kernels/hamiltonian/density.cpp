@@ -18,6 +18,11 @@ std::span<const double> converted(std::optional<Evaluator>& conversion, std::spa
     return conversion->output(0);
 }
 
+Height height_at(Evaluator& height, std::span<const double> entries) {
+    height.run(entries);
+    return {height.output(BlockGraph::log_weight).front(), height.output(BlockGraph::log_likelihood).front()};
+}
+
 // Any force that depends on the place alone keeps a move exact, so a slope that is undefined is dropped.
 double if_finite(double slope) {
     return std::abs(slope) <= std::numeric_limits<double>::max() ? slope : 0;
@@ -25,8 +30,10 @@ double if_finite(double slope) {
 
 } // namespace
 
-Density::Density(const BlockGraph& graph, ChartRef chart, std::span<const Bend> bends)
-    : graph_(&graph), chart_(std::move(chart)), bends_(bends), height_(graph.height),
+Density::Density(const BlockGraph& graph, ChartRef chart, std::span<const Bend> bends,
+                 const ProgramRef& stand_in)
+    : graph_(&graph), chart_(std::move(chart)), bends_(bends), height_(stand_in ? stand_in : graph.height),
+      exact_height_(evaluator_if_any(stand_in ? graph.height : nullptr)),
       forward_(evaluator_if_any(chart_->forward)), from_noise_(evaluator_if_any(chart_->from_noise)),
       to_noise_(evaluator_if_any(chart_->to_noise)), clearances_(evaluator_if_any(graph.clearances)),
       held_(graph.posterior->size_of(graph.others)), height_gradient_(graph.size) {}
@@ -37,7 +44,7 @@ void Density::enter(std::span<const double> position, double power, std::span<do
         graph_->posterior->gather(graph_->others, position, held_);
         height_.hold(held_);
         has_clearances_held_ = false;
-        for (std::optional<Evaluator>* evaluator : {&forward_, &from_noise_, &to_noise_})
+        for (std::optional<Evaluator>* evaluator : {&exact_height_, &forward_, &from_noise_, &to_noise_})
             if (evaluator->has_value())
                 (*evaluator)->hold(held_);
     }
@@ -59,13 +66,17 @@ Level Density::operator()(std::span<const double> coordinates, std::span<double>
     coordinates = bends_.undone(coordinates);
     entries_ = converted(forward_, coordinates);
     const double log_prior = forward_ ? forward_->output(Chart::log_prior).front() : 0;
-    height_.run(entries_);
-    const Height height{height_.output(BlockGraph::log_weight).front(),
-                        height_.output(BlockGraph::log_likelihood).front()};
+    const Height height = height_at(height_, entries_);
     const double log_density =
         log_prior == -std::numeric_limits<double>::infinity() ? log_prior : log_prior + height.at(power_);
     return {std::isfinite(log_density) ? log_density + write_gradient(coordinates, gradient) : log_density,
             height};
+}
+
+std::optional<Height> Density::exact_height(std::span<const double> coordinates) {
+    if (!exact_height_)
+        return std::nullopt;
+    return height_at(*exact_height_, converted(forward_, bends_.undone(coordinates)));
 }
 
 // Returns the log density of the coordinates that are noise, and of the bends. The coordinates are unbent.

@@ -14,7 +14,9 @@ struct Level {
 
 class Density {
 public:
-    Density(const BlockGraph& graph, ChartRef chart, std::span<const Bend> bends = {});
+    // Given a stand-in for the graph's height, it is the density under that.
+    Density(const BlockGraph& graph, ChartRef chart, std::span<const Bend> bends = {},
+            const ProgramRef& stand_in = nullptr);
 
     // Fixes the other latents and the power, and gives the coordinates of this position.
     void enter(std::span<const double> position, double power, std::span<double> coordinates);
@@ -24,6 +26,9 @@ public:
 
     // The gradient is written only where the log density is finite.
     Level operator()(std::span<const double> coordinates, std::span<double> gradient);
+
+    // None unless there is a stand-in. It spoils what the last call has left.
+    std::optional<Height> exact_height(std::span<const double> coordinates);
 
     // Where the last call found no density: the normal of the walls that were crossed, and what is left of
     // the gradient. False if no wall is known there.
@@ -43,6 +48,7 @@ private:
     ChartRef chart_;
     Bends bends_;
     Evaluator height_;
+    std::optional<Evaluator> exact_height_;
     std::optional<Evaluator> forward_;
     std::optional<Evaluator> from_noise_;
     std::optional<Evaluator> to_noise_;

@@ -36,14 +36,14 @@ bool goes_on(Integrator& integrator, Point& point, double step, double first_ene
 Paths::Paths(Integrator& integrator, std::size_t size)
     : integrator_(&integrator), ends_{Point(size), Point(size)}, candidate_(size), chosen_(size) {}
 
-Path Paths::fixed(const Point& start, double step, std::size_t steps, Random& random) {
+Path Paths::fixed(const Point& start, double step, std::size_t steps) {
     Path path;
     chosen_ = start;
     while (path.steps < steps)
         if (!goes_on(*integrator_, chosen_, step, start.energy, path))
             return path;
-    if (chosen_.energy - start.energy < random.exponential())
-        path.reach = steps;
+    path.reach = steps;
+    path.log_ratio = start.energy - chosen_.energy;
     return path;
 }
 

@@ -10,6 +10,7 @@ struct Path {
     std::size_t steps = 0;
     std::size_t reach = 0;  // the steps from its start to the point chosen; 0 if it stays
     double acceptances = 0; // of each step's end, were it proposed; 0 for a step that failed or was cut
+    double log_ratio = 0;   // by which that point has yet to be accepted
     Link last = Link::whole;
 };
 
@@ -18,7 +19,7 @@ public:
     Paths(Integrator& integrator, std::size_t size);
 
     // Both start from a launched point.
-    Path fixed(const Point& start, double step, std::size_t steps, Random& random);
+    Path fixed(const Point& start, double step, std::size_t steps);
     // No part of it is tried for a turn unless it is at least `least_duration` long, as an angle.
     Path until_turning(const Point& start, double step, double least_duration, int most_doublings,
                        Random& random);

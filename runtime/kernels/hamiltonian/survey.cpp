@@ -1,6 +1,7 @@
 #include "runtime/kernels/hamiltonian/survey.hpp"
 
 #include "runtime/operators/factor.hpp"
+#include "runtime/program/law_step.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -10,10 +11,6 @@ namespace bip::hamiltonian {
 namespace {
 
 using enum Survey::Sum;
-
-double entry_of(std::span<const double> values, std::size_t entry) {
-    return values[values.size() == 1 ? 0 : entry];
-}
 
 double gap_of(const StandardLaw& law, double value) {
     if (law.is_count() || law.mass_at_zero() > 0)

@@ -64,7 +64,7 @@ private:
 
 // choice.cpp: from all the chains' sums, added up. It changes the scale of each entry whose coordinate it
 // changes, and says whether there is one. `is_slow`: paths have been long.
-bool choose_coordinates(const BlockGraph& graph, std::span<const double> sums, bool is_slow,
+bool choose_coordinates(const BlockGraph& graph, std::span<const double> sums, bool is_slow, double step,
                         const Choices& choices, std::span<double> scales);
 
 } // namespace bip::hamiltonian

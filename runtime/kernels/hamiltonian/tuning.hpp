@@ -19,7 +19,9 @@ struct Dials {
     double meets_walls = 0;
     double directions = 0;
     double has_base = 0; // whether the ellipsoid and the secants are in the units of the `Curvature`'s metric
-    double secants_fitted = 0; // how many a chain had drawn when the metric was last fitted
+    double secants_fitted = 0;     // how many a chain had drawn when the metric was last fitted
+    double stand_in = 0;           // that paths run on: how many were found too crude
+    double is_stand_in_proved = 0; // or else only warm-up uses it
 };
 
 // Of one chain's round.
@@ -31,6 +33,8 @@ struct Tally {
     double divergences = 0;
     double walls = 0;
     double secants = 0;
+    double screenings = 0; // of a stand-in's moves, by the exact density
+    double refusals = 0;   // their chances, added up
 };
 
 // A view of one chain's numbers.

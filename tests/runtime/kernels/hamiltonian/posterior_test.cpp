@@ -1,4 +1,5 @@
 // Both moves against closed forms and quadrature, over several seeds.
+#include "runtime/graph/cost.hpp"
 #include "runtime/kernels/general/sweep_kernel.hpp"
 #include "runtime/kernels/hamiltonian/hamiltonian.hpp"
 #include "runtime/laws/special.hpp"
@@ -45,6 +46,7 @@ struct Case {
     double power = 1;
     std::size_t draws = 2000;
     bool moves_latents_in_turn = false;
+    StepRef likelihood; // if any, of the first latent, in place of the model's
 };
 
 // Four chains that warm up together.
@@ -119,8 +121,10 @@ private:
 // Returns the counters of the last run.
 Chain check(const Case& tried) {
     const Problem problem = compiled(tried.model);
-    const PosteriorRef posterior =
-        posterior_of(std::make_shared<const DiscreteModel>(discretise(problem.compilation.model, 0)));
+    const auto posterior = std::make_shared<Posterior>(
+        *posterior_of(std::make_shared<const DiscreteModel>(discretise(problem.compilation.model, 0))));
+    if (tried.likelihood)
+        posterior->log_likelihood = stepped(tried.likelihood, {posterior->noise.front()}, 1);
     Chain counts;
     for (const auto make : {nuts_move, hmc_move}) {
         Moves moves;
@@ -141,6 +145,28 @@ Chain check(const Case& tried) {
     }
     return counts;
 }
+
+// −2 (x − 1)², whose stand-in has its peak elsewhere.
+struct Parabola final : CostlyStep {
+    explicit Parabola(double shift) : stand_in_peak(1 + shift) {}
+
+    double cost() const override { return 1; }
+    Value stand_in(const std::vector<Value>& inputs, unsigned fineness) const override {
+        return fineness > 0 ? nullptr
+                            : multiply(filled(-2), power(subtract(inputs[0], filled(stand_in_peak)), 2));
+    }
+    void forward(StepInputs inputs, std::span<double> out) const override {
+        out[0] = -2 * std::pow(inputs[0][0] - 1, 2);
+    }
+    void adjoint(StepInputs inputs, std::span<const double>, std::span<const double> weights, std::size_t,
+                 std::span<double> gradient) const override {
+        ++adjoints;
+        gradient[0] -= 4 * weights[0] * (inputs[0][0] - 1);
+    }
+
+    double stand_in_peak;
+    mutable std::size_t adjoints = 0;
+};
 
 // The density of τ, with the schools and their mean integrated out.
 double schools_density(double tau, double noise) {
@@ -176,6 +202,16 @@ report r = [mu, m, m^2 / 4])";
            .means = {10.0 / 11, 5.0 / 11},
            .largest_error = 0.04,
            .moves_latents_in_turn = true});
+}
+
+TEST_CASE("paths on a stand-in keep the exact posterior, and one that is too crude is dropped") {
+    for (const double shift : {0.1, 2.0}) {
+        const auto likelihood = std::make_shared<Parabola>(shift);
+        check({.model = "prior x ~ normal(0, 1)\nreport r = [x, x^2]",
+               .means = {0.8, 0.84},
+               .likelihood = likelihood});
+        CHECK((likelihood->adjoints == 0) == (shift < 1));
+    }
 }
 
 TEST_CASE("eight schools are sampled with weak data and with strong") {
