@@ -103,6 +103,9 @@ private:
             return unfinished_ >= 2 && known_.empty();
         if (known_.size() <= 1 || evaluations_ >= effort.most_evaluations)
             return true;
+        // Among several maxima the highest may have a narrow basin, as when a period is fitted.
+        if (dimension_ <= few_dimensions && known_.size() >= 3 && climbs_ < 16)
+            return false;
         double lone = 0;
         for (const Summit& summit : known_)
             if (summit.finds == 1)

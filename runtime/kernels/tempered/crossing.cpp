@@ -30,7 +30,8 @@ void Atlas::pack(std::vector<double>& out) const {
     Packer packer(out);
     packer.list(regions);
     packer.list(centres.values);
-    for (const std::size_t count : std::array<std::size_t, 5>{heavy, is_crowded, needs_sweeps, chain, chains})
+    for (const std::size_t count : std::array<std::size_t, 8>{heavy, is_crowded, needs_sweeps, passages[0],
+                                                              passages[1], is_tried, chain, chains})
         packer.count(count);
     if (mixture) {
         out.resize(out.size() + mixture->saved_size());
@@ -48,6 +49,8 @@ Atlas Atlas::unpack(std::span<const double> numbers) {
     atlas.heavy = packed.count();
     atlas.is_crowded = packed.count() != 0;
     atlas.needs_sweeps = packed.count() != 0;
+    atlas.passages = {packed.count(), packed.count()};
+    atlas.is_tried = packed.count() != 0;
     atlas.chain = packed.count();
     atlas.chains = packed.count();
     if (!packed.rest().empty())
@@ -69,20 +72,29 @@ bool Atlas::is_connected() const {
     return std::ranges::max(std::span(regions).first(heavy)) == 0;
 }
 
+bool Atlas::needs_jumps() const {
+    return !is_tried || centres.columns <= few_dimensions || !is_connected() || passages[1] > passages[0];
+}
+
 Crossing::Crossing(const Posterior& posterior, Terrain terrain, Atlas atlas, std::unique_ptr<Mover> sweep)
     : posterior_(posterior), terrain_(std::move(terrain)), atlas_(std::move(atlas)), sweep_(std::move(sweep)),
       trial_(posterior.size()) {}
 
-// Jumps between some of a crowd of modes would hide from R-hat that the others are never reached.
 void Crossing::step(Walk& walk) {
     if (atlas_.needs_sweeps)
         sweep_->step(walk);
+    jump(walk);
+}
+
+// Jumps between some of a crowd of modes would hide from R-hat that the others are never reached.
+void Crossing::jump(Walk& walk) {
     if (atlas_.is_crowded)
         return;
     // The atlas lists one mirror image of each mode, and tempered particles must fill them all.
     if (walk.power < 1)
         terrain_.shuffle(walk.position, *walk.random);
-    for (std::size_t i = 0; i < 3; ++i) {
+    const std::size_t tries = atlas_.needs_jumps() ? 3 : walk.random->below(8) / 7;
+    for (std::size_t i = 0; i < tries; ++i) {
         reflect(walk);
         if (atlas_.mixture)
             draw_from_mixture(walk);
@@ -146,9 +158,19 @@ std::size_t Crossing::mode_of(const Walk& walk) {
     return atlas_.nearest(trial_);
 }
 
-void Crossing::record(const Walk& walk, std::size_t& mode) {
+void Crossing::record(const Walk& walk, std::size_t& mode, bool has_jumped) {
     const std::size_t next = mode_of(walk);
+    atlas_.passages[has_jumped ? 1 : 0] += next != mode ? 1 : 0;
     atlas_.join(std::exchange(mode, next), next);
+}
+
+void Crossing::recorded_step(Walk& walk, std::size_t& mode, bool may_jump) {
+    sweep_->step(walk);
+    record(walk, mode, false);
+    if (!may_jump)
+        return;
+    jump(walk);
+    record(walk, mode, true);
 }
 
 // A centre is no typical point, and jumps from it are too easy, so the first sweeps go without. The heaviest
@@ -161,19 +183,18 @@ void Crossing::try_each_mode(Walk& walk) {
             continue;
         place(walk, atlas_.centres.row(start));
         std::size_t mode = start;
-        for (std::size_t i = 0; i < settling + iterations; ++i) {
-            (i < settling ? *sweep_ : *this).step(walk);
-            record(walk, mode);
-        }
+        for (std::size_t i = 0; i < settling + iterations; ++i)
+            recorded_step(walk, mode, i >= settling);
     }
 }
 
 void Crossing::roam(Walk& walk) {
     constexpr std::size_t iterations = 150;
     std::size_t mode = mode_of(walk);
+    atlas_.is_tried = false;
+    atlas_.passages = {};
     for (std::size_t i = 0; i < iterations; ++i) {
-        step(walk);
-        record(walk, mode);
+        recorded_step(walk, mode, true);
         if (atlas_.mixture)
             atlas_.mixture->observe(trial_);
     }

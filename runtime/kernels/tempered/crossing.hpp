@@ -12,6 +12,9 @@ struct Atlas {
     std::size_t heavy = 0;
     bool is_crowded = false;
     bool needs_sweeps = true; // false once the mixture is known to do the work alone
+    // The changes of mode in the last trial: by sweeps, and by jumps.
+    std::array<std::size_t, 2> passages{};
+    bool is_tried = false; // those of all the chains are added up
 
     // For the trials in warm-up: the chain's number, and that of all chains.
     std::size_t chain = 0;
@@ -29,6 +32,8 @@ struct Atlas {
     std::size_t nearest(std::span<const double> position) const;
     void join(std::size_t first, std::size_t second);
     bool is_connected() const;
+    // In many dimensions jumps are seldom accepted. They get little effort if sweeps make most passages.
+    bool needs_jumps() const;
 };
 
 // Makes the move's steps, and jumps between them.
@@ -48,7 +53,9 @@ private:
     void reflect(Walk& walk);
     void draw_from_mixture(Walk& walk);
     std::size_t mode_of(const Walk& walk);
-    void record(const Walk& walk, std::size_t& mode);
+    void record(const Walk& walk, std::size_t& mode, bool has_jumped);
+    void recorded_step(Walk& walk, std::size_t& mode, bool may_jump);
+    void jump(Walk& walk);
     void place(Walk& walk, std::span<const double> position);
 
     const Posterior& posterior_;

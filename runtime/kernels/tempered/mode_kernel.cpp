@@ -75,7 +75,7 @@ public:
         for (Lane& lane : group) {
             if (round.number == 0)
                 search(lane);
-            else if (has_atlas(*lane.chain))
+            else if (has_atlas(*lane.chain) && atlas_of(*lane.chain).needs_jumps())
                 try_jumps(lane, round.number == first_trial_);
         }
     }
@@ -87,7 +87,7 @@ public:
             share_modes(chains);
         else if (is_the_sweeps(finished))
             sweep_->pool(chains, for_the_sweep(finished));
-        else if (has_atlas(chains.front()))
+        else if (has_atlas(chains.front()) && atlas_of(chains.front()).needs_jumps())
             share_trials(chains, finished.number != first_trial_);
     }
 
@@ -165,10 +165,13 @@ private:
         if (const Atlas first = atlas_of(chains.front()); first.mixture)
             HyperMoves::pool(chains, size_, chains.front().carried.size() - first.mixture->saved_size());
         Atlas atlas = atlas_of(chains.front());
+        atlas.passages = {};
+        atlas.is_tried = true;
         for (const Chain& chain : chains) {
-            const std::vector<double> regions = atlas_of(chain).regions;
-            for (std::size_t mode = 0; mode < regions.size(); ++mode)
-                atlas.join(mode, static_cast<std::size_t>(regions[mode]));
+            const Atlas own = atlas_of(chain);
+            for (std::size_t mode = 0; mode < own.regions.size(); ++mode)
+                atlas.join(mode, static_cast<std::size_t>(own.regions[mode]));
+            std::ranges::transform(atlas.passages, own.passages, atlas.passages.begin(), std::plus{});
         }
         atlas.needs_sweeps =
             !(is_last && size_ <= few_dimensions && atlas.mixture && atlas.mixture->acceptance() > 0.25);
