@@ -86,12 +86,14 @@ TEST_CASE("a band holds the quantiles of each column, gaps aside") {
                     sorted.push_back(draws(row, column));
             std::ranges::sort(sorted);
             RC_ASSERT(sorted.empty() == std::isnan(band.q50[column]));
+            if (sorted.empty()) // RC_ASSERT evaluates both sides of an `or`
+                continue;
             for (const auto& [level, found] : {std::pair{0.05, &band.q05},
                                                {0.25, &band.q25},
                                                {0.5, &band.q50},
                                                {0.75, &band.q75},
                                                {0.95, &band.q95}})
-                RC_ASSERT(sorted.empty() || (*found)[column] == quantile(sorted, level));
+                RC_ASSERT((*found)[column] == quantile(sorted, level));
         }
     });
     CHECK(holds);
