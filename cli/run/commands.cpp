@@ -10,6 +10,7 @@
 #include "grammar/characters.hpp"
 #include "runtime/cluster/cluster.hpp"
 #include "runtime/run/cautions.hpp"
+#include "runtime/run/disk_room.hpp"
 #include "runtime/run/schedule.hpp"
 
 #include <fmt/core.h>
@@ -90,6 +91,8 @@ RunEnd run_problem(Problem& problem, const RunArguments& arguments) {
     if (!arguments.choices.is_admitted(certificate) && !arguments.force)
         return {refuse_to_sample(certificate, sources, arguments.at_prompt)};
 
+    if (const Result<void> fits = check_disk_room(problem.compilation.model, arguments.options); !fits)
+        return refuse(fits.error());
     if (arguments.cluster != nullptr)
         arguments.cluster->brief(problem, arguments.choices, arguments.options.threads);
     const Result<PlannedRun> planned = plan_run(problem, certificate, arguments.choices);

@@ -34,15 +34,26 @@ std::size_t round_length(std::size_t done) {
 }
 
 // A draw takes its state in the log, and its saved entries and lp in posterior.nc.
-RunSize least_size(const Target& target, const RunOptions& options) {
+RunSize least_size(std::size_t entries, std::size_t state_size, const RunOptions& options) {
     const auto chains = static_cast<double>(options.chains);
-    const std::size_t entries = entry_count(target.saved);
     const double draws = options.draws ? static_cast<double>(*options.draws)
                                        : std::max<double>(fewest_iterations, std::ceil(options.ess / chains));
-    const double bytes =
-        chains * draws * static_cast<double>((entries + target.state_size + 1) * sizeof(double));
-    return {bytes, fmt::format("{} chains of {}{:.10g} draws of {} entries need {} of disk", options.chains,
-                               options.draws ? "" : "at least ", draws, entries, size_text(bytes))};
+    const double bytes = chains * draws * static_cast<double>((entries + state_size + 1) * sizeof(double));
+    return {bytes, fmt::format("{} chains of {}{:.10g} draws of {} entries need {}{} of disk", options.chains,
+                               options.draws ? "" : "at least ", draws, entries,
+                               state_size == 0 ? "over " : "", size_text(bytes))};
+}
+
+RunSize least_size(const Target& target, const RunOptions& options) {
+    return least_size(entry_count(target.saved), target.state_size, options);
+}
+
+Result<void> require_room(const RunSize& size, std::uint64_t free_bytes) {
+    if (size.bytes > static_cast<double>(free_bytes))
+        return refusal(
+            fmt::format("{}, and {} is free", size.text, size_text(static_cast<double>(free_bytes))),
+            "ask for fewer draws, or choose a folder on another disk with -o");
+    return {};
 }
 
 Result<Limits> limits_for(const Target& target, const RunOptions& options, std::uint64_t free_bytes) {
@@ -60,15 +71,14 @@ Result<Limits> limits_for(const Target& target, const RunOptions& options, std::
     const double room =
         options.draws ? static_cast<double>(*options.draws) : std::max({4 * ess_each, 4096 / chains, 1024.0});
 
-    const auto [bytes, request] = least_size(target, options);
+    const RunSize size = least_size(target, options);
     if (chains * room > most_in_all)
-        return refusal(fmt::format("{}, and a run keeps at most {:.0f} draws in all", request, most_in_all),
+        return refusal(fmt::format("{}, and a run keeps at most {:.0f} draws in all", size.text, most_in_all),
                        options.draws
                            ? fmt::format("ask for at most --draws {:.0f}", std::floor(most_in_all / chains))
                            : fmt::format("ask for at most --ess {:.0f}", most_in_all / 4));
-    if (bytes > static_cast<double>(free_bytes))
-        return refusal(fmt::format("{}, and {} is free", request, size_text(static_cast<double>(free_bytes))),
-                       "ask for fewer draws, or choose a folder on another disk with -o");
+    if (const Result<void> fits = require_room(size, free_bytes); !fits)
+        return std::unexpected(fits.error());
     if (options.draws)
         return Limits{*options.draws, *options.draws, *options.draws};
 

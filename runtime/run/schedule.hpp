@@ -24,7 +24,9 @@ struct RunSize {
     double bytes = 0;
     std::string text; // a clause for the user
 };
+RunSize least_size(std::size_t entries, std::size_t state_size, const RunOptions& options);
 RunSize least_size(const Target& target, const RunOptions& options);
+Result<void> require_room(const RunSize& size, std::uint64_t free_bytes);
 
 // Refuses a request past the stated limits, or one whose files would not fit in `free_bytes`.
 Result<Limits> limits_for(const Target& target, const RunOptions& options, std::uint64_t free_bytes);

@@ -109,6 +109,14 @@ TEST_CASE("a run that fills the disk says so, and resumes") {
     CHECK(shell.summary("m.out") == shell.summary("whole"));
 }
 
+TEST_CASE("a run that no disk holds is refused before it is discretised") {
+    const PathShell shell;
+    const Outcome refused = shell.command("echo 'prior u ~ levy(interval(), normal(), 2^24)' > large.bip && "
+                                          "bip run large.bip --draws 4000000");
+    CHECK(refused.code == 1);
+    CHECK_THAT(refused.errors, Contains("16777216 entries need over"));
+}
+
 TEST_CASE("a run folder of format 1 is read, drawn and extended") {
     const Shell shell;
     fs::copy("tests/cli/format_1", shell.path, fs::copy_options::recursive);
