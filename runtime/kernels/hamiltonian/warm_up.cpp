@@ -35,7 +35,7 @@ Tally added_up(std::span<const Tuning> tunings) {
 void judge_stand_in(Dials& dials, const Tally& tally) {
     if (tally.screenings == 0)
         return;
-    const bool is_near = tally.refusals < 0.3 * tally.screenings;
+    const bool is_near = tally.refusals < 0.2 * tally.screenings;
     dials.is_stand_in_proved = is_near ? 1 : 0;
     dials.stand_in += is_near ? 0 : 1;
 }
