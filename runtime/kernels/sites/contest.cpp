@@ -107,7 +107,7 @@ bool beats_collapsed(const Problem& problem) {
     const LinearModel& model = *problem.model;
     const bool is_convex = problem.is_convex();
     const double affordable = affordable_sweeps(problem);
-    if (affordable > (is_convex ? 500 : 2000) && problem.size() >= many_sites)
+    if (affordable > 500 && problem.size() >= many_sites)
         return true;
     const bool is_plain = model.hyper_count == 0 && !problem.is_weighted; // else the trial tells less
     const double least_if_plain = is_convex ? 5 : 25;

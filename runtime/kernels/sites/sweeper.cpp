@@ -5,6 +5,14 @@
 namespace bip::sites {
 namespace {
 
+// An atom or a pole, which reflections seldom enter or leave.
+bool has_spike(const Shape& shape) {
+    const auto height = [&](double distance) {
+        return shape.law->log_density(distance * std::sqrt(shape.variance));
+    };
+    return shape.has_atom || height(1e-8) > height(1e-2) + 1;
+}
+
 // Keeps the mean of a lattice within one slice of its law, for a whole sweep.
 class LevelSlice {
 public:
@@ -264,7 +272,7 @@ void Sweeper::sweep(std::size_t number, std::size_t period) {
     for (const auto& [stretch, own] : std::views::zip(problem_.free_sites, coefficients_)) {
         if (own) {
             own->begin_sweep(number);
-            sweep_free(stretch.range, number, std::min(period, 2UZ),
+            sweep_free(stretch.range, number, std::min(period, has_spike(stretch.shape) ? 2UZ : 5UZ),
                        [&](std::size_t site, const Surroundings<1>& around, bool is_fresh) {
                            return own->moved(site - stretch.range.begin, sites_[site], around, is_fresh);
                        });
