@@ -164,13 +164,14 @@ TEST_CASE("the plan takes sites for large sparse maps, and leaves what they cann
 }
 
 TEST_CASE("the plan leaves rival readings of the data to the collapsed kernel") {
-    const auto [likeness, sampler] =
-        GENERATE(table<std::string, std::string>({{"0", "sites"}, {"20", "collapsed"}}));
-    // Under a high likeness the last datum fixes u[1] + u[2], and either may be the large one.
-    CHECK(target_of("prior u ~ iid(student_t(3), 200)\nobserve 3 * sin(200 * midpoints(200)) ~ normal(u)\n"
-                    "observe 10 * " +
-                    likeness + " ~ normal(" + likeness + " * (u[1] + u[2]))\n")
-              .sampler == sampler);
+    // If only their sum is seen, either of two coefficients may be the large one.
+    const auto [seen, sampler] =
+        GENERATE(table<std::string, std::string>({{"u[1]", "sites"}, {"u[1] + u[2]", "collapsed"}}));
+    const std::string model = R"(prior u ~ iid(student_t(3), 200)
+observe 3 * sin(198 * midpoints(198)) ~ normal(u[3:200])
+observe 30 ~ normal()" + seen +
+                              ")\n";
+    CHECK(target_of(model).sampler == sampler);
 }
 
 } // namespace bip::testing
