@@ -91,19 +91,20 @@ bool change_coordinates(const BlockGraph& graph, std::span<const Tuning> tunings
 }
 
 // No-U-turn paths turn back with the quicker coordinates, so a static path is made to turn the slowest by a
-// right angle. Far from normal it turns further, in shorter steps: there are stiff places in which a long
-// path of the usual steps would always be rejected. A great spread is more than warm-up has seen.
+// right angle, and further where the density is far from normal. Bends, or a great spread, come with stiff
+// places in which a long path of the usual steps would always be rejected.
 void lengthen_paths(std::span<const Tuning> tunings) {
     const Tuning& common = tunings.front();
     const double spread = greatest_spread(tunings).value_or(0);
     double& duration = common.dials->duration;
-    if (spread < 1.4 && std::ranges::all_of(common.bends, [](const Bend& own) { return own.bend == 0; })) {
+    const bool is_bent = std::ranges::any_of(common.bends, [](const Bend& own) { return own.bend != 0; });
+    if (spread < 1.4 && !is_bent) {
         duration = std::max(duration, 1.6 * spread);
         return;
     }
     const double excess = std::clamp(spread / 1.7, 1.0, 1.6);
-    duration = std::clamp(2.5 * spread * excess * excess, duration, 4 * duration);
-    common.dials->step /= 1.3 * excess;
+    duration = std::clamp((is_bent ? 2.5 : 2.1) * spread * excess * excess, duration, 4 * duration);
+    common.dials->step /= (is_bent ? 1.3 : 1) * excess;
 }
 
 // A trial of longer paths is dear. Long ones first wait for the bends, and a known spread makes it needless.
