@@ -89,6 +89,11 @@ double finite_quantile(std::vector<double> values, double level) {
     return values.empty() ? 0 : quantile(values, level);
 }
 
+// About the sd, for normal values.
+double spread_of(const std::vector<double>& values) {
+    return (finite_quantile(values, 0.85) - finite_quantile(values, 0.15)) / 2;
+}
+
 struct Error {
     double size = 0;
     std::string cause;
@@ -148,10 +153,23 @@ struct Comparison {
     double change_in_spreads(std::size_t saved) const {
         const auto spread = [](std::span<const double> entry) {
             const std::vector<double> values(entry.begin(), entry.end());
-            return (finite_quantile(values, 0.85) - finite_quantile(values, 0.15)) / 2 +
-                   1e-4 * std::abs(finite_quantile(values, 0.5)) + 1e-12;
+            return spread_of(values) + 1e-4 * std::abs(finite_quantile(values, 0.5)) + 1e-12;
         };
         return change_of(coarse.saved[saved].value, fine.saved[saved].value, spread);
+    }
+
+    // The spread over the states of what the finer meshes add to the log likelihood.
+    double tilt() const {
+        std::vector<double> added(states.size());
+        for (std::size_t i = 0; i < coarse.observations.size(); ++i) {
+            const Matrix first = values_at(coarse, coarse.observations[i].log_likelihood, states);
+            const Matrix second = values_at(fine, fine.observations[i].log_likelihood, states);
+            for (std::size_t entry = 0; entry < first.rows; ++entry) {
+                add_scaled(added, 1, second.row(entry));
+                add_scaled(added, -1, first.row(entry));
+            }
+        }
+        return spread_of(added);
     }
 
     Error of_all() const {
@@ -163,13 +181,21 @@ struct Comparison {
     }
 };
 
-// A solver errs alike at neighbouring data, so errors that are each slight can add up. They move the
-// posterior by at most their length, in its standard deviations.
+bool has_steps(const Value& value) {
+    return std::ranges::any_of(vertices_below({&value, 1}),
+                               [](const Value& vertex) { return !rough_inputs(*vertex).empty(); });
+}
+
+// Errors that are each slight can add up over the data. In its standard deviations, they move the posterior
+// by at most their tilt, which is at most their length. A solver's are alike at neighbouring data and reach
+// their length. Those of a step are like noise, so neither measure bounds them closely.
 bool shifts_posterior(Comparison comparison) {
+    const auto& observations = comparison.coarse.observations;
+    if (std::ranges::none_of(observations, has_smooth_solver, &Observation::log_likelihood))
+        return std::ranges::none_of(observations, has_steps, &Observation::log_likelihood) &&
+               comparison.tilt() > tolerance;
     comparison.norm = Comparison::Norm::length;
-    return std::ranges::any_of(comparison.coarse.observations, has_smooth_solver,
-                               &Observation::log_likelihood) &&
-           comparison.of_predictions().size > tolerance;
+    return comparison.of_predictions().size > tolerance;
 }
 
 ModelRef at_level(const Model& model, unsigned level, std::size_t jump_room, const PlanOptions& options) {

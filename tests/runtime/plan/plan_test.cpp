@@ -194,6 +194,17 @@ TEST_CASE("integrals that are not exact are refined to below the noise") {
     CHECK_THAT(with("integral(step(u))", "1e-12").error().message, Catch::Contains("times the noise"));
 }
 
+TEST_CASE("errors that add up over many data call for finer meshes") {
+    const auto finest = [](const std::string& count) {
+        return plan(compiled("prior u ~ series(daubechies(circle(), 2), j -> 2^-j, normal(), 8)\n"
+                             "let G = convolve(u, gaussian(0.03))(midpoints(" +
+                             count + "))\ndata y = simulate(seed = 2)\nobserve y ~ normal(G, 4e-5)\n")
+                        .compilation.model)
+            ->finest_mesh;
+    };
+    CHECK(finest("1000") > finest("10"));
+}
+
 TEST_CASE("integrals are refined where the posterior lies, and for reports too") {
     // At the prior's typical times, few modes would do.
     check_means(quadrature +
