@@ -212,7 +212,9 @@ void Annealer::pick(std::span<double> positions) {
         next = std::ranges::copy(population_.position(i), next).out;
 }
 
-void Annealer::refresh(std::span<double> position, std::span<double> image) {
+// A copy moves. A population with a high estimate lasts longer, so moves that piled up would depend on that.
+void Annealer::refresh(std::span<const double> particle, std::span<double> image) {
+    Buffer position(std::from_range, particle);
     const Stage& last = ladder_->stages.back();
     Walk walk{position, heights_.back()(position), 1, &random_, &counts_};
     for (std::size_t step = 0; step < 2 * last.steps; ++step)

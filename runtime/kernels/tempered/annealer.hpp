@@ -56,8 +56,8 @@ public:
     LogIntegrals run();
     // Equally weighted positions from the last run, which must have given a positive estimate.
     void pick(std::span<double> positions);
-    // At the power 1. Gives the image of the position that is to be reported.
-    void refresh(std::span<double> position, std::span<double> image);
+    // At the power 1. Gives the image that is to be reported.
+    void refresh(std::span<const double> particle, std::span<double> image);
 
 private:
     std::unique_ptr<Mover> mover(const Stage& stage, std::span<double> tuning) const;
