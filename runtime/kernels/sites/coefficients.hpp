@@ -20,11 +20,9 @@ public:
     // Draws part of the reserve again, and pairs it with the sites anew.
     void begin_sweep(std::size_t number);
 
-    // Of the site at this place in the stretch. If `is_fresh`, the slack is drawn again.
+    // Of the site at this place in the stretch. If `is_fresh`, its first proposal is random.
     Site moved(std::size_t place, Site site, const Surroundings<1>& around, bool is_fresh) {
         Visit visit{site, log_priors_[place], around.slope, around.curvature};
-        if (is_fresh)
-            visit.site.slack = dice_->exponential();
         try_likeness(visit, is_fresh);
         next_spare_ = (next_spare_ == 0 ? spares_.size() : next_spare_) - 1;
         Spare& spare = spares_[next_spare_];

@@ -55,12 +55,10 @@ void sort_lanes(std::array<Quad, count>& values) {
 }
 
 // For Laplace's law with this rate. The slice is an interval, and the site goes to its mirror image in that,
-// or, if `fresh` is given, to a uniform point of a new slice. The potential is the greatest of count + 1
+// or, if `fresh` is given, to a uniform point of it. The potential is the greatest of count + 1
 // parabolas, one for each gap between the anchors, so its slice is the intersection of theirs.
 template <std::size_t count>
 Site across_slice(Site site, const Surroundings<count>& around, Quad rate, Dice* fresh) {
-    if (fresh != nullptr)
-        site.slack = fresh->exponential();
     std::array<Quad, count> kinks;
     Quad here{};      // Σ |kink|
     Quad intercept{}; // of the line that Σ |δ − kink| follows in a gap
@@ -131,7 +129,6 @@ public:
 
     // A random step, or a reflection that exchanges two of the factors' peaks.
     void wander(Dice& dice) {
-        site_.slack = dice.exponential();
         const Quad step = dice.normal() / root(precision_);
         try_value(each_lane([&](std::size_t lane) {
             const std::uint64_t bits = dice.of(lane).bits();
@@ -202,7 +199,7 @@ Site moved_in_slice(Site site, const Surroundings<count>& around, const Shape& s
     return across_slice(site, merged, Quad{}, fresh);
 }
 
-// One reversible move of a cell. `fresh` is given if the slack is to be drawn again.
+// One reversible move of a cell. It is random if `fresh` is given.
 template <std::size_t count>
 Site moved(Site site, const Surroundings<count>& around, const Shape& shape, Dice* fresh) {
     if (shape.kind != Shape::Kind::other)

@@ -143,6 +143,14 @@ void Sweeper::commit(std::size_t site, Site next) {
     sites_[site] = next;
 }
 
+// The new slack stays even if the move is refused, since it has had a part in that refusal.
+bool Sweeper::begin_visit(std::size_t site, Turns& turns) {
+    const bool is_fresh = turns.next();
+    if (is_fresh)
+        sites_[site].slack = dice_.exponential();
+    return is_fresh;
+}
+
 // Weak sites are visited once in a step, and so have turns of their own.
 [[gnu::flatten]] void Sweeper::sweep_free(IndexRange range, std::size_t number, std::size_t period,
                                           const auto& move) {
@@ -155,7 +163,7 @@ void Sweeper::commit(std::size_t site, Site next) {
             continue;
         Surroundings<1> around = seen_by_data<1>(site);
         around.rates[0] = everywhere(1);
-        commit(site, move(site, around, is_weak ? of_weak.next() : of_strong.next()));
+        commit(site, move(site, around, begin_visit(site, is_weak ? of_weak : of_strong)));
     }
 }
 
@@ -262,7 +270,7 @@ void Sweeper::sweep_net(const Net& net, Turns turns) {
                                         &Sweeper::moved_in<most_ties>};
     for (std::size_t site = begin; site < begin + size; ++site) {
         const Site next =
-            (this->*by_ties[net.ties[site - begin].count - 1])(net, setting, site, turns.next());
+            (this->*by_ties[net.ties[site - begin].count - 1])(net, setting, site, begin_visit(site, turns));
         commit(site, level ? level->restricted(sites_[site], next) : next);
     }
 }

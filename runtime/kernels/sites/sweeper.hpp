@@ -49,6 +49,8 @@ private:
     void draw_weights(std::size_t lane);
     template <std::size_t count>
     Surroundings<count> seen_by_data(std::size_t site) const;
+    // True if the visit is fresh.
+    bool begin_visit(std::size_t site, Turns& turns);
     void commit(std::size_t site, Site next);
     void sweep_free(IndexRange range, std::size_t number, std::size_t period, const auto& move);
     void sweep_net(const Net& net, Turns turns);
