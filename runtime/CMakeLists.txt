@@ -66,6 +66,7 @@ function(bip_runtime_library name)
     operators 3 operators/
     equations 3 equations/
     linear 3 "kernels/(collapsed|gaussian|markov|sites)/"
+    banded 3 kernels/banded/
     local 3 "kernels/(hamiltonian|jumps)/"
     kernels 3 kernels/)
   target_compile_options(${name} PRIVATE ${ARGN})

@@ -4,6 +4,7 @@
 #include "compiler/limits.hpp"
 #include "runtime/equations/roughness.hpp"
 #include "runtime/graph/cost.hpp"
+#include "runtime/kernels/banded/banded.hpp"
 #include "runtime/kernels/collapsed/ladder.hpp"
 #include "runtime/kernels/costed.hpp"
 #include "runtime/kernels/exploring.hpp"
@@ -65,6 +66,16 @@ ChoiceOrReason markov(const ModelRef& model, bool eagerly) {
     });
 }
 
+template <bool is_wanted>
+ChoiceOrReason blurred_path(const ModelRef& model) {
+    const Split split = split_latents(model, AffineForm::Kind::fixed_maps);
+    return find_path(split, Sight::blurred).and_then([&](const PathSplit& found) {
+        return with_kernel(found.split, [&](const LinearModelRef& linear) {
+            return banded_kernel(linear, found.path, found.sight, is_wanted);
+        });
+    });
+}
+
 // Latents whose law turns out to have no ladder may still be few enough to be hyperparameters.
 ChoiceOrReason collapsed_choice(const ModelRef& model) {
     const Split wide = split_latents(model, AffineForm::Kind::fixed_maps, collapsed::may_have_ladder);
@@ -120,6 +131,8 @@ struct Tuned {
 };
 
 constexpr std::string_view on_a_path = "the prior is a Markov path, and each datum sees one of its cells";
+constexpr std::string_view on_a_blurred_path =
+    "the prior is a Markov path, and each datum sees a short stretch of it";
 constexpr std::string_view sparse =
     "the prediction is linear, and is cheap to update when one coefficient or cell moves";
 
@@ -128,11 +141,13 @@ constexpr std::array ranked{
     Tuned{"markov", on_a_path, [](const ModelRef& model) { return markov(model, false); }},
     Tuned{"gaussian", "the prediction is linear, and the laws of its terms and of the noise are normal",
           gaussian},
+    Tuned{"banded", on_a_blurred_path, blurred_path<false>, blurred_path<true>},
     Tuned{"sites", sparse, sites<SiteStanding::rivalled>, sites<SiteStanding::asked_for>},
     Tuned{"collapsed",
           "the prediction is linear, and the laws of its terms and of the noise are mixtures of normals",
           collapsed_choice},
     Tuned{"markov", on_a_path, [](const ModelRef& model) { return markov(model, true); }},
+    Tuned{"banded", on_a_blurred_path, blurred_path<true>},
     Tuned{"sites", sparse, sites<SiteStanding::last_tuned>, sites<SiteStanding::asked_for>},
 };
 

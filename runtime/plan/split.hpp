@@ -45,10 +45,12 @@ std::function<std::unique_ptr<Conditioner>()> conditioners(const Split& split, c
                                                            const Value& offsets);
 
 // path.cpp
+enum class Sight { one_cell, blurred };
 struct PathSplit {
     Split split; // the latents that are not part of the path have become hyperparameters
     MarkovPath path;
+    Sparse sight; // what each datum sees of the path; its `seen` and `weights` say so only for one cell
 };
-std::expected<PathSplit, std::string> find_path(const Split& split);
+std::expected<PathSplit, std::string> find_path(const Split& split, Sight sight = Sight::one_cell);
 
 } // namespace bip

@@ -148,7 +148,7 @@ private:
         const std::string& sampler = stated_target_.sampler;
         const double data =
             sampler == "markov" ? 64 : std::max(static_cast<double>(stated_target_.data.size()), 32.0);
-        const double for_other = sampler == "collapsed" ? 0x1p19 : 0x1p16;
+        const double for_other = sampler == "collapsed" || sampler == "banded" ? 0x1p19 : 0x1p16;
         const double for_more = sampler == "gaussian" ? 0x1.1p21 : for_other;
         if (against_ == Against::mesh)
             return std::pow(static_cast<double>(reference), resolutions_.dimension()) <= 0x1p12;

@@ -42,6 +42,7 @@ TEST_CASE("under each sampler, a run cut anywhere resumes to the same draws on a
         {"--sampler gaussian", "normal()"},
         {"--sampler collapsed", "cauchy()"},
         {"--sampler markov", "cauchy()"},
+        {"--sampler banded", "cauchy()"},
         {"--sampler sites", "cauchy()"},
         {"--sampler hmc", "gamma(4, 2)"},
         {"--sampler nuts", "normal()"},

@@ -113,10 +113,7 @@ void Block::try_swap(std::size_t first, std::size_t second, Random& random) {
     const double better_fit =
         lift * (now_.pulls[i] + pull_i - now_.pulls[j] - pull_j) +
         difference * (pull_i * pull_i * fall - pull_j * pull_j * rise + 2 * link * pull_i * pull_j) / growth;
-    // 1 − 1/g ≤ log g ≤ g − 1, which mostly spares the logarithm.
-    const double room = better_fit + 2 * random.exponential();
-    const bool may_accept = growth > 0 && room * growth > growth - 1;
-    if (!may_accept || (room <= growth - 1 && room <= std::log(growth)))
+    if (!accepts_swap(better_fit, growth, random))
         return;
     now_.change(i, large);
     if (lift != 0) {

@@ -13,9 +13,7 @@ public:
     explicit CollapsedKernel(collapsed::Problem problem) : problem_(std::move(problem)) {}
 
     std::vector<std::size_t> warm_up_rounds(std::optional<std::size_t> total) const override {
-        const std::size_t iterations = total.value_or(problem_.model->hyper_count == 0 ? 100 : 200);
-        const std::size_t tenth = std::max(iterations / 10, 1UZ);
-        return {tenth, 3 * tenth, std::max(iterations, 5 * tenth) - 4 * tenth};
+        return collapsed::warm_up_lengths(total.value_or(problem_.model->hyper_count == 0 ? 100 : 200));
     }
 
     Chain start(Random& random) const override { return collapsed::starting_chain(problem_, random); }

@@ -16,7 +16,6 @@ namespace {
 
 constexpr std::size_t most_entries = 50'000'000; // of A
 constexpr std::size_t most_rank = 4096;
-constexpr std::size_t most_laws = 4096;
 
 std::optional<std::string> obstacle(const LinearModel& model) {
     const std::size_t latents = model.laws.size();
@@ -125,30 +124,7 @@ std::optional<std::string> fit_mixtures(Problem& problem) {
     std::vector<bool> pinned(laws.size());
     for (const IndexRange range : problem.zero_sums)
         pinned[range.begin] = range.size == 1;
-
-    std::map<const StandardLaw*, Mixture*> known;
-    problem.mixture_of.resize(laws.size());
-    for (std::size_t j = 0; j < laws.size(); ++j) {
-        if (laws[j]->is_normal() || pinned[j])
-            continue;
-        Mixture*& mixture = known[laws[j].get()];
-        if (known.size() > most_laws)
-            return fmt::format("the prior has over {} different laws", most_laws);
-        if (mixture == nullptr) {
-            const auto ladder = fit_ladder(*laws[j], laws.size());
-            if (!ladder)
-                return ladder.error();
-            problem.mixtures.push_back(std::make_unique<Mixture>(
-                laws[j], RungSampler(*ladder),
-                FitError(laws[j], *ladder, static_cast<std::size_t>(std::ranges::count(laws, laws[j])))));
-            mixture = problem.mixtures.back().get();
-            problem.has_means = problem.has_means || mixture->rungs.has_means();
-        }
-        problem.mixture_of[j] = mixture;
-        problem.sites.push_back(j);
-        mixture->sites.push_back(j);
-    }
-    return std::nullopt;
+    return problem.fit(laws, pinned);
 }
 
 void find_neighbours(Problem& problem) {
@@ -185,7 +161,8 @@ void find_neighbours(Problem& problem) {
 std::expected<Problem, std::string> prepare(const LinearModelRef& model) {
     if (const auto reason = obstacle(*model))
         return std::unexpected(*reason);
-    Problem problem{.model = model};
+    Problem problem;
+    problem.model = model;
     problem.zero_sums.assign_range(model->zero_sums |
                                    std::views::filter([](IndexRange range) { return range.size > 0; }));
     problem.noise_is_normal = std::ranges::all_of(model->noise_laws, &StandardLaw::is_normal);

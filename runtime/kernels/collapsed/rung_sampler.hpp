@@ -25,6 +25,7 @@ public:
     explicit RungSampler(Ladder ladder);
 
     std::size_t draw(const Evidence& evidence, Random& random) const;
+    const Ladder& ladder() const { return ladder_; }
     double variance(std::size_t rung) const { return ladder_.variances[rung]; }
     double mean(std::size_t rung) const { return ladder_.mean(rung); }
     bool has_means() const { return !ladder_.means.empty(); }

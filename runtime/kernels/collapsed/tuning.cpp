@@ -9,6 +9,12 @@
 namespace bip::collapsed {
 namespace {
 
+// The work of one visit to one site.
+double visit_cost(std::size_t rank) {
+    const auto size = static_cast<double>(padded(rank));
+    return 2 * size * size + 40 * size + 4000;
+}
+
 double visit_cost_at(const Problem& problem, std::size_t rank) {
     return visit_cost(problem.zero_sums.size() + rank);
 }
@@ -64,9 +70,14 @@ void set_rates(const Problem& problem, const Carried& carried) {
 
 } // namespace
 
-double visit_cost(std::size_t rank) {
-    const auto size = static_cast<double>(padded(rank));
-    return 2 * size * size + 40 * size + 4000;
+std::vector<std::size_t> warm_up_lengths(std::size_t iterations) {
+    const std::size_t tenth = std::max(iterations / 10, 1UZ);
+    return {tenth, 3 * tenth, std::max(iterations, 5 * tenth) - 4 * tenth};
+}
+
+// It visits about every other site.
+double draw_cost(std::size_t latents, std::size_t rank) {
+    return (0.7 * static_cast<double>(latents) + 70) * visit_cost(rank);
 }
 
 std::size_t starting_rank(const Problem& problem) {

@@ -7,8 +7,11 @@
 
 namespace bip::collapsed {
 
-// The work of one visit to one site, in multiplications.
-double visit_cost(std::size_t rank);
+// Of the round in which chains settle, and of two in which they are tuned.
+std::vector<std::size_t> warm_up_lengths(std::size_t iterations);
+
+// The work of one effective draw without θ, in multiplications.
+double draw_cost(std::size_t latents, std::size_t rank);
 
 // As high as costs little, since nothing is yet known of the posterior.
 std::size_t starting_rank(const Problem& problem);

@@ -27,10 +27,9 @@ Chain starting_chain(const Problem& problem, Random& random) {
     std::ranges::fill(carried.scattered_rates, 0.6);
     std::ranges::fill(carried.centre_rates, 0.4);
 
-    // Evidence for a variance of about 1 cuts off the heaviest tails, whose draws would swamp all digits.
     for (const std::size_t site : problem.sites) {
-        const RungSampler& sampler = problem.mixture_of[site]->rungs;
-        rungs.set(site, sampler, sampler.draw({.slope = 1e-4}, random));
+        const Mixture& mixture = *problem.mixture_of[site];
+        rungs.set(site, mixture.rungs, mixture.first_rung(random));
         carried.rungs[site] = static_cast<double>(rungs.indexes[site]);
     }
     Covariance covariance(problem);
@@ -57,7 +56,7 @@ Walker::Walker(const Problem& problem, Chain& chain, Random& random)
       normals_(carried_.normals.size()), latents_(problem.latent_count()),
       sweep_(problem, rungs_, carried_, random) {
     restore();
-    fit_error_ = log_fit_error(carried_.latents);
+    weight_.fit_error = problem.fit_error(carried_.latents);
 }
 
 bool Walker::set(Setting& setting, std::span<const double> hyper) {
@@ -77,7 +76,7 @@ void Walker::restore() {
         rungs_.set(site, problem_->mixture_of[site]->rungs, static_cast<std::size_t>(carried_.rungs[site]));
     if (!set(current_, carried_.hyper))
         throw std::runtime_error("the residuals are too large, beside the noise, to compute with");
-    log_correction_ = current_.marginal.likelihood().log_correction(carried_.latents);
+    weight_.correction = current_.marginal.likelihood().log_correction(carried_.latents);
 }
 
 double Walker::log_density(Setting& setting) const {
@@ -146,38 +145,16 @@ bool Walker::propose(Phase phase) {
     return current_.marginal.latents_from(normals_, rungs_, latents_);
 }
 
-Bounded Walker::log_fit_error(std::span<const double> latents) const {
-    Bounded sum;
-    for (const auto& mixture : problem_->mixtures) {
-        const Bounded term = mixture->error.bounded_sum(latents, mixture->sites);
-        sum.value += term.value;
-        sum.margin += term.margin;
-    }
-    return sum;
-}
-
-bool Walker::accepts(double log_correction, Bounded fit_error) {
-    double room = log_correction - log_correction_ + random_->exponential();
-    const double estimate = room + fit_error.value - fit_error_.value;
-    if (std::abs(estimate) > fit_error.margin + fit_error_.margin)
-        return estimate > 0;
-    for (const std::size_t site : problem_->sites) {
-        const FitError& error = problem_->mixture_of[site]->error;
-        room += error.exact(latents_[site]) - error.exact(carried_.latents[site]);
-    }
-    return room > 0;
-}
-
 bool Walker::iterate(Phase phase) {
     if (!problem_->noise_is_normal || phase == Phase::settling)
         draw_noise_variances();
     if (propose(phase)) {
-        const double log_correction = current_.marginal.likelihood().log_correction(latents_);
-        const Bounded fit_error = log_fit_error(latents_);
-        if (phase == Phase::settling ? std::isfinite(log_correction + fit_error.value)
-                                     : accepts(log_correction, fit_error)) {
-            log_correction_ = log_correction;
-            fit_error_ = fit_error;
+        const Weight weight{current_.marginal.likelihood().log_correction(latents_),
+                            problem_->fit_error(latents_)};
+        if (phase == Phase::settling
+                ? weight.is_finite()
+                : problem_->accepts({carried_.latents, weight_}, {latents_, weight}, *random_)) {
+            weight_ = weight;
             std::ranges::copy(current_.hyper, carried_.hyper.begin());
             std::ranges::copy(normals_, carried_.normals.begin());
             std::ranges::copy(latents_, carried_.latents.begin());

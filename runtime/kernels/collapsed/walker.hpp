@@ -42,8 +42,6 @@ private:
     void move_hyper(Phase phase);
     void propose_normals();
     bool propose(Phase phase);
-    Bounded log_fit_error(std::span<const double> latents) const;
-    bool accepts(double log_correction, Bounded fit_error);
     bool iterate(Phase phase);
 
     void climb();
@@ -60,9 +58,7 @@ private:
     std::vector<double> noise_variances_;
     double temperature_ = 1; // multiplies them while the chain settles
 
-    // The last accepted point is in `carried_`, with these parts of its log(exact / approximate).
-    double log_correction_ = 0;
-    Bounded fit_error_;
+    Weight weight_; // of the last accepted point, which is in `carried_`
 
     // The point that the moves work on.
     Rungs rungs_;

@@ -33,15 +33,15 @@ double likely_rank(const Problem& problem) {
                     static_cast<double>(std::min(problem.size(), problem.units.size())));
 }
 
-// As many as cost what one effective draw of the collapsed kernel does. That visits about every other site,
-// and its multiplications are 15 times as quick as those that `sweep_cost` counts.
+// As many as cost what one effective draw of the collapsed kernel does. Its multiplications are 15 times as
+// quick as those that `sweep_cost` counts.
 double affordable_sweeps(const Problem& problem) {
-    const double visits =
-        (problem.model->hyper_count == 0 ? 1 : 3) * (0.7 * static_cast<double>(problem.size()) + 70);
+    const double draw = (problem.model->hyper_count == 0 ? 1 : 3) *
+                        collapsed::draw_cost(problem.size(), static_cast<std::size_t>(likely_rank(problem)));
     const double weak_share =
         static_cast<double>(std::ranges::count(problem.is_weak, 1)) / static_cast<double>(problem.size());
     const double sweep = problem.sweep_cost() / lanes * (1 - weak_share / 2);
-    return visits * collapsed::visit_cost(static_cast<std::size_t>(likely_rank(problem))) / 15 / sweep;
+    return draw / 15 / sweep;
 }
 
 struct Trial {

@@ -95,6 +95,7 @@ FORWARD_MAPS = {
     for name, formula in {
         "points": "u(t)",
         "blur": BLUR.format("u"),
+        "short_blur": "convolve(u, gaussian(1.5 / m))(t)",
         "formula_kernel": "convolve(u, x -> 10 * exp(-20 * abs(x)))(t)",
         "sampled_kernel": "convolve(u, sampled([2, 5, 8, 4, 1], 0.05, -0.1))(t)",
         "fredholm": "fredholm(u, (x, s) -> 0.1 / (0.04 + (x - s)^2), t)",

@@ -58,6 +58,7 @@ def priors() -> list[Case]:
             problem(f"path/{law}", f"{law}_process", "points", truth=STEPS, data="n")
             for law in ("normal", "cauchy", "compound_poisson")
         ),
+        problem("path/short_blur", "cauchy_process", "short_blur", truth=STEPS, data="n"),
     ]
 
 

@@ -120,6 +120,7 @@ def radon_of_level_set(u: Image, _: Array) -> Array:
 FORWARD_MAPS: dict[str, Callable[[Any, Array], Array]] = {
     "points": lambda u, t: u.at(t),
     "blur": blur,
+    "short_blur": lambda u, t: u.integrals(bell(t[:, None] - u.grid, 1.5 / len(t))),
     "nonlinear_report": blur,
     "formula_kernel": by_kernel(lambda lags: 10 * np.exp(-20 * abs(lags))),
     "sampled_kernel": by_kernel(sampled_kernel),
