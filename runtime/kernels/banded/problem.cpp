@@ -81,9 +81,8 @@ double apparent_noise(std::span<const double> data) {
 std::optional<std::string> obstacle_in_data(const Problem& problem, const Conditions& conditions) {
     if (!are_ends_seen(problem))
         return "the data do not reach both ends of the path";
-    const double level = problem.model->noise_groups.front() == LinearModel::fixed
-                             ? level_of(conditions)
-                             : std::pow(apparent_noise(problem.model->data), -2);
+    const double level =
+        problem.is_noise_known() ? level_of(conditions) : std::pow(apparent_noise(problem.model->data), -2);
     if (!problem.keeps_digits(100 * level))
         return "the data are too precise";
     if (!problem.mean)

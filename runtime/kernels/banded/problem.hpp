@@ -37,6 +37,7 @@ struct Problem : collapsed::Mixtures {
     double greatest_datum = 0;
 
     std::size_t nodes() const { return steps.size() + 1; }
+    bool is_noise_known() const { return model->noise_groups.front() == LinearModel::fixed; }
     std::size_t full_width() const { return band.columns - 1; }
     // The least width, from 1 up, that leaves out no more than this share of H.
     std::size_t width_leaving(double share) const;

@@ -11,8 +11,6 @@
 namespace bip::banded {
 namespace {
 
-constexpr std::size_t cooling_iterations = 12;
-
 // One chain. The last accepted point is in `carried`.
 struct Member {
     Member(const Problem& problem, Lane& own)
@@ -29,7 +27,7 @@ struct Member {
     // The point that the moves work on.
     std::vector<double> hyper;
     double mean_scale = 0;
-    std::vector<double> normals = std::vector<double>(carried.normals.size());
+    std::vector<double> normals = std::vector(std::from_range, carried.normals);
     std::vector<double> proposed = latents;
 };
 
@@ -44,24 +42,16 @@ public:
         randoms_.fill(&spare_);
         for (Lane& lane : group) {
             randoms_[members_.size()] = &lane.random;
-            members_.emplace_back(problem, lane).normals.assign_range(members_.back().carried.normals);
+            members_.emplace_back(problem, lane);
             restore(members_.size() - 1);
         }
         conclude(true);
     }
 
-    // The first round leaves the prior for the posterior's bulk, and accepts all that is proposed. Known
-    // noise starts as large as the data, so that their strongest features are explained first.
+    // The first round leaves the prior for the posterior's bulk, and accepts all that is proposed.
     void settle() {
-        const Quad level = setting_.level;
-        const double heat = std::max(
-            level[0] * problem_.data_squares / static_cast<double>(problem_.model->data.size()), 1.0);
-        for (std::size_t left = cooling_iterations;
-             left-- > 0 && problem_.model->noise_groups.front() == LinearModel::fixed;) {
-            setting_.level = level / std::pow(heat, static_cast<double>(left) / cooling_iterations);
-            forwards_.factorise(setting_);
-            sweep(problem_, forwards_, left % block_length, setting_, rungs_, randoms_);
-        }
+        if (problem_.is_noise_known())
+            cool();
         move_hyper(
             [](Member&, HyperPoint& point, const LogDensity& density) { climb_to_mode(point, density); });
         conclude(true);
@@ -120,6 +110,19 @@ public:
     }
 
 private:
+    // The noise starts as large as the data, so that their strongest features are explained first.
+    void cool() {
+        constexpr std::size_t sweeps = 12;
+        const Quad level = setting_.level;
+        const double heat =
+            level[0] * problem_.data_squares / static_cast<double>(problem_.model->data.size());
+        for (std::size_t left = sweeps; left-- > 0;) {
+            setting_.level = level / std::pow(std::max(heat, 1.0), static_cast<double>(left) / sweeps);
+            forwards_.factorise(setting_);
+            sweep(problem_, forwards_, left % block_length, setting_, rungs_, randoms_);
+        }
+    }
+
     // Returns θ's log prior.
     double set_hyper(std::size_t lane, std::span<const double> hyper) {
         Member& member = members_[lane];
@@ -273,43 +276,6 @@ private:
 };
 
 } // namespace
-
-Carried::Carried(const Problem& problem, Chain& chain) {
-    const std::size_t dimension = problem.model->hyper_count;
-    chain.carried.resize(HyperMoves::saved_size(dimension) + dimension + 2 * problem.nodes() +
-                         problem.band.columns);
-    std::span<double> left = chain.carried;
-    const auto take = [&](std::size_t count) {
-        return std::exchange(left, left.subspan(count)).first(count);
-    };
-    hyper_moves = take(HyperMoves::saved_size(dimension));
-    hyper = take(dimension);
-    rungs = take(problem.steps.size());
-    normals = take(problem.nodes());
-    width = take(1).data();
-    scatters = left;
-}
-
-Chain starting_chain(const Problem& problem, Random& random) {
-    Chain chain;
-    const Carried carried(problem, chain);
-    *carried.width = static_cast<double>(problem.width_leaving(1e-6));
-    for (std::size_t t = 0; t < problem.steps.size(); ++t)
-        if (const collapsed::Mixture* mixture = problem.steps[t].mixture)
-            carried.rungs[t] = static_cast<double>(mixture->first_rung(random));
-    const auto conditioner = problem.model->conditioner();
-    const auto log_prior = [&](std::span<const double> hyper) {
-        const Conditions conditions = conditioner->conditions(hyper);
-        return std::isfinite(conditions.log_prior) && problem.keeps_digits(level_of(conditions))
-                   ? conditions.log_prior
-                   : impossible;
-    };
-    const HyperPoint point = draw_possible_hyper(*conditioner, carried.hyper.size(), log_prior, random);
-    std::ranges::copy(point.hyper, carried.hyper.begin());
-    HyperMoves(point.hyper).save(carried.hyper_moves);
-    random.fill_normal(carried.normals);
-    return chain;
-}
 
 void walk(const Problem& problem, std::span<Lane> group, const Round& round) {
     Walk chains(problem, group, round);

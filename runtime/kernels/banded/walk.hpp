@@ -3,28 +3,9 @@
 // approximate.
 #pragma once
 
-#include "runtime/kernels/banded/problem.hpp"
-#include "runtime/kernels/kernel.hpp"
+#include "runtime/kernels/banded/carried.hpp"
 
 namespace bip::banded {
-
-// The layout of the numbers that a chain carries from one round to the next.
-struct Carried {
-    // Gives an empty chain its size.
-    Carried(const Problem& problem, Chain& chain);
-
-    std::span<double> hyper_moves; // first, at offset 0
-    std::span<double> hyper;
-    std::span<double> rungs;   // of each step
-    std::span<double> normals; // from which Factor::draw makes the path
-    double* width = nullptr;
-    // For each width, the variance in the last round of warm-up of what it would take from the log
-    // likelihood.
-    std::span<double> scatters;
-};
-
-// A chain at a draw of θ and the variances from their priors.
-Chain starting_chain(const Problem& problem, Random& random);
 
 void walk(const Problem& problem, std::span<Lane> group, const Round& round);
 
