@@ -37,8 +37,11 @@ public:
         constexpr std::size_t small_table = 1U << 14U;
         constexpr std::size_t large_table = 1U << 22U;
         const std::size_t table = points.size() * waves_.size();
-        if (const std::optional<double> offset = table > small_table ? offset_on_grid(points) : std::nullopt)
-            return on_grid(points.size(), std::array{*offset});
+        for (const std::size_t in_a_cell : {1UZ, smooth_degree + 1})
+            if (const Buffer offsets =
+                    table > in_a_cell * small_table ? offsets_on_grid(points, in_a_cell) : Buffer();
+                !offsets.empty())
+                return on_grid(points.size() / in_a_cell, offsets);
         if (table > large_table)
             return mapped(interpolation(pieces().mesh, points), pieces().values);
         Buffer turns(points.size());
@@ -69,14 +72,21 @@ private:
         return mapped(waves_on_grid(waves_, lengths_ * cells, cells, offsets), coefficients_);
     }
 
-    // If there is one point in each of as many equal cells, all at one place: that place.
-    std::optional<double> offset_on_grid(std::span<const double> points) const {
-        const double width = domain.length() / static_cast<double>(points.size());
+    // If each of some equal cells has so many points, at the same places in all: those places. Else none.
+    Buffer offsets_on_grid(std::span<const double> points, std::size_t in_a_cell) const {
+        if (points.size() % in_a_cell != 0)
+            return {};
+        const double width =
+            domain.length() * static_cast<double>(in_a_cell) / static_cast<double>(points.size());
         const double tolerance = Mesh::uniform(domain, 1).tolerance();
         for (std::size_t i = 0; i < points.size(); ++i)
-            if (std::abs(points[i] - points[0] - static_cast<double>(i) * width) > tolerance)
-                return std::nullopt;
-        return (points[0] - domain.low[0]) / width;
+            if (const std::size_t cell = i / in_a_cell;
+                std::abs(points[i] - points[i % in_a_cell] - static_cast<double>(cell) * width) > tolerance)
+                return {};
+        Buffer offsets;
+        for (const double point : points.first(in_a_cell))
+            offsets.push_back((point - domain.low[0]) / width);
+        return offsets;
     }
 
     // A piece holds at most one whole wave.

@@ -118,7 +118,7 @@ CellValues PlaneSource::steps(Quadrature& quadrature) const {
         return {*exact, on_grid(meshes[0].nodes(), meshes[1].nodes())};
     }
     const auto count = [&](std::size_t axis) {
-        return is_known() ? multiple_of(grid[axis], 512) : quadrature.pieces(multiple_of(2 * grid[axis], 64));
+        return is_known() ? multiple_of(grid[axis], 512) : quadrature.pieces(multiple_of(2 * grid[axis], 32));
     };
     const CellGrid cells{count(0), count(1)};
     require_few_samples(cells.x, cells.y);
