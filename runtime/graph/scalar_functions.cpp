@@ -1,4 +1,5 @@
 // The numerics of the operators and scalar functions: one row each, with its value and derivatives.
+#include "runtime/graph/gamma_series.hpp"
 #include "runtime/graph/value.hpp"
 #include "runtime/laws/special.hpp"
 #include "runtime/operators/vector_math.hpp"
@@ -219,8 +220,8 @@ std::map<std::string_view, StepRef> functions() {
         {"log_rising_ratio",
          binary_step([](double a, double b) { return log_rising_ratio(a, b); },
                      [](double a, double b, double) { return Slopes{log_rising_ratio_slope(a, b), 0}; })},
-        {"log_gamma",
-         unary([](double x) { return log_gamma_function(x); }, [](double x, double) { return digamma(x); })},
+        {"log_gamma", unary([](double x) { return log_gamma_by_series(x); },
+                            [](double x, double) { return digamma_by_series(x); })},
     };
 }
 

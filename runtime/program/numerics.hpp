@@ -21,8 +21,6 @@ struct Numerics {
 
     // For a scalar law that is not strictly stable: draws from its standard form's convolution power.
     Value (*increments)(Discretiser&, const Node&, const PlacedLaw&, double power) = nullptr;
-    // For a law of counts: a quicker `log_densities` of known counts, in vector steps that build no laws.
-    Value (*log_probabilities)(std::span<const Value> shapes, const Value& counts) = nullptr;
 
     // For calls that take a domain or a field in the plane, this row replaces the built-in's other one.
     bool in_plane = false;

@@ -78,11 +78,17 @@ Value log_likelihood_of(const Observation& observation) {
         return terms;
     if (observation.laws.family->is_count) {
         const Value counts = standardised(data, location, scale);
-        return counts->is_constant ? log_probabilities(observation.laws, counts)
-                                   : log_densities(observation.laws, counts);
+        const Value terms =
+            counts->is_constant ? log_densities_by_formula(observation.laws, counts) : nullptr;
+        return terms ? terms : log_densities(observation.laws, counts);
     }
     const Value log_slopes =
         subtract(observation.log_jacobian, entrywise("log", {entrywise("abs", {scale})}));
+    // Each datum would need a law of its own.
+    if (std::ranges::any_of(observation.laws.parameters, [](const Value& shape) { return shape->size > 1; }))
+        if (const Value terms =
+                log_densities_by_formula(observation.laws, standardised(data, location, scale)))
+            return add(terms, log_slopes);
     return add(log_densities(observation.laws, data, location, scale), log_slopes);
 }
 

@@ -8,7 +8,7 @@ namespace bip {
 // Raises a Fault for data that the likelihood cannot produce.
 Observation observe(Discretiser& discretiser, const Likelihood& likelihood, Variable variable);
 
-// count_numerics.cpp: as `log_densities`, but for known counts.
-Value log_probabilities(const EntryLaws& laws, const Value& counts);
+// likelihood_formulas.cpp: as `log_densities`, where counts are known. Null if these laws have no formula.
+Value log_densities_by_formula(const EntryLaws& laws, const Value& values);
 
 } // namespace bip

@@ -88,6 +88,11 @@ TEST_CASE("log likelihoods are normalised, and match their formulas") {
         {"noise e ~ lognormal(0, 2)\nobserve -6 = a * e", -2, normal(std::log(3) / 2) - std::log(12)},
         {"noise e ~ normal(0, 0.1)\nobserve 2.2 = a * (1 + e)", 2, normal(1) - std::log(0.2)},
         {"observe 3 ~ gamma(a, 2)", 2, std::log(12) - 6},
+        {"observe [3, 1] ~ gamma(a * [1, 10], 2)", 2, std::log(12) - 8 + 20 * std::log(2) - std::lgamma(20)},
+        {"observe [0.25, 0.5] ~ beta(a * [1, 0.25], [3, 0.5])", 2,
+         std::log(12 * 0.25 * 0.75 * 0.75 * 2 / pi)},
+        {"observe [0, 0] ~ truncated(normal([1, -7] * a, 1), 0, inf)", 1,
+         normal(1) + normal(7) - std::log(above_minus_one * std::erfc(7 / std::numbers::sqrt2) / 2)},
         {"observe 0 ~ truncated(normal(a, 0.3), 0, inf)", 0.3, normal(1) - std::log(0.3 * above_minus_one)},
         {"observe [0, 1] ~ ordered(normal(a, 1), 2)", 1, std::numbers::ln2 + normal(1) + normal(0)},
         {"observe [-2, -1] ~ ordered(-exponential(a), 2)", 1, std::numbers::ln2 - 3},
@@ -104,8 +109,8 @@ TEST_CASE("a parameter out of range leaves no likelihood") {
     for (const char* lines :
          {"observe 0 ~ poisson(a)", "observe 0 ~ bernoulli(a)", "observe 1 ~ bernoulli(-2 * a)",
           "observe 0 ~ negative_binomial(a, 0.5)", "observe 0 ~ negative_binomial(3, a)",
-          "observe 1 ~ student_t(a)", "observe 1 ~ truncated(normal(), -2 * a, inf)",
-          "observe [1, 2] ~ ordered(normal(), 2) * a"}) {
+          "observe [0.5, 0.5] ~ beta(a * [1, 2], 0.5)", "observe 1 ~ student_t(a)",
+          "observe 1 ~ truncated(normal(), -2 * a, inf)", "observe [1, 2] ~ ordered(normal(), 2) * a"}) {
         INFO(lines);
         CHECK(log_likelihood(lines, -1) == -std::numeric_limits<double>::infinity());
     }
@@ -143,6 +148,7 @@ TEST_CASE("the adjoints of likelihoods match differences") {
                              "y ~ laplace(v, a)",
                              "y ~ cauchy(a, v)",
                              "y ~ gamma(a, v)",
+                             "y ~ gamma(20 * v, a)",
                              "y ~ inverse_gamma(v, a)",
                              "y ~ lognormal(v, a)",
                              "y ~ beta(v, a)",

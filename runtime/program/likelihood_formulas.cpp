@@ -1,7 +1,8 @@
-// The log probabilities of known counts. What depends only on the counts is computed once, as any constant
-// is.
-#include "runtime/program/numerics.hpp"
+// The log densities of data whose laws' shapes are unknown, as formulas. What depends only on the data is
+// computed once, as any constant is.
 #include "runtime/program/observations.hpp"
+
+#include <map>
 
 namespace bip {
 namespace {
@@ -44,31 +45,38 @@ Value negative_binomial(const Value& counts, const Value& mean, const Value& dis
     return add(ways, subtract(times_log_of(counts, mean), multiply(add(dispersion, counts), log_spread)));
 }
 
-} // namespace
-
-Value log_probabilities(const EntryLaws& laws, const Value& counts) {
-    const auto own = numerics_named(laws.family->name).log_probabilities;
-    if (!own || laws.is_truncated() || !laws.fixed.empty())
-        return log_densities(laws, counts);
-    return own(laws.parameters, counts);
+Value gamma_terms(const Value& values, const Value& shape) {
+    return subtract(entrywise("times_log", {subtract(shape, filled(1)), values}),
+                    add(values, entrywise("log_gamma", {shape})));
 }
 
-extern std::vector<Numerics> count_numerics() {
-    using Parameters = std::span<const Value>;
-    return {
-        {.name = "poisson",
-         .log_probabilities =
-             [](Parameters of, const Value& counts) { return spread(poisson(counts, of[0]), counts->size); }},
-        {.name = "bernoulli",
-         .log_probabilities = [](Parameters of,
-                                 const Value& counts) { return binomial(counts, filled(1), of[0]); }},
-        {.name = "binomial",
-         .log_probabilities = [](Parameters of,
-                                 const Value& counts) { return binomial(counts, of[0], of[1]); }},
-        {.name = "negative_binomial",
-         .log_probabilities = [](Parameters of,
-                                 const Value& counts) { return negative_binomial(counts, of[0], of[1]); }},
+// The absolute value keeps it defined where another term is −∞.
+Value beta_terms(const Value& values, const Value& first, const Value& second) {
+    const auto side = [](const Value& distance, const Value& shape) {
+        return subtract(entrywise("times_log", {subtract(shape, filled(1)), distance}),
+                        entrywise("log_gamma", {shape}));
     };
+    return add(add(side(values, first), side(subtract(filled(1), values), second)),
+               entrywise("log_gamma", {entrywise("abs", {add(first, second)})}));
+}
+
+} // namespace
+
+Value log_densities_by_formula(const EntryLaws& laws, const Value& values) {
+    using Shapes = std::span<const Value>;
+    static const std::map<std::string_view, Value (*)(Shapes, const Value&)> formulas{
+        {"gamma", [](Shapes of, const Value& data) { return gamma_terms(data, of[0]); }},
+        {"beta", [](Shapes of, const Value& data) { return beta_terms(data, of[0], of[1]); }},
+        {"poisson", [](Shapes of, const Value& data) { return spread(poisson(data, of[0]), data->size); }},
+        {"bernoulli", [](Shapes of, const Value& data) { return binomial(data, filled(1), of[0]); }},
+        {"binomial", [](Shapes of, const Value& data) { return binomial(data, of[0], of[1]); }},
+        {"negative_binomial",
+         [](Shapes of, const Value& data) { return negative_binomial(data, of[0], of[1]); }},
+    };
+    const auto found = formulas.find(laws.family->name);
+    if (found == formulas.end() || laws.is_truncated() || !laws.fixed.empty())
+        return nullptr;
+    return found->second(laws.parameters, values);
 }
 
 } // namespace bip
