@@ -101,15 +101,24 @@ gaussian::SparseForm sparse_form(std::span<const Term> terms) {
     return {side_by_side(seen), block_diagonal(rough), block_diagonal(to_latents), std::move(scaled_as)};
 }
 
-// A lattice's parameters are among the conditions of its sites.
-Split site_split(const CellModel& cells) {
+// A lattice's parameters are among the conditions of its sites. Under counts, only cells are sites.
+Split site_split(const CellModel& cells, bool has_counts) {
     std::vector<Value> parameters;
     for (const CellModel::Cells& own : cells.cells)
         parameters.append_range(own.parameters);
     const std::vector<Value> below = vertices_below(parameters);
     const auto has_density = [](const StandardLaw& law) { return !law.is_count(); };
-    return narrowed(split_latents(cells.model, AffineForm::Kind::fixed_maps, has_density),
-                    [&](const Latent& latent) { return !std::ranges::contains(below, latent.input); });
+    return narrowed(
+        split_latents(cells.model, AffineForm::Kind::fixed_maps, has_density), [&](const Latent& latent) {
+            return has_counts ? std::ranges::contains(cells.cells, latent.input, &CellModel::Cells::input)
+                              : !std::ranges::contains(below, latent.input);
+        });
+}
+
+// Its prior is white noise to the samplers with gradients.
+bool is_plain_normal(const CellModel::Cells& cells) {
+    const Lattice& lattice = cells.lattice;
+    return lattice.law->is_normal() && std::isinf(lattice.bounds.lower) && std::isinf(lattice.bounds.upper);
 }
 
 } // namespace
@@ -138,15 +147,21 @@ std::expected<SiteChoice, std::string> site_choice(const std::shared_ptr<const D
     const std::size_t fewest_sites = standing == SiteStanding::rivalled ? 32 : many_sites;
     if (model->observations.empty())
         return std::unexpected("there are no data");
-    const CellModel cells = with_cells_as_latents(model);
+    const std::optional<CountModel> counted = with_counts_as_normal(*model);
+    const CellModel cells = with_cells_as_latents(counted ? counted->likeness : model);
+    if (counted && cells.cells.empty())
+        return std::unexpected("the data are counts, and there is no `differences` prior in the plane");
+    if (counted && standing != SiteStanding::asked_for && std::ranges::all_of(cells.cells, is_plain_normal))
+        return std::unexpected("the data are counts, and the prior is normal");
     if (standing != SiteStanding::asked_for && cells.cells.empty() &&
         std::ranges::none_of(model->latents,
                              [&](const Latent& own) { return own.input->size >= fewest_sites; }))
         return std::unexpected("the unknowns are few");
 
-    const Split split = site_split(cells);
+    const Split split = site_split(cells, counted.has_value());
     const std::vector<Term> terms = terms_of(split);
-    SiteModel sites{.to_stated = cells.to_stated};
+    SiteModel sites{.to_stated = cells.to_stated,
+                    .counts = counted.transform([](const CountModel& own) { return own.counts; })};
     std::vector<Value> parameters;
     for (const CellModel::Cells& own : cells.cells) {
         const auto term =

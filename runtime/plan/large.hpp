@@ -16,6 +16,14 @@ struct SiteChoice {
 std::expected<SiteChoice, std::string> site_choice(const std::shared_ptr<const DiscreteModel>& model,
                                                    SiteStanding standing);
 
+// counts.cpp
+struct CountModel {
+    std::shared_ptr<const DiscreteModel> likeness;
+    Counts counts;
+};
+// None unless all the data are Poisson counts.
+std::optional<CountModel> with_counts_as_normal(const DiscreteModel& stated);
+
 // cells.cpp
 
 // A model in which the cells of each `differences` prior of the plane are themselves a latent.

@@ -47,6 +47,19 @@ public:
         });
     }
 
+    // Σ term(place, factors · entry), over the column's places among the rows, and some whose entry is 0.
+    Quad sum_over(std::size_t column, Quad factors, const auto& term) const {
+        const Block repeated =
+            block_of([&](std::size_t i) { return static_cast<float>(factors[i % lanes]); });
+        return summed(column, [&](Block entries, std::size_t place) {
+            auto terms = std::bit_cast<std::array<float, width>>(repeated * entries);
+#pragma omp simd
+            for (std::size_t i = 0; i < width; ++i)
+                terms[i] = term(place + i, terms[i]);
+            return std::bit_cast<Block>(terms);
+        });
+    }
+
     // rows −= factors · column
     void subtract(std::size_t column, Quad factors, Rows& rows) const {
         const Block repeated =

@@ -3,6 +3,7 @@
 #include "runtime/kernels/jumps/line_slice.hpp"
 #include "runtime/kernels/linear_facts.hpp"
 #include "runtime/kernels/packing.hpp"
+#include "runtime/kernels/sites/counts.hpp"
 #include "runtime/operators/vector_math.hpp"
 
 #include <numeric>
@@ -11,9 +12,9 @@ namespace bip::sites {
 namespace {
 
 auto lists_of(auto& carried) {
-    return std::array{
-        &carried.hyper,  &carried.windows,    &carried.strides,       &carried.values,
-        &carried.slacks, &carried.watch.sums, &carried.watch.squares, &carried.watch.squared_jumps};
+    return std::array{&carried.hyper,      &carried.windows,       &carried.strides,
+                      &carried.values,     &carried.slacks,        &carried.centres,
+                      &carried.watch.sums, &carried.watch.squares, &carried.watch.squared_jumps};
 }
 
 } // namespace
@@ -98,6 +99,8 @@ double Member::log_prior_of(std::span<const double> values, std::span<const doub
 
 double Member::log_likelihood_of(std::span<const double> residuals_there,
                                  std::span<const double> noise_scales) {
+    if (problem_->counts)
+        return log_likelihood_of_counts(*problem_, state.centres, residuals_there);
     points_.resize(residuals_there.size());
     std::ranges::transform(residuals_there, noise_scales, points_.begin(), std::divides{});
     double sum = -log_product(noise_scales);

@@ -22,6 +22,7 @@ struct Carried {
     std::vector<double> strides; // of each coordinate's joint moves with the sites
     std::vector<double> values;  // of the sites
     std::vector<double> slacks;
+    std::vector<double> centres; // if the data are counts
     Watch watch;
 
     static Carried of(const Chain& chain);

@@ -87,7 +87,8 @@ void probe(Problem& problem) {
     Random random(0);
     const std::vector<double> hyper = possible_hyper(model, *conditioner, random).hyper;
     const Conditions conditions = conditioner->conditions(hyper);
-    problem.units = units_of(model, conditions.noise_scales);
+    problem.units =
+        problem.counts ? std::vector(model.data.size(), 1.0) : units_of(model, conditions.noise_scales);
     const std::vector scales(std::from_range, conditions.scales);
     for (std::size_t k = 0; k < hyper.size(); ++k) {
         std::vector<double> moved = hyper;
@@ -182,7 +183,8 @@ bool Problem::is_convex() const {
 }
 
 double Problem::sweep_cost() const {
-    return (is_weighted ? 4 : 3) * static_cast<double>(columns.runs()) + 80 * static_cast<double>(size());
+    const double of_a_run = (is_weighted ? 4 : 3) + (counts ? 12 : 0);
+    return of_a_run * static_cast<double>(columns.runs()) + 80 * static_cast<double>(size());
 }
 
 std::expected<Problem, std::string> prepare(SiteModel model, double most_share) {
@@ -190,7 +192,10 @@ std::expected<Problem, std::string> prepare(SiteModel model, double most_share) 
     if (!std::ranges::all_of(linear.noise_laws, [](const LawRef& law) { return law->mixing() != nullptr; }))
         return std::unexpected(
             "a noise law is not normal, Student, Cauchy, Laplace, horseshoe or symmetric stable");
-    Problem problem{.model = model.linear, .map = model.map, .to_stated = model.to_stated};
+    Problem problem{.model = model.linear,
+                    .map = model.map,
+                    .to_stated = model.to_stated,
+                    .counts = std::move(model.counts)};
     std::size_t next = 0;
     for (Lattice& lattice : model.lattices) {
         add_stretches(linear.laws, next, lattice.sites.begin, problem.free_sites);
@@ -200,7 +205,8 @@ std::expected<Problem, std::string> prepare(SiteModel model, double most_share) 
     add_stretches(linear.laws, next, linear.laws.size(), problem.free_sites);
     add_stretches(linear.noise_laws, 0, linear.data.size(), problem.noises);
 
-    problem.is_weighted = !is_one_group(linear.noise_groups) || !are_normal(linear.noise_laws);
+    problem.is_weighted =
+        problem.counts || !is_one_group(linear.noise_groups) || !are_normal(linear.noise_laws);
     probe(problem);
     if (std::optional<std::string> reason = read_columns(problem, most_share))
         return std::unexpected(std::move(*reason));

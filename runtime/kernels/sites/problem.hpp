@@ -58,6 +58,7 @@ struct Problem {
     std::vector<Stretch> free_sites; // those of no lattice
     std::vector<Net> nets;
     std::vector<Stretch> noises;
+    std::optional<Counts> counts; // their units are 1
 
     // Residuals are kept in these units. Unless `is_weighted`, they are the noise scales over one number.
     std::vector<double> units;

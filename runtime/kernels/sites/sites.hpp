@@ -33,12 +33,22 @@ struct Lattice {
     OperatorRef whitening;
 };
 
+// Poisson counts, whose rates or log rates are the prediction. The linear model's own data and noise are then
+// a rough likeness, and all sites are cells of lattices.
+struct Counts {
+    static constexpr double first_guess = 0.5; // of a rate, less its count
+
+    bool is_logarithmic = false;
+    std::vector<double> values;
+};
+
 // The latents of `linear` may have any laws. Its scales are followed by each lattice's parameters.
 struct SiteModel {
     LinearModelRef linear;
     OperatorRef map;               // A
     std::vector<Lattice> lattices; // in the order of their sites
     ProgramRef to_stated; // from a state of `linear` to the one that is logged; null if they are the same
+    std::optional<Counts> counts;
 };
 
 // With fewer, it is chosen only if it does well in a trial.

@@ -159,6 +159,9 @@ Carried first_state(const Problem& problem, Random& random) {
     for (const Net& net : problem.nets)
         start_cells(net, at, fit, state.values, random);
     overlay(problem.model->start, state.values);
+    if (problem.counts)
+        for (const double count : problem.counts->values)
+            state.centres.push_back(count + Counts::first_guess);
     state.slacks.resize(problem.size());
     std::ranges::generate(state.slacks, [&] { return random.exponential(); });
     return state;

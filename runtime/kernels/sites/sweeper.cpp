@@ -49,6 +49,8 @@ Sweeper::Sweeper(const Problem& problem, std::span<Member> members, std::span<Ra
     for (const Stretch& stretch : problem.free_sites)
         if (auto& own = coefficients_.emplace_back(); stretch.shape.kind == Shape::Kind::other)
             own.emplace(stretch, dice_);
+    if (problem.counts)
+        counts_.emplace(problem, residuals_.size());
 }
 
 Quad Sweeper::scale(std::size_t place) const {
@@ -74,11 +76,13 @@ void Sweeper::load_setting() {
 
 void Sweeper::load_residuals() {
     for (std::size_t lane = 0; lane < lanes; ++lane) {
+        if (counts_)
+            counts_->load(lane, member(lane).state.centres, weights_);
+        else if (problem_.is_weighted)
+            draw_weights(lane);
         const std::vector<double>& own = member(lane).residuals;
         for (std::size_t i = 0; i < own.size(); ++i)
-            residuals_[lanes * i + lane] = static_cast<float>(own[i] / problem_.units[i]);
-        if (problem_.is_weighted)
-            draw_weights(lane);
+            residuals_[lanes * i + lane] = static_cast<float>(own[i] / problem_.units[i] + shift(i, lane));
     }
 }
 
@@ -110,7 +114,7 @@ void Sweeper::store_values() {
 void Sweeper::store_residuals() {
     for (std::size_t lane = 0; lane < members_.size(); ++lane)
         for (std::size_t i = 0; i < problem_.units.size(); ++i)
-            members_[lane].residuals[i] = residuals_[lanes * i + lane] * problem_.units[i];
+            members_[lane].residuals[i] = residuals_[lanes * i + lane] * problem_.units[i] - shift(i, lane);
 }
 
 Matrix Sweeper::images(const Matrix& changes) const {
@@ -167,6 +171,15 @@ bool Sweeper::begin_visit(std::size_t site, Turns& turns) {
     }
 }
 
+// The move was reversible under the likeness, which has this slope and curvature.
+Site Sweeper::tested_on_counts(std::size_t site, Site next, Quad slope, Quad curvature) {
+    const Site before = sites_[site];
+    const Quad change = next.value - before.value;
+    const Quad gain = counts_->gain(site, gains_[site] * change, residuals_);
+    const auto is_taken = gain + dice_.exponential() > change * (slope - curvature * change / 2);
+    return {is_taken ? next.value : before.value, is_taken ? next.slack : before.slack};
+}
+
 template <std::size_t count>
 Site Sweeper::moved_in(const Net& net, const NetSetting& setting, std::size_t site, bool is_fresh) {
     const Ties& ties = net.ties[site - net.lattice.sites.begin];
@@ -177,7 +190,8 @@ Site Sweeper::moved_in(const Net& net, const NetSetting& setting, std::size_t si
         around.anchors[k] = sites_[ties.others[k]].value + sign * setting.shift;
         around.rates[k] = sign * setting.rate;
     }
-    return moved(sites_[site], around, net.shape, is_fresh ? &dice_ : nullptr);
+    const Site next = moved(sites_[site], around, net.shape, is_fresh ? &dice_ : nullptr);
+    return counts_ && !is_tempered_ ? tested_on_counts(site, next, around.slope, around.curvature) : next;
 }
 
 Sweeper::NetSetting Sweeper::setting_of(const Net& net) const {
@@ -294,7 +308,7 @@ void Sweeper::sweep(std::size_t number, std::size_t period) {
     }
     for (const Net& net : problem_.nets) {
         sweep_net(net, Turns(net.shape.kind == Shape::Kind::other ? std::min(period, 3UZ) : period, number));
-        if (net.shape.softening > 0 && net.shape.kind == Shape::Kind::other)
+        if (net.shape.softening > 0 && net.shape.kind == Shape::Kind::other && !counts_)
             exchange_across_jumps(net, number);
     }
 }

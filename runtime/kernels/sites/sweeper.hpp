@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/kernels/sites/coefficients.hpp"
+#include "runtime/kernels/sites/counts.hpp"
 #include "runtime/kernels/sites/member.hpp"
 
 namespace bip::sites {
@@ -23,8 +24,11 @@ public:
 
     // Each site has its slack drawn again in one of every `period` sweeps.
     void sweep(std::size_t number, std::size_t period);
-    // Raises the likelihood to this power in later sweeps.
-    void temper(Quad power) { power_ = power; }
+    // Raises the likelihood to this power in later sweeps. For counts, their likeness takes its place.
+    void temper(Quad power) {
+        power_ = power;
+        is_tempered_ = true;
+    }
 
     // A times each member's row of `changes`, a row each.
     Matrix images(const Matrix& changes) const;
@@ -46,7 +50,11 @@ private:
 
     const Member& member(std::size_t lane) const { return members_[lane < members_.size() ? lane : 0]; }
     Quad scale(std::size_t place) const;
+    double shift(std::size_t datum, std::size_t lane) const {
+        return counts_ ? counts_->shift(datum, lane) : 0;
+    }
     void draw_weights(std::size_t lane);
+    Site tested_on_counts(std::size_t site, Site next, Quad slope, Quad curvature);
     template <std::size_t count>
     Surroundings<count> seen_by_data(std::size_t site) const;
     // True if the visit is fresh.
@@ -68,6 +76,8 @@ private:
     std::vector<Site> sites_;
     std::vector<Quad> gains_; // each site's scale, times its column's length
     Quad power_ = everywhere(1);
+    bool is_tempered_ = false;
+    std::optional<CountLikeness> counts_;
     Rows residuals_;
     Rows weights_;     // the noise's precision at each datum, if the problem is weighted
     Quad precision_{}; // at all of them, if it is not

@@ -122,6 +122,8 @@ private:
         for (Member& member : members_) {
             if (corrects)
                 member.compute_residuals();
+            if (round_.warm_up && !settles())
+                follow_rates(problem_, member.state.centres, member.residuals);
             if (moves_hyper)
                 member.move_hyper(round_.warm_up);
         }

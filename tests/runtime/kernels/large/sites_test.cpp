@@ -3,6 +3,7 @@
 #include "tests/support/sampled.hpp"
 
 #include <catch2/catch.hpp>
+#include <fmt/format.h>
 
 namespace bip::testing {
 namespace {
@@ -129,6 +130,37 @@ report r = [log(b), log(s), tanh(v[1]), tanh(v[3]), tanh(v[7]), abs(v[1] - v[2])
     check_sites(model, by_random_walk(model), 1000);
 }
 
+TEST_CASE("cells under Poisson counts have the posterior that a random walk gives") {
+    const auto [prior, line] = GENERATE(table<std::string, std::string>({
+        {"truncated(differences(D, laplace(0, 0.6), 4), 0, inf)", "[3, 0, 1] ~ poisson(s + 4 * seen)"},
+        {"differences(D, laplace(0, b), 4, level = normal(1, 0.5))", "[1, 0, 0] ~ poisson(2 * seen)"},
+        {"differences(D, cauchy(0, b), 4)", "[9, 0, 2] ~ poisson(s * [5, 3, 4] * exp(-seen))"},
+    }));
+    CAPTURE(prior);
+    const std::string model = R"(domain D = box([0, 1], [0, 1])
+prior b ~ lognormal(-0.7, 0.4)
+prior s ~ lognormal(-0.5, 0.3)
+prior u ~ )" + prior + R"(
+let v = u([[0.1, 0.1], [0.9, 0.1], [0.1, 0.9], [0.9, 0.9]])
+let seen = v[1:3] + 0.5 * v[2:4]
+report r = concat(log(b), log(s), tanh(v), tanh(seen)^2)
+observe )" + line + "\n";
+    check_sites(model, by_random_walk(model));
+}
+
+TEST_CASE("a cell under Poisson counts has its gamma law") {
+    // Four ties to 0 make a prior of exp(−2 u).
+    const auto [count, gain] = GENERATE(std::pair(0, 1), std::pair(2, 3), std::pair(4'000'000, 1'000'000));
+    const double shape = count + 1;
+    const double rate = gain + 2;
+    check_sites(
+        fmt::format("prior u ~ truncated(differences(box([0, 1], [0, 1]), laplace(0, 2), 1), 0, inf)\n"
+                    "observe {} ~ poisson({} * integral(u))\nlet z = ({} * integral(u) - {}) / sqrt({})\n"
+                    "report r = [z, z^2]\n",
+                    count, gain, rate, shape, shape),
+        std::vector<Estimate>{{0}, {1}});
+}
+
 TEST_CASE("two cells between zeros have their closed form") {
     // The precision is [[4, −1], [−1, 4]] before the datum, and [[5, −1], [−1, 4]] after it.
     check_sites(R"(prior u ~ differences(box([0, 2], [0, 1]), normal(), [2, 1])
@@ -151,7 +183,10 @@ TEST_CASE("the plan takes sites for large sparse maps, and leaves what they cann
          "collapsed"},
         {"prior u ~ differences(D, cauchy(), 8^2)\nobserve y ~ normal(radon(u, angles, 48))", "sites"},
         {"prior u ~ differences(D, laplace(), 8^2)\nobserve y ~ normal(radon(u, angles, 48)^2)", "hmc"},
-        {"prior u ~ differences(D, laplace(), 8^2)\nobserve y ~ poisson(exp(radon(u, angles, 48)))", "hmc"},
+        {"prior u ~ differences(D, laplace(), 8^2)\nobserve y ~ poisson(exp(radon(u, angles, 48)))", "sites"},
+        {"prior u ~ differences(D, normal(), 8^2)\nobserve y ~ poisson(exp(radon(u, angles, 48)))", "hmc"},
+        {"prior u ~ differences(D, laplace(), 8^2)\nobserve y ~ poisson(1 + exp(radon(u, angles, 48)))",
+         "hmc"},
         {"prior w ~ uniform(0.01, 0.02)\nprior u ~ differences(D, normal(), 64^2)\n"
          "observe cells(field(D, (x, y) -> x), 64) ~ normal(cells(convolve(u, gaussian(w)), 64))",
          "hmc"},
