@@ -4,6 +4,7 @@
 #include "runtime/kernels/general/slices.hpp"
 #include "runtime/kernels/general/sweep_kernel.hpp"
 #include "runtime/kernels/hamiltonian/hamiltonian.hpp"
+#include "runtime/plan/affine.hpp"
 #include "runtime/plan/exchanges.hpp"
 #include "runtime/plan/jumps.hpp"
 
@@ -52,6 +53,18 @@ Block heavy_tailed_in(const Posterior& posterior, Block block) {
     return block;
 }
 
+// Under normal noise, the likelihood then has no plateau on which a path could lose its way.
+bool is_seen_linearly(const DiscreteModel& model, const Block& block) {
+    InputSet inputs;
+    for (const std::size_t latent : block)
+        inputs.insert(model.latents[latent].input.get());
+    return std::ranges::all_of(model.observations, [&](const Observation& observation) {
+        return observation.laws.family == law_family("normal") &&
+               observation.independent.scale->is_constant &&
+               affine_form(observation.independent.location, inputs).kind != AffineForm::Kind::nonlinear;
+    });
+}
+
 // The latents that have no gradient are moved by slices.
 SweepOrReason by_gradients(const PosteriorRef& posterior, std::string name,
                            MoveRef (*make)(PosteriorRef, Block)) {
@@ -60,7 +73,7 @@ SweepOrReason by_gradients(const PosteriorRef& posterior, std::string name,
         return std::unexpected(fmt::format("it needs a gradient, but {}", blocks.why_rough));
     Moves moves{make(posterior, blocks.smooth)};
     if (const Block heavy = heavy_tailed_in(*posterior, blocks.smooth); !heavy.empty())
-        moves.push_back(extra_slice_move(posterior, heavy));
+        moves.push_back(extra_slice_move(posterior, heavy, is_seen_linearly(*posterior->model, heavy)));
     if (!blocks.rough.empty())
         moves.push_back(slice_move(posterior, blocks.rough));
     moves.append_range(exchange_moves(posterior));

@@ -16,9 +16,10 @@ constexpr double degrees = 8; // of the Student law that widens the fit's tails
 
 class SliceMover final : public BlockMover {
 public:
-    SliceMover(const Posterior& posterior, const Block& block, BlockHeight height, NormalFit fit, bool learns)
+    SliceMover(const Posterior& posterior, const Block& block, BlockHeight height, NormalFit fit, bool learns,
+               std::size_t repeats)
         : BlockMover(posterior, block, std::move(height)), fit_(std::move(fit)), learns_(learns),
-          noise_(part.size()), white_(part.size()), weights_(part.size()) {
+          repeats_(repeats), noise_(part.size()), white_(part.size()), weights_(part.size()) {
         // The better the data know an entry, the more often it is moved apart from the others.
         for (std::size_t i = 0; i < weights_.size(); ++i)
             weights_[i] = 0.1 + std::clamp(1 - fit_.sds()[i], 0.0, 1.0) + 4 / static_cast<double>(i + 4);
@@ -28,9 +29,8 @@ public:
 private:
     void move_part(Walk& walk) override {
         const std::size_t size = part.size();
-        const std::size_t repeats = std::min(size, 8 + size / 16);
         on_prior_ellipse(0, size, walk);
-        for (std::size_t i = 0; i < repeats; ++i) {
+        for (std::size_t i = 0; i < repeats_; ++i) {
             if (size > 1)
                 on_some_entries(walk);
             if (i % 2 == 0)
@@ -102,6 +102,7 @@ private:
 
     NormalFit fit_;
     bool learns_;
+    std::size_t repeats_;
     Buffer noise_;
     Buffer white_;
     Buffer weights_; // cumulative
@@ -109,16 +110,16 @@ private:
 
 class SliceMove final : public Move {
 public:
-    SliceMove(PosteriorRef posterior, Block block, bool needs_warm_up)
+    SliceMove(PosteriorRef posterior, Block block, bool needs_warm_up, bool is_brief)
         : posterior_(std::move(posterior)), block_(std::move(block)), height_(posterior_, block_),
           size_(posterior_->size_of(block_)), correlated_(std::min(size_, most_correlated)),
-          needs_warm_up_(needs_warm_up) {}
+          repeats_(is_brief ? 0 : std::min(size_, 8 + size_ / 16)), needs_warm_up_(needs_warm_up) {}
 
     std::vector<double> first_tuning() const override { return NormalFit::first_tuning(size_, correlated_); }
 
     std::unique_ptr<Mover> mover(std::span<double> tuning, const Round& round) const override {
         return std::make_unique<SliceMover>(*posterior_, block_, height_,
-                                            NormalFit(tuning, size_, correlated_), round.warm_up);
+                                            NormalFit(tuning, size_, correlated_), round.warm_up, repeats_);
     }
 
     void pool(std::span<const std::span<double>> tunings, const Round&) const override {
@@ -145,17 +146,18 @@ private:
     BlockHeight height_;
     std::size_t size_;
     std::size_t correlated_;
+    std::size_t repeats_; // of the ellipses after the first
     bool needs_warm_up_;
 };
 
 } // namespace
 
 MoveRef slice_move(PosteriorRef posterior, Block block) {
-    return std::make_shared<SliceMove>(std::move(posterior), std::move(block), true);
+    return std::make_shared<SliceMove>(std::move(posterior), std::move(block), true, false);
 }
 
-MoveRef extra_slice_move(PosteriorRef posterior, Block block) {
-    return std::make_shared<SliceMove>(std::move(posterior), std::move(block), false);
+MoveRef extra_slice_move(PosteriorRef posterior, Block block, bool is_brief) {
+    return std::make_shared<SliceMove>(std::move(posterior), std::move(block), false, is_brief);
 }
 
 } // namespace bip
