@@ -1,5 +1,6 @@
 #include "runtime/equations/roughness.hpp"
 
+#include "runtime/fields/level_sets.hpp"
 #include "runtime/fields/moving.hpp"
 
 namespace bip {
@@ -11,7 +12,7 @@ bool is_comparison(const Vertex& vertex) {
 }
 
 std::vector<Value> rough_inputs(const Vertex& vertex) {
-    if (is_comparison(vertex) || vertex.step == scalar_function("step"))
+    if (is_comparison(vertex) || vertex.step == scalar_function("step") || takes_shares(vertex))
         return vertex.inputs;
     if (dynamic_cast<const SolverStep*>(vertex.step.get()) != nullptr)
         return {vertex.inputs.begin() + 1, vertex.inputs.end()};

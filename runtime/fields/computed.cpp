@@ -1,6 +1,7 @@
 #include "runtime/fields/computed.hpp"
 
 #include "compiler/check/priors/knowledge.hpp"
+#include "runtime/fields/level_sets.hpp"
 #include "runtime/fields/moving.hpp"
 
 #include <algorithm>
@@ -13,6 +14,10 @@ std::size_t finest_resolution(std::span<const Field> fields) {
     for (const Field& field : fields)
         finest = std::max(finest, field.resolution());
     return finest;
+}
+
+std::size_t true_degree(const Field& field, const Mesh& of_pieces) {
+    return has_level_set(field) ? std::max(of_pieces.degree, smooth_degree) : of_pieces.degree;
 }
 
 // Whether the breaks of its pieces mean nothing, since it is a series of waves or one polynomial.
@@ -85,7 +90,7 @@ private:
         std::vector<std::size_t> degrees;
         degrees.reserve(recipe_.operands.size());
         for (const Field& operand : recipe_.operands)
-            degrees.push_back(common_mesh({&operand, 1}).fixed.degree);
+            degrees.push_back(true_degree(operand, common_mesh({&operand, 1}).fixed));
         MovingMesh mesh = recipe_.operands.empty() ? MovingMesh::of(Mesh::uniform(domain, 1), recipe_.places)
                                                    : common_mesh(recipe_.operands, recipe_.places);
         if (const std::optional<std::size_t> degree = polynomial_degree(degrees)) {
@@ -110,7 +115,7 @@ private:
         bool known = recipe_.formula.known;
         for (const Field& operand : recipe_.operands) {
             const Mesh own = operand.mesh();
-            degrees.push_back(own.degree);
+            degrees.push_back(true_degree(operand, own));
             mesh = merged(mesh, own);
             known = known && operand.is_known();
         }

@@ -3,6 +3,7 @@
 #include "compiler/fault.hpp"
 #include "compiler/limits.hpp"
 #include "runtime/equations/roughness.hpp"
+#include "runtime/fields/level_sets.hpp"
 #include "runtime/graph/cost.hpp"
 #include "runtime/kernels/banded/banded.hpp"
 #include "runtime/kernels/collapsed/ladder.hpp"
@@ -218,9 +219,15 @@ bool has_many_more_data(const Split& split) {
            increments_of(*split.model).empty() && blocks_of(*posterior_of(split.model)).rough.empty();
 }
 
+// A level set stays as it is when its field is scaled, so a search for modes ends at the tip of a cone.
+bool has_level_sets(const Split& split) {
+    return std::ranges::any_of(vertices_below({&split.prediction, 1}),
+                               [](const Value& vertex) { return takes_shares(*vertex); });
+}
+
 bool is_better_swept(const Choice& choice) {
     constexpr std::array reasons{leaves_out_a_path, wastes_solves, has_many_hyperparameters,
-                                 has_many_more_data};
+                                 has_many_more_data, has_level_sets};
     return choice.may_miss_modes ||
            std::ranges::any_of(reasons, [&](auto holds) { return holds(choice.split); });
 }

@@ -1,6 +1,7 @@
 // The operations that take a field on a line and one in the plane alike.
 #include "runtime/fields/computed.hpp"
 #include "runtime/fields/functionals.hpp"
+#include "runtime/fields/level_sets.hpp"
 #include "runtime/fields/plane/computed.hpp"
 #include "runtime/fields/plane/norms.hpp"
 
@@ -13,8 +14,8 @@ FieldSourceRef uniform_field(const Domain& domain, const Value& number) {
 }
 
 Field pointwise(std::string_view function, const std::vector<Field>& operands, Quadrature& quadrature) {
-    return operands.front().domain().dimension() == 2 ? plane_pointwise(function, operands, quadrature)
-                                                      : line_pointwise(function, operands, quadrature);
+    const auto by_points = operands.front().domain().dimension() == 2 ? plane_pointwise : line_pointwise;
+    return as_level_set(by_points(function, operands, quadrature), function, operands, quadrature);
 }
 
 Value integral(const Field& field) {

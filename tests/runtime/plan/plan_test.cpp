@@ -188,10 +188,10 @@ TEST_CASE("integrals that are not exact are refined to below the noise") {
                 .compilation.model);
     };
     CHECK(with("integral(u * u)", "1e-3")->finest_mesh == 0);
-    const Result<Plan> fine = with("integral(step(u))", "1e-3");
-    CHECK(fine->finest_mesh > with("integral(step(u))", "1")->finest_mesh);
+    const Result<Plan> fine = with("integral(u * u > 0.1)", "1e-4");
+    CHECK(fine->finest_mesh > with("integral(u * u > 0.1)", "1")->finest_mesh);
     CHECK(fine->quadrature_error < 0.1);
-    CHECK_THAT(with("integral(step(u))", "1e-12").error().message, Catch::Contains("times the noise"));
+    CHECK_THAT(with("integral(u * u > 0.1)", "1e-12").error().message, Catch::Contains("times the noise"));
 }
 
 TEST_CASE("errors that add up over many data call for finer meshes") {
