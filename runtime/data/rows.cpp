@@ -8,6 +8,8 @@
 namespace bip::formats {
 namespace {
 
+constexpr std::ptrdiff_t short_number = 13; // characters
+
 // A spreadsheet's error values start with `#` too, and their rows must not vanish.
 bool starts_comment(std::string_view text) {
     return text.starts_with('#') && !starts_with_error_value(text);
@@ -15,12 +17,14 @@ bool starts_comment(std::string_view text) {
 
 // Up to 15 digits and their power of ten are exact, so one division rounds rightly. It takes half the time
 // of from_chars, to which it leaves all other numbers.
-std::from_chars_result number_at(std::string_view text, bool likely_short, double& value) {
+[[gnu::always_inline]] inline std::from_chars_result number_at(std::string_view text, bool likely_short,
+                                                               double& value) {
     static constexpr std::array powers{1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                        1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+    static constexpr std::array signs{1.0, -1.0}; // a branch on the sign would be mispredicted
     if (likely_short && text.size() > 2 * powers.size()) {
-        const bool is_negative = text.front() == '-';
-        const char* const first = text.data() + static_cast<int>(is_negative);
+        const auto is_negative = static_cast<std::size_t>(text.front() == '-');
+        const char* const first = text.data() + is_negative;
         const char* const last = first + powers.size() - 1;
         const char* next = first;
         std::int64_t digits = 0;
@@ -33,7 +37,7 @@ std::from_chars_result number_at(std::string_view text, bool likely_short, doubl
         const bool has_digits = take_digits() > 0;
         const std::size_t decimals = *next == '.' ? (++next, take_digits()) : 0;
         if (has_digits && next < last && *next != 'e' && *next != 'E') {
-            value = std::copysign(static_cast<double>(digits) / powers[decimals], is_negative ? -1.0 : 1.0);
+            value = static_cast<double>(digits) / powers[decimals] * signs[is_negative];
             return {next, {}};
         }
     }
@@ -54,6 +58,8 @@ bool RowReader::next(Row& row) {
     row.comment_above = {};
     while (!rest_.empty()) {
         row.line = line_;
+        if (last_was_plain_ && !row.cells.empty() && take_plain_row(row.cells))
+            return true;
         row.cells.clear();
         skip_blanks();
         if (starts_comment(rest_)) {
@@ -64,6 +70,9 @@ bool RowReader::next(Row& row) {
         if (open_quote_)
             return false;
         take_line();
+        last_was_plain_ = std::ranges::all_of(row.cells, [](const Cell& cell) {
+            return cell.kind == Cell::Kind::number && !cell.decimal_comma && !cell.quoted;
+        });
         // pandas writes a lone missing value as "", to tell it from an empty row.
         if (row.used() > 0 || (row.cells.size() == 1 && row.cells.front().quoted))
             return true;
@@ -102,10 +111,31 @@ std::string_view RowReader::take_until_cell_end() {
     return {start, rest_.begin()};
 }
 
+// Nearly every row is as many numbers as the last, each followed by one separator or the line's end. Any
+// other row is left unread.
+bool RowReader::take_plain_row(std::vector<Cell>& cells) {
+    std::string_view rest = rest_;
+    for (std::size_t left = cells.size(); Cell& cell : cells) {
+        double value = 0;
+        const auto [stop, error] = number_at(rest, last_was_short_, value);
+        if (error != std::errc() || rest.end() - stop < 2 || std::isnan(value))
+            return false;
+        cell = {{rest.begin(), stop}, value, Cell::Kind::number};
+        last_was_short_ = stop - rest.begin() < short_number;
+        const char* const end = stop + static_cast<int>(--left == 0 && *stop == '\r');
+        if (*end != (left == 0 ? '\n' : separator_) || (left > 0 && separator_ == no_separator))
+            return false;
+        rest = {end + 1, rest.end()};
+    }
+    rest_ = rest;
+    ++line_;
+    return true;
+}
+
 void RowReader::take_cells(std::vector<Cell>& cells) {
     while (true) {
         Cell& cell = cells.emplace_back();
-        if (!take_plain_number(cell))
+        if (!take_number(cell))
             cell = rest_.starts_with('"') ? take_quoted() : cell_of(take_until_cell_end());
         if (open_quote_ || at_line_end())
             return;
@@ -118,9 +148,9 @@ void RowReader::take_cells(std::vector<Cell>& cells) {
 }
 
 // Nearly every cell is one, and this reads its bytes only once.
-bool RowReader::take_plain_number(Cell& cell) {
+bool RowReader::take_number(Cell& cell) {
     auto [stop, error] = number_at(rest_, last_was_short_, cell.value);
-    last_was_short_ = stop - rest_.begin() < 13;
+    last_was_short_ = stop - rest_.begin() < short_number;
     if (separator_ != ',' && stop != rest_.end() && *stop == ',') {
         std::array<char, 32> copy{};
         const std::size_t length = rest_.copy(copy.data(), copy.size());

@@ -36,15 +36,17 @@ private:
     void skip_blanks();
     std::string_view take_line();
     std::string_view take_until_cell_end();
+    bool take_plain_row(std::vector<Cell>& cells);
     void take_cells(std::vector<Cell>& cells);
-    bool take_plain_number(Cell& cell);
+    bool take_number(Cell& cell);
     Cell take_quoted();
 
     std::string_view rest_;
     char separator_;
     std::size_t line_ = 1;
     bool open_quote_ = false;
-    bool last_was_short_ = true; // of the numbers
+    bool last_was_short_ = true;  // of the numbers
+    bool last_was_plain_ = false; // of the rows: numbers alone, with no decimal comma
 };
 
 } // namespace bip::formats

@@ -30,7 +30,7 @@ void Series::note(Mark& mark, std::string_view text) const {
     mark.certain = mark.certain || !may_group_thousands(text);
 }
 
-void Series::add(const Cell& cell) {
+void Series::inspect(const Cell& cell) {
     if (cell.kind == Cell::Kind::text || cell.kind == Cell::Kind::too_large) {
         if (!bad_)
             bad_ = {values.size(), why_unreadable(cell)};
@@ -39,8 +39,6 @@ void Series::add(const Cell& cell) {
     } else if (!point_.certain && std::ranges::contains(cell.text, '.')) {
         note(point_, cell.text);
     }
-    if (!bad_)
-        values.push_back(cell.value);
 }
 
 void Series::add_to(DecimalEvidence& evidence) const {

@@ -21,7 +21,12 @@ class Series {
 public:
     std::vector<double> values;
 
-    void add(const Cell& cell);
+    void add(const Cell& cell) {
+        if (cell.kind != Cell::Kind::number || cell.decimal_comma || !point_.certain)
+            inspect(cell);
+        if (!bad_)
+            values.push_back(cell.value);
+    }
     void add_to(DecimalEvidence& evidence) const;
     std::optional<BadEntry> first_bad_entry(DecimalEvidence evidence) const;
 
@@ -34,6 +39,7 @@ private:
         bool certain = false; // some number's mark cannot set off thousands
     };
 
+    void inspect(const Cell& cell);
     void note(Mark& mark, std::string_view text) const;
 
     Mark point_;
