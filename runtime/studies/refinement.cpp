@@ -3,6 +3,7 @@
 #include "compiler/fault.hpp"
 #include "compiler/limits.hpp"
 #include "runtime/program/discretiser.hpp"
+#include "runtime/studies/rate.hpp"
 
 #include <fmt/format.h>
 
@@ -14,8 +15,6 @@ namespace {
 
 constexpr std::size_t most_sampled_rungs = 7;
 constexpr std::size_t sizing_draws = 64;
-constexpr double farthest_distance = 0.98;
-constexpr double asymptotic_distance = 0.5; // above this, a power law is not to be expected
 
 // The model at one resolution.
 struct Version {
@@ -27,13 +26,6 @@ struct Version {
     Reading likelihood() const { return reading_of(*discrete, {log_likelihood}); }
     Reading all() const { return reading_of(*discrete, {log_likelihood}, probes); }
 };
-
-std::size_t state_size_of(const DiscreteModel& model) {
-    std::size_t size = 0;
-    for (const Latent& latent : model.latents)
-        size += latent.input->size;
-    return size;
-}
 
 class Refiner {
 public:
@@ -52,23 +44,28 @@ public:
         while (against_ == Against::modes && is_affordable(step * reference, false)) {
             const double distance = pilot_distance((reference + 2 * step - 1) / (2 * step), reference);
             const bool is_exact = stated_target_.sampler == "gaussian";
-            const bool is_hopeless = !is_exact && distance > 0.995;
-            if (is_hopeless ||
-                distance <= (is_exact && reference == step * stated ? 1e-4 : 0.8 * asymptotic_distance))
+            if (distance <= (is_exact && reference == step * stated ? 1e-4 : 0.8 * asymptotic_distance))
                 break;
             reference *= step;
         }
         return reference;
     }
 
+    // Half the reference leans hardest on the allowance for the reference's own error. So where the model is
+    // coarser still, it is a spare, for when a quarter is too far to show a rate.
+    bool is_spare(std::size_t half) const {
+        return against_ != Against::grid && resolutions_.dimension() == 1 && half > resolutions_.stated();
+    }
+
     // The finest first.
     std::vector<std::size_t> halvings(std::size_t reference) const {
-        const std::size_t stated = resolutions_.stated();
         const std::size_t least = against_ == Against::modes ? 1 : 2;
         std::vector<std::size_t> ladder;
         std::size_t resolution = resolutions_.halved(reference, reference);
-        if (against_ != Against::grid && resolutions_.dimension() == 1 && resolution > stated)
-            resolution = std::max(resolutions_.halved(resolution, reference), stated);
+        if (is_spare(resolution)) {
+            ladder.push_back(resolution);
+            resolution = std::max(resolutions_.halved(resolution, reference), resolutions_.stated());
+        }
         for (; resolution >= least && resolution < reference;
              resolution = resolution == 1 ? 0 : resolutions_.halved(resolution, reference))
             ladder.push_back(resolution);
@@ -87,28 +84,40 @@ public:
                 readings.push_back(versions.back().likelihood());
         }
         const Version& finest = versions.front();
-        draws_ = std::min(study_->effort.draws,
-                          std::max(study_->effort.draws * 0x4000 / state_size_of(*finest.discrete), 128UZ));
         planned_ = 1 + std::min(ladder.size(), is_open ? most_sampled_rungs : ladder.size());
-        const Table table = chains_of(finest, 0).tabulate(readings, draws_);
+        const Table table = [&] {
+            Chains chains = chains_of(finest, 0);
+            const std::size_t asked = study_->effort.draws;
+            draws_ = std::min(asked, std::max(asked * 0x4000 / chains.target().state_size, 128UZ));
+            return chains.tabulate(readings, draws_);
+        }();
         note_mixing(table, place_of(reference), result.doubts);
         result.probes = finest.probes;
         result.reference = {resolutions_.count(reference), std::nullopt,
                             moves_between(finest.probes, {&table.rows, 1}, {&table.rows, 1})};
 
+        const auto distance_at = [&](std::size_t i) {
+            const std::size_t row = table.rows.rows - (versions.size() - i);
+            const Rung& rung = result.rungs.emplace_back(
+                against_ == Against::grid ? on_grid(versions[i], table, result.doubts)
+                                          : bridged(versions[i], finest, table, row, result.doubts));
+            return rung.distance ? rung.distance->hellinger.value() : 0;
+        };
+        const bool has_spare = is_open && ladder.size() > 1 && is_spare(ladder.front());
         bool is_over = false;
-        for (std::size_t i = 1; i < versions.size(); ++i) {
+        for (std::size_t i = has_spare ? 2 : 1; i < versions.size(); ++i) {
             if (is_over && versions[i].resolution != resolutions_.stated())
                 continue;
-            const std::size_t row = table.rows.rows - (versions.size() - i);
-            const Rung rung = against_ == Against::grid
-                                  ? on_grid(versions[i], table, result.doubts)
-                                  : bridged(versions[i], finest, table, row, result.doubts);
-            const double distance = rung.distance ? rung.distance->hellinger.value() : 0;
-            const bool is_apart = i >= 3 && distance > (i > 3 ? asymptotic_distance : farthest_distance);
-            result.rungs.insert(result.rungs.begin(), rung);
-            is_over = is_over || (is_open && (sampled_ > most_sampled_rungs || is_apart));
+            const double distance = distance_at(i);
+            const std::size_t count = result.rungs.size();
+            const bool needs_spare = has_spare && count == 1 && distance > asymptotic_distance;
+            if (needs_spare)
+                distance_at(1);
+            const bool is_apart =
+                count >= 3 && distance > (count > 3 ? asymptotic_distance : farthest_distance);
+            is_over = is_over || (is_open && (needs_spare || is_apart || sampled_ > most_sampled_rungs));
         }
+        std::ranges::sort(result.rungs, {}, &Rung::count);
     }
 
 private:
@@ -193,7 +202,7 @@ private:
         note_mixing(own, place_of(version.resolution), doubts);
         rung.moves = moves_between(finest.probes, {&reference.rows, 1}, {&own.rows, 2});
         std::vector<double> at_own = log_ratios(own.rows, 0, 1);
-        const double most_draws = std::min(0x1p25 / static_cast<double>(state_size_of(*version.discrete)),
+        const double most_draws = std::min(0x1p25 / static_cast<double>(chains.target().state_size),
                                            32.0 * static_cast<double>(at_own.size()));
         for (;;) {
             rung.distance = distance_from(at_reference, at_own);
@@ -215,70 +224,6 @@ private:
     std::size_t sampled_ = 0;
     std::size_t planned_ = 1;
 };
-
-bool is_falling(const PowerLaw& law) {
-    return law.exponent <= -2 * law.error;
-}
-
-// On the finest four rungs that can be trusted, since the law holds only in the limit.
-void fit_rate(Refinement& result, const FiniteReference& reference) {
-    std::vector<SizedDistance> points;
-    std::vector<std::size_t> doubtful;
-    for (const Rung& rung : std::views::reverse(result.rungs)) {
-        const Distance& distance = *rung.distance;
-        const double most = points.size() < 2 ? farthest_distance : asymptotic_distance;
-        if (distance.rests_on_few_draws())
-            doubtful.insert(doubtful.begin(), rung.count);
-        else if (points.size() < 4 && !distance.is_zero() && distance.hellinger.value() < most)
-            points.push_back({static_cast<double>(rung.count), distance.hellinger});
-    }
-    std::vector<std::string>& reasons = result.doubts.reasons;
-    if (!doubtful.empty())
-        reasons.push_back(
-            fmt::format("at {}, a few rare draws make up the distance, so its error is no guide",
-                        fmt::join(doubtful, ", ")));
-    result.ends_at_zero = result.rungs.back().distance->is_zero();
-    if (result.ends_at_zero)
-        return;
-    if (points.size() >= 2)
-        result.law = fit_power_law(points, reference);
-    // Large distances that hardly fall say nothing of the limit.
-    if (result.law && points.front().hellinger.value() >= asymptotic_distance && !is_falling(*result.law))
-        result.law.reset();
-    if (!result.law) {
-        reasons.push_back(fmt::format("no rate is fitted: that takes two distances that can be trusted, are "
-                                      "below {} and fall; a larger --reference may give them",
-                                      farthest_distance));
-        return;
-    }
-    if (points.back().hellinger.value() >= asymptotic_distance)
-        reasons.push_back(
-            fmt::format("the rate is fitted to distances above {}, and may not be that of the limit",
-                        asymptotic_distance));
-}
-
-void advise(Refinement& result, const Resolutions& resolutions, const FiniteReference& reference,
-            double tolerance) {
-    for (const Rung& rung : std::views::reverse(result.rungs)) {
-        const double share =
-            result.law ? reference.share_seen(static_cast<double>(rung.count), result.law->exponent) : 1;
-        if (unsaturated(rung.distance->hellinger.value()) / share > unsaturated(tolerance))
-            break;
-        result.enough = rung.count;
-    }
-    // Far from the limit, the law is not to be carried further.
-    if (result.enough || !result.law || !is_falling(*result.law) ||
-        result.rungs.back().distance->hellinger.value() >= asymptotic_distance)
-        return;
-    const double needed = std::pow(unsaturated(tolerance) / result.law->factor, 1 / result.law->exponent);
-    if (needed > limits::count)
-        return;
-    std::size_t resolution = resolutions.with_count(static_cast<double>(result.rungs.back().count)) * 2;
-    while (static_cast<double>(resolutions.count(resolution)) < needed)
-        resolution *= 2;
-    result.enough = resolutions.count(resolution);
-    result.is_extrapolated = true;
-}
 
 Resolutions choose_parts(const Model& model, std::optional<Against> wanted, Refinement& result) {
     std::optional<Resolutions> chosen;

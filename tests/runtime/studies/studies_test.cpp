@@ -107,6 +107,17 @@ TEST_CASE("distances under truncation match those of a Gaussian series") {
     CHECK(refinement.law->error < 0.04);
 }
 
+TEST_CASE("where a quarter of the reference is far, half of it makes up a rate") {
+    const Refinement refinement = measure_refinement(
+        study_from("prior u ~ series(cosine(interval()), k -> (1 + k)^-1, normal(0, 1), 16)\n"
+                   "observe [0, 0, 0, 0] ~ normal(u([0.1, 0.35, 0.6, 0.85]), 0.05)",
+                   {.seed = 1}),
+        {.reference = 256});
+    REQUIRE(std::ranges::equal(refinement.rungs, std::array{16UZ, 64UZ, 128UZ}, {}, &Rung::count));
+    CHECK(refinement.rungs[1].distance->hellinger.value() > 0.5);
+    CHECK(refinement.law);
+}
+
 TEST_CASE("coarser cells of a process, and fewer modes in the plane, keep the prior of the rest") {
     const auto check = [](const std::string& model, double count, const std::vector<double>& coarse,
                           const std::vector<double>& fine) {
