@@ -45,7 +45,7 @@ struct InverseProblem::State {
     }
 
     Problem compiled(const Externals& allowed, std::span<const std::string> questions = {}) const {
-        RuntimeHost host(path.parent_path(), std::make_shared<const Externals>(allowed));
+        RuntimeHost host(path.parent_path(), std::make_shared<const Externals>(allowed.hosts, allowed.maps));
         for (const auto& [name, file] : files)
             host.provide(name, file);
         const std::vector<std::string> texts(std::from_range, std::views::values(assignments));

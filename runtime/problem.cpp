@@ -1,18 +1,28 @@
 #include "runtime/problem.hpp"
 
 #include "compiler/check/faults.hpp"
+#include "runtime/equations/externals.hpp"
 #include "runtime/plan/plan.hpp"
+#include "runtime/program/discretiser.hpp"
 #include "runtime/run/workers.hpp"
 #include "runtime/sketch/sketcher.hpp"
 
+#include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 namespace bip {
 namespace {
 
-std::string details_of(const Model& model, const SamplingChoices& choices) {
+std::string outline_of(const Plan& plan) {
+    return fmt::format("`{}` on {} numbers at mesh level {} ({})", plan.target.sampler,
+                       plan.target.state_size, plan.model->discretiser->quadrature.level,
+                       plan.target.kernel->description());
+}
+
+std::string details_of(const Model& model, const SamplingChoices& choices, const std::string& outline) {
     nlohmann::ordered_json details;
     details["model_hash"] = model_hash(model);
+    details["plan_hash"] = hexadecimal(hash_of(outline));
     details["prior_only"] = choices.prior_only;
     details["sampler_asked"] = choices.sampler.value_or("");
     details["init"] = choices.starts;
@@ -109,6 +119,10 @@ Result<PlannedRun> plan_run(Problem& problem, const Certificate& certificate,
     const double start = process_cpu_seconds();
     const Model& model = problem.compilation.model;
     const Sources& sources = problem.request.sources;
+    const std::shared_ptr<const Externals> externals = problem.host.externals();
+    const std::shared_ptr<SolverRecord> solvers = externals ? externals->record : nullptr;
+    if (solvers)
+        solvers->restart({});
     Result<Plan> planned = starts_of(problem, choices.starts).and_then([&](std::vector<GivenStart> starts) {
         return plan(model, {choices.sampler, choices.prior_only, std::move(starts)});
     });
@@ -121,17 +135,19 @@ Result<PlannedRun> plan_run(Problem& problem, const Certificate& certificate,
             variable.moments_proved = false; // the check's claims are of the posterior
         else
             mark_moments(variable, certificate);
+    const std::string outline = outline_of(*planned);
     RunSubject subject{.model_path = problem.path,
                        .model_text = sources.front().text,
                        .assignments = problem.assignments(),
                        .checksums = model.checksums,
                        .check_json = certificate_json(certificate, sources),
-                       .details_json = details_of(model, choices),
+                       .details_json = details_of(model, choices, outline),
                        .meshes = {planned->finest_mesh, planned->quadrature_error},
                        .forced = !choices.is_admitted(certificate),
                        .planning_cpu_seconds = seconds,
-                       .sketcher = sketcher_of(problem.request, problem.host, model, planned->model)};
-    return PlannedRun{std::move(planned->target), std::move(subject), planned->model};
+                       .sketcher = sketcher_of(problem.request, problem.host, model, planned->model),
+                       .solvers = solvers};
+    return PlannedRun{std::move(planned->target), std::move(subject), planned->model, outline};
 }
 
 } // namespace bip

@@ -39,6 +39,8 @@ struct PlannedRun {
     Target target;
     RunSubject subject;
     std::shared_ptr<const DiscreteModel> model; // the target's
+    // What was chosen, in words. Trials choose it, so rounding can change it, and with it what chains carry.
+    std::string outline;
 };
 
 struct SamplingChoices {

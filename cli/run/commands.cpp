@@ -34,6 +34,8 @@ Result<RunOutcome> sample(const PlannedRun& planned, const RunArguments& argumen
     RunOptions options = arguments.options;
     options.report_page = report_page;
     options.rounds = arguments.cluster;
+    if (arguments.cluster != nullptr)
+        arguments.cluster->require(planned);
     return run(planned.target, options, planned.subject, between_rounds, stop.get_token());
 }
 

@@ -17,9 +17,10 @@ void require_done(Reader& reply, std::size_t rank) {
 
 class RankRounds final : public Rounds {
 public:
-    RankRounds(Network& network, const Target& target, std::uint64_t seed, Workers& workers, CpuMeter& meter)
-        : network_(network), seed_(seed), workers_(workers), meter_(meter),
-          own_(rounds_on_threads(target, seed, workers, meter)) {}
+    RankRounds(Network& network, const PlannedRun& planned, std::uint64_t seed, Workers& workers,
+               CpuMeter& meter)
+        : network_(network), planned_(planned), seed_(seed), workers_(workers), meter_(meter),
+          own_(rounds_on_threads(planned.target, seed, workers, meter)) {}
 
     void start(std::span<Chain> chains) override {
         deal(
@@ -28,6 +29,7 @@ public:
     }
 
     void advance(std::span<Chain> chains, const Round& round, const Receiver& receive) override {
+        compare(chains);
         const auto order = [&](const Share& share) {
             return message_of(Order::advance, share, round, chains.subspan(share.first, share.count));
         };
@@ -45,6 +47,21 @@ public:
     }
 
 private:
+    // Before the first round, and then whenever the record of the solvers has grown.
+    void compare(std::span<Chain> chains) {
+        const SolverRecord* solvers = planned_.subject.solvers.get();
+        if (answers_compared_ == (solvers != nullptr ? solvers->size() : 0))
+            return;
+        const std::vector<SolverAnswer> answers =
+            solvers != nullptr ? solvers->answers() : std::vector<SolverAnswer>();
+        const Message order = message_of(Order::compare, planned_.outline,
+                                         std::span(answers).subspan(answers_compared_.value_or(0)));
+        deal(
+            chains, [&](const Share&) -> const Message& { return order; }, [](std::span<Chain>) {},
+            [](const Share&, Reader&) {});
+        answers_compared_ = answers.size();
+    }
+
     // Rank 0 has the first chains, and the fewest, since it also keeps the draws.
     Share share_of(std::size_t rank, std::size_t chains) const {
         const std::size_t used = std::min(network_.ranks(), chains);
@@ -84,6 +101,8 @@ private:
     }
 
     Network& network_;
+    const PlannedRun& planned_;
+    std::optional<std::size_t> answers_compared_;
     std::uint64_t seed_;
     Workers& workers_;
     CpuMeter& meter_;
@@ -136,9 +155,9 @@ void Cluster::share(const Problem& problem, const std::optional<std::string>& sa
     };
 }
 
-std::unique_ptr<Rounds> Cluster::rounds(const Target& target, std::uint64_t seed, Workers& workers,
+std::unique_ptr<Rounds> Cluster::rounds(const Target&, std::uint64_t seed, Workers& workers,
                                         CpuMeter& meter) {
-    return std::make_unique<RankRounds>(*network_, target, seed, workers, meter);
+    return std::make_unique<RankRounds>(*network_, *planned_, seed, workers, meter);
 }
 
 } // namespace bip

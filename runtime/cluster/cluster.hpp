@@ -16,8 +16,10 @@ public:
     // Lets the other ranks end.
     ~Cluster() override;
 
-    // The other ranks compile and plan this problem too, meanwhile. It comes before `rounds`.
+    // The other ranks compile and plan this problem too, meanwhile.
     void brief(const Problem& problem, const SamplingChoices& choices, std::size_t threads);
+    // A rank whose plan or solvers are not these will end the run. It comes between `brief` and `rounds`.
+    void require(const PlannedRun& planned) { planned_ = &planned; }
 
     std::unique_ptr<Rounds> rounds(const Target& target, std::uint64_t seed, Workers& workers,
                                    CpuMeter& meter) override;
@@ -28,6 +30,7 @@ public:
 
 private:
     Network* network_;
+    const PlannedRun* planned_ = nullptr;
     std::size_t replies_due_ = 0; // from the last ranks
 };
 

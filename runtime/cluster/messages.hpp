@@ -2,6 +2,7 @@
 // other ranks hold no state of a run.
 #pragma once
 
+#include "runtime/equations/solver_record.hpp"
 #include "runtime/problem.hpp"
 #include "runtime/studies/calibration.hpp"
 
@@ -12,7 +13,7 @@ namespace bip::cluster {
 using Message = std::vector<double>;
 
 // A message's first number. `job` and `end` get no reply.
-enum class Order { job, start, advance, calibrate, end };
+enum class Order { job, start, compare, advance, calibrate, end };
 
 // A reply's first number. After a failure comes its text; otherwise the results.
 enum class Reply { done, failed };
@@ -55,6 +56,8 @@ public:
                 record.choices.prior_only, record.choices.starts, record.threads, record.hosts);
         else if constexpr (std::is_same_v<Plain, Share>)
             all(record.seed, record.first, record.count);
+        else if constexpr (std::is_same_v<Plain, SolverAnswer>)
+            all(record.solver, record.input, record.output);
         else if constexpr (std::is_same_v<Plain, Parcel>)
             all(record.count, record.states);
         else if constexpr (std::is_same_v<Plain, studies::Effort>)

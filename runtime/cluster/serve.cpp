@@ -3,6 +3,8 @@
 #include "runtime/cluster/cluster.hpp"
 #include "runtime/cluster/messages.hpp"
 
+#include <fmt/core.h>
+
 namespace bip {
 namespace {
 
@@ -23,6 +25,18 @@ class Server {
 public:
     explicit Server(const Job& job) : problem_(problem_of(job)), workers_(job.threads) {
         planned_ = or_fail(plan_run(problem_, problem_.certificate(), job.choices), {});
+    }
+
+    Message compare(Reader& reader) const {
+        if (const auto outline = reader.take<std::string>(); outline != planned_.outline)
+            fail(fmt::format(
+                "it chose {}, but rank 0 chose {}; give all ranks one build, one kind of processor "
+                "and the same solvers",
+                planned_.outline, outline));
+        if (const auto solver =
+                planned_.subject.solvers->changed_since(reader.take<std::vector<SolverAnswer>>()))
+            fail(*solver + " gives it other answers than it gave rank 0");
+        return message_of(Reply::done, 0.0, std::vector<Chain>());
     }
 
     Message answer(Order order, Reader& reader) {
@@ -78,7 +92,7 @@ void serve_rank_zero(Network& network) {
             else if (order == Order::calibrate)
                 reply = calibration_share(reader, network);
             else if (server)
-                reply = server->answer(order, reader);
+                reply = order == Order::compare ? server->compare(reader) : server->answer(order, reader);
         } catch (const std::exception& error) {
             reply = message_of(Reply::failed, std::string(error.what()));
         }

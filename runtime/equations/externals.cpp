@@ -50,11 +50,15 @@ private:
 ExternalMapRef Externals::map_for(const std::string& url, const std::string& name, const std::string& config,
                                   std::size_t inputs, std::size_t outputs) const {
     if (maps.contains(name))
-        return std::make_shared<FunctionMap>(name, maps.at(name), inputs, outputs);
+        return record->watched(
+            fmt::format("the function for `{}`, of {} numbers to {},", name, inputs, outputs),
+            std::make_shared<FunctionMap>(name, maps.at(name), inputs, outputs));
     if (!hosts)
         fail("this value needs an external model, and this command never connects",
              "`bip run`, `bip eval` and the prompt do");
-    return umbridge_model(url, name, config, *hosts);
+    return record->watched(
+        fmt::format("the solver \"{}\" at {}{}", name, url, config == "{}" ? "" : " with " + config),
+        umbridge_model(url, name, config, *hosts));
 }
 
 } // namespace bip

@@ -1,9 +1,7 @@
 // Who may compute a model's `external` maps: functions of this process, and servers on certain hosts.
 #pragma once
 
-#include "runtime/equations/external.hpp"
-
-#include <map>
+#include "runtime/equations/solver_record.hpp"
 
 namespace bip {
 
@@ -20,6 +18,7 @@ struct Externals {
     std::optional<std::vector<std::string>> hosts;
     // An `external` whose `model` has one of these names is that function, whatever its URL.
     std::map<std::string, SuppliedMap> maps;
+    std::shared_ptr<SolverRecord> record = std::make_shared<SolverRecord>(); // of all that `map_for` gives
 
     // Raises a Fault if there is neither a function nor a server that may be asked.
     ExternalMapRef map_for(const std::string& url, const std::string& name, const std::string& config,

@@ -1,6 +1,7 @@
 #include "runtime/run/earlier_run.hpp"
 
 #include "compiler/fault.hpp"
+#include "runtime/equations/solver_record.hpp"
 #include "runtime/run/chain_log.hpp"
 #include "runtime/run/folder.hpp"
 
@@ -21,19 +22,39 @@ using Json = nlohmann::json;
 }
 
 template <typename Use>
-auto with_request(const fs::path& folder, const fs::path& path, Use use) {
+auto with_json(const fs::path& folder, const fs::path& path, Use use) {
     try {
-        const Json record = Json::parse(std::ifstream(path));
-        if (record.at("format") > folder_format)
-            refuse_to_resume(folder, "it was written by a later version of bip");
-        return use(record);
+        return use(Json::parse(std::ifstream(path)));
     } catch (const Json::exception&) {
         refuse_to_resume(folder, path.string() + " is damaged");
     }
 }
 
+template <typename Use>
+auto with_request(const fs::path& folder, const fs::path& path, Use use) {
+    return with_json(folder, path, [&](const Json& record) {
+        if (record.at("format") > folder_format)
+            refuse_to_resume(folder, "it was written by a later version of bip");
+        return use(record);
+    });
+}
+
 std::optional<std::size_t> count_or_none(const Json& value) {
     return value.is_null() ? std::nullopt : std::optional(value.get<std::size_t>());
+}
+
+Json value_in(const Json& record, const char* pointer) {
+    const Json::json_pointer place(pointer);
+    return record.contains(place) ? record.at(place) : Json();
+}
+
+// Another version may describe the same plan in other words, and so give it another hash.
+bool has_same_plan(const Json& then, const Json& now) {
+    const auto agrees = [&](const char* pointer) {
+        return value_in(then, pointer) == value_in(now, pointer);
+    };
+    return agrees("/state_size") && agrees("/quadrature/pieces") &&
+           (!then.contains("plan_hash") || !agrees("/version") || agrees("/plan_hash"));
 }
 
 EarlierRun earlier_run(const fs::path& folder, const Json& record) {
@@ -71,9 +92,6 @@ Result<std::vector<EarlierRun>> earlier_runs(const std::optional<fs::path>& name
 void require_same_run(const fs::path& folder, const fs::path& earlier_request, std::string_view request) {
     const Json now = Json::parse(request);
     with_request(folder, earlier_request, [&](const Json& then) {
-        const auto value_in = [](const Json& record, const char* pointer) {
-            return record.value(Json::json_pointer(pointer), Json());
-        };
         const auto differs = [&](const char* pointer) {
             return value_in(then, pointer) != value_in(now, pointer);
         };
@@ -95,9 +113,24 @@ void require_same_run(const fs::path& folder, const fs::path& earlier_request, s
                                              ? fmt::format("it ran without {}", flag)
                                              : fmt::format("it ran with {} {}", flag,
                                                            earlier == true ? "" : earlier.dump()));
-        if (differs("/state_size"))
-            refuse_to_resume(folder, "this version of bip discretises the model in another way");
+        if (!has_same_plan(then, now))
+            refuse_to_resume(folder,
+                             "its meshes or its sampler's moves are not those chosen now, as can happen "
+                             "with another kind of processor, build or solver");
     });
+}
+
+void require_same_solvers(const fs::path& folder, const fs::path& earlier_answers, SolverRecord& solvers) {
+    if (!fs::exists(earlier_answers))
+        return;
+    std::vector<SolverAnswer> answers;
+    with_json(folder, earlier_answers, [&](const Json& list) {
+        for (const Json& answer : list)
+            answers.push_back({answer.at("solver"), answer.at("input"), answer.at("output")});
+    });
+    if (const std::optional<std::string> solver = solvers.changed_since(answers))
+        refuse_to_resume(folder, *solver + " now gives other answers");
+    solvers.restart(std::move(answers));
 }
 
 } // namespace bip

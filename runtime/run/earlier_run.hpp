@@ -23,4 +23,9 @@ Result<std::vector<EarlierRun>> earlier_runs(const std::optional<std::filesystem
 void require_same_run(const std::filesystem::path& folder, const std::filesystem::path& earlier_request,
                       std::string_view request);
 
+// Raises a Fault unless the solvers still give the answers in this file, if there is one. The record then
+// goes on from those.
+void require_same_solvers(const std::filesystem::path& folder, const std::filesystem::path& earlier_answers,
+                          SolverRecord& solvers);
+
 } // namespace bip

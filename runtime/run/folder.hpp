@@ -12,6 +12,7 @@ namespace bip {
 void inspect_folder(const std::optional<std::filesystem::path>& named);
 
 constexpr std::string_view request_name = "log/request.json";
+constexpr std::string_view solvers_name = "log/solvers.json";
 
 // The request of the folder's latest run, finished or not.
 std::optional<std::filesystem::path> latest_request(const std::filesystem::path& folder);

@@ -28,6 +28,8 @@ std::string summary_csv(std::span<const Variable> variables, std::span<const Ent
 // All that is needed to tell whether a later command asks for the same run.
 std::string request_json(const RunRequest& request);
 
+std::string solvers_json(const SolverRecord& solvers);
+
 std::string run_json(const RunRequest& request, const Sampling& sampling, const RunOutcome& outcome,
                      const std::vector<std::string>& files);
 

@@ -1,6 +1,7 @@
 #include "runtime/run/run.hpp"
 
 #include "compiler/fault.hpp"
+#include "runtime/equations/solver_record.hpp"
 #include "runtime/run/cautions.hpp"
 #include "runtime/run/earlier_run.hpp"
 #include "runtime/run/folder.hpp"
@@ -36,10 +37,15 @@ std::unexpected<Diagnostic> current_failure() {
 Limits stage(RunFolder& folder, const RunRequest& request) {
     const std::optional<std::filesystem::path> earlier =
         request.options.resume ? latest_request(folder.path()) : std::nullopt;
-    if (earlier)
+    if (earlier) {
+        // The solvers come first, since another solver can also lead to another plan.
+        if (request.subject.solvers)
+            require_same_solvers(folder.path(), earlier->parent_path().parent_path() / solvers_name,
+                                 *request.subject.solvers);
         require_same_run(folder.path(), *earlier, request_json(request));
-    else if (request.options.resume && std::filesystem::exists(folder.path() / "run.json"))
+    } else if (request.options.resume && std::filesystem::exists(folder.path() / "run.json")) {
         fail(fmt::format("cannot resume the run in {}: its log folder is missing", folder.path().string()));
+    }
     const Result<Limits> limits =
         limits_for(request.target, request.options,
                    std::filesystem::space(folder.path()).available + folder.staged_bytes());
@@ -59,7 +65,12 @@ RunOutcome sample_into(RunFolder& folder, const RunRequest& request,
     Sampling sampling(target, options, limits, staging, workers);
     write_text(staging / request_name, request_json(request));
 
+    std::size_t answers_written = 0;
     const auto between_rounds = [&](const Progress& now) {
+        if (subject.solvers && subject.solvers->size() > answers_written) {
+            answers_written = subject.solvers->size();
+            write_text(staging / solvers_name, solvers_json(*subject.solvers));
+        }
         if (now.fraction > 0)
             folder.keep_logs();
         if (progress)

@@ -13,6 +13,7 @@
 namespace bip {
 
 class RoundsMaker;
+class SolverRecord;
 struct SavedRun;
 
 struct RunOptions {
@@ -45,7 +46,8 @@ struct RunSubject {
     MeshError meshes;
     bool forced = false; // sampled against the check: every output says so
     double planning_cpu_seconds = 0;
-    Sketcher sketcher; // without one, the pictures show only the summary's quantiles
+    Sketcher sketcher;                     // without one, the pictures show only the summary's quantiles
+    std::shared_ptr<SolverRecord> solvers; // behind its `external` maps; it may be null
 };
 
 struct Progress {

@@ -1,4 +1,5 @@
-// summary.csv, run.json and log/request.json.
+// summary.csv, run.json, log/request.json and log/solvers.json.
+#include "runtime/equations/solver_record.hpp"
 #include "runtime/run/chain_log.hpp"
 #include "runtime/run/outputs.hpp"
 #include "runtime/run/version.hpp"
@@ -98,6 +99,13 @@ std::string summary_csv(std::span<const Variable> variables, std::span<const Ent
 
 std::string request_json(const RunRequest& request) {
     return text_of(request_record(request));
+}
+
+std::string solvers_json(const SolverRecord& solvers) {
+    OrderedJson list = OrderedJson::array();
+    for (const auto& [solver, input, output] : solvers.answers())
+        list.push_back({{"solver", solver}, {"input", input}, {"output", output}});
+    return list.dump(-1, ' ', false, OrderedJson::error_handler_t::replace) + '\n';
 }
 
 std::string run_json(const RunRequest& request, const Sampling& sampling, const RunOutcome& outcome,

@@ -1,4 +1,5 @@
 // bip-mpi gives the draws of one process.
+#include "tests/cli/external/server.hpp"
 #include "tests/cli/shell.hpp"
 
 #include <catch2/catch.hpp>
@@ -88,6 +89,32 @@ TEST_CASE("a rank that sees other data stops the run") {
         on_ranks(1), BIP_PROGRAM));
     CHECK(outcome.code == 1);
     CHECK_THAT(outcome.errors, Contains("rank 1: its data files differ"));
+}
+
+// Each rank asks once what the server supports.
+TEST_CASE("a rank with another plan or another solver stops the run") {
+    const bool plans_differ = GENERATE(true, false);
+    int questions = 0;
+    int evaluations = 0;
+    const Server server([&](const std::string& path, const std::string&) {
+        const bool has_gradient = path == "/ModelInfo" && plans_differ && ++questions == 1;
+        return HttpReply{200, fmt::format(R"({{"protocolVersion": 1.0, "models": ["f"], "inputSizes": [2],
+                                             "outputSizes": [1], "support": {{"Evaluate": true, "Gradient": {}}},
+                                             "output": {}}})",
+                                          has_gradient,
+                                          path == "/Gradient"
+                                              ? "[0, 0]"
+                                              : fmt::format("[[{}]]", plans_differ ? 0 : ++evaluations))};
+    });
+    const Shell shell;
+    shell.write("m.bip",
+                fmt::format("prior v ~ iid(normal(), 2)\n"
+                            "observe [1] ~ normal(external(\"{}\", \"f\", v, 1, growth = t -> t), 1e6)\n",
+                            server.url));
+    const Outcome outcome = shell.command(on_ranks(2) + "run m.bip --seed 1 --chains 2");
+    CHECK(outcome.code == 1);
+    CHECK_THAT(outcome.errors,
+               Contains(plans_differ ? "rank 1: it chose `" : "other answers than it gave rank 0"));
 }
 
 } // namespace bip::testing

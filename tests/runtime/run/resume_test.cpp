@@ -90,7 +90,8 @@ TEST_CASE("a finished run is extended, and never shortened") {
 
 TEST_CASE("another run's request is refused, and nothing is lost") {
     const mock::Scratch scratch;
-    const RunSubject subject{.checksums = {{"d.csv", "1"}}, .details_json = R"({"model_hash": "a"})"};
+    const RunSubject subject{.checksums = {{"d.csv", "1"}},
+                             .details_json = R"({"model_hash": "a", "plan_hash": "a"})"};
     const bool finished = GENERATE(false, true);
     REQUIRE(run_as({.draws = 100}, "out", false, finished ? slow : failing_in(4), subject).has_value() ==
             finished);
@@ -104,6 +105,10 @@ TEST_CASE("another run's request is refused, and nothing is lost") {
     CHECK_THAT(refusal({.warm_up = 9}, subject), Contains("without --warmup"));
     CHECK_THAT(refusal({}, {.checksums = {{"d.csv", "2"}}}), Contains("d.csv has changed"));
     CHECK_THAT(refusal({}, {.details_json = R"({"model_hash": "b"})"}), Contains("model has changed"));
+    CHECK_THAT(refusal({}, {.details_json = R"({"model_hash": "a", "plan_hash": "b"})"}),
+               Contains("not those chosen"));
+    CHECK_THAT(refusal({}, {.details_json = subject.details_json, .meshes = {64}}),
+               Contains("not those chosen"));
     CHECK_THAT(refusal({.ess = 1e300}, subject), Contains("keeps at most"));
     CHECK(mock::text_of_file(log) == before);
 }
