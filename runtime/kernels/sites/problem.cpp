@@ -115,8 +115,10 @@ void probe(Problem& problem) {
     }
 }
 
+// An entry counts in the unit of its row, and the rows' units can be far apart.
 std::optional<std::string> read_columns(Problem& problem, double most_share) {
-    ColumnReader reader(problem.map, negligible);
+    const auto [least_unit, greatest_unit] = std::ranges::minmax(problem.units);
+    ColumnReader reader(problem.map, negligible * (least_unit / greatest_unit));
     const ColumnReader::Forecast forecast = reader.forecast();
     const auto whole = static_cast<double>(problem.map->rows()) * static_cast<double>(problem.map->columns());
     const bool is_quick = whole < 0x1p22 && forecast.work < 3e6 + 20 * whole;

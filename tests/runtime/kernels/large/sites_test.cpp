@@ -161,6 +161,34 @@ TEST_CASE("a cell under Poisson counts has its gamma law") {
         std::vector<Estimate>{{0}, {1}});
 }
 
+TEST_CASE("a level that refuses many moves does not bias the cells") {
+    // The cells' difference d is independent of their mean, and has density ∝ exp(−|d| − (d − 3)² / 8).
+    double mass = 0;
+    double moment = 0;
+    for (int step = -2000; step < 2000; ++step) {
+        const double difference = (step + 0.5) / 100;
+        const double weight = std::exp(-std::abs(difference) - std::pow(difference - 3, 2) / 8);
+        mass += weight;
+        moment += weight * difference;
+    }
+    check_sites(R"(prior u ~ differences(box([0, 2], [0, 1]), laplace(), [2, 1], level = normal(0, 0.2))
+let v = u([[0.5, 0.5], [1.5, 0.5]])
+observe 3 ~ normal(v[1] - v[2], 2)
+report r = [v[1] - v[2]]
+)",
+                std::array{Estimate{moment / mass}}, 30'000);
+}
+
+TEST_CASE("sites see data whose unit is far smaller than that of other data") {
+    // The precisions of the prior and of the two data are 1, 1 and 4.
+    check_sites(R"(prior u ~ iid(normal(), 2)
+observe [0, 0] ~ normal(1e12 * u, 1e12)
+observe [3, -3] ~ normal(u, 0.5)
+report r = [u[1], u[2], (u[1] - 2)^2]
+)",
+                std::vector<Estimate>{{2}, {-2}, {1.0 / 6}});
+}
+
 TEST_CASE("two cells between zeros have their closed form") {
     // The precision is [[4, −1], [−1, 4]] before the datum, and [[5, −1], [−1, 4]] after it.
     check_sites(R"(prior u ~ differences(box([0, 2], [0, 1]), normal(), [2, 1])
@@ -169,6 +197,21 @@ observe 19 ~ normal(v[1])
 report r = [v[1], v[2], (v[1] - 4)^2, (v[2] - 1)^2, (v[1] - 4) * (v[2] - 1)]
 )",
                 std::vector<Estimate>{{4}, {1}, {4.0 / 19}, {5.0 / 19}, {1.0 / 19}});
+}
+
+TEST_CASE("a prior that is meant as flat leaves the other unknowns their data") {
+    const std::string noise = GENERATE("let s = 1", "prior s ~ lognormal(0, 1e-4)");
+    CAPTURE(noise);
+    const Target target = target_of(noise + R"(
+prior u ~ iid(normal(), 3)
+prior w ~ normal(0, 1e16)
+observe [2, 4, 6] ~ normal(u, s)
+observe 5 ~ normal(w, s)
+report r = [u[1], u[3], (u[2] - 2)^2, w, (w - 5)^2]
+)");
+    for (const std::uint64_t seed : {1U, 2U, 3U})
+        CHECK(worst_score(last_report(target, 500, seed), std::vector<Estimate>{{1}, {3}, {0.5}, {5}, {1}}) <
+              4.5);
 }
 
 TEST_CASE("the plan takes sites for large sparse maps, and leaves what they cannot do") {
