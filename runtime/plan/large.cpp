@@ -134,8 +134,10 @@ KernelOrReason gaussian_kernel(const Split& split, const LinearModelRef& linear)
         const auto [scales, count] = leading_scales(term);
         model.fixed_scales.append_range(scales);
         maps.push_back(from_map(term, count));
-        for (std::size_t j = 0; j < term.range.size && term.range.size <= longest_in_border; ++j)
-            model.border.push_back(term.range.begin + j);
+        if (const auto [begin, size] = term.range; size <= longest_in_border)
+            model.border.append_range(std::views::iota(begin, begin + size));
+        else
+            model.long_unknowns.push_back(term.range);
     }
     model.map = side_by_side(maps);
     return gaussian::large_kernel(model);

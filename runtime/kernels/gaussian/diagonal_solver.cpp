@@ -12,6 +12,8 @@ namespace {
 // Of the largest entry of the Gram matrix. Smaller ones are rounding.
 constexpr double least_diagonal = 1e-14;
 constexpr double most_off_diagonal = 1e-12;
+// So noise scales, and the columns of different unknowns, must be alike to within this factor.
+constexpr double widest_ratio = 1e4;
 constexpr std::size_t most_border = 40;
 
 struct Rotated {
@@ -28,7 +30,7 @@ public:
         map_ = chain({model.map, diagonal_operator(weights_)});
     }
 
-    // False if the columns are not orthogonal.
+    // False if the columns are not orthogonal, or those of one unknown are too faint to tell.
     bool find_lengths() {
         Random random(0);
         Buffer signs(map_->columns());
@@ -36,6 +38,11 @@ public:
         lengths = gram_times(signs);
         std::ranges::transform(lengths, signs, lengths.begin(), std::multiplies{});
         const double largest = std::ranges::max(lengths);
+        for (const auto [begin, size] : model.long_unknowns) {
+            const double own = std::ranges::max(std::span(lengths).subspan(begin, size));
+            if (own != 0 && own * widest_ratio * widest_ratio < largest)
+                return false;
+        }
         Buffer probe(signs.size());
         random.fill_normal(probe);
         const Buffer image = gram_times(probe);
@@ -208,7 +215,8 @@ private:
 } // namespace
 
 std::unique_ptr<Solver> diagonal_solver(const LargeModel& model, std::span<const double> noise_scales) {
-    if (model.border.size() > most_border || !is_one_group(model.linear->noise_groups))
+    if (model.border.size() > most_border || !is_one_group(model.linear->noise_groups) ||
+        std::ranges::max(noise_scales) > widest_ratio * std::ranges::min(noise_scales))
         return nullptr;
     Rotation rotation(model, noise_scales);
     if (!rotation.find_lengths())

@@ -19,7 +19,8 @@ struct LargeModel {
     LinearModelRef linear;
     OperatorRef map; // A = map · diag(fixed_scales)
     Buffer fixed_scales;
-    std::vector<std::size_t> border; // the latents of short unknowns, such as an intercept
+    std::vector<std::size_t> border;       // the latents of short unknowns, such as an intercept
+    std::vector<IndexRange> long_unknowns; // the others' latents
     SparseForm sparse;
 };
 

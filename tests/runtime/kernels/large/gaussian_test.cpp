@@ -65,8 +65,12 @@ LargeModel small_model(const OperatorRef& columns, std::size_t hyper_count) {
         std::ranges::fill(fixture.model.noise_groups, 1);
     std::vector<std::size_t> each(size);
     std::ranges::iota(each, 0UZ);
-    return {
-        fixture.build(), map, fixed, {size - 1}, {whole, window(size, size, 0), window(size, size, 0), each}};
+    return {.linear = fixture.build(),
+            .map = map,
+            .fixed_scales = fixed,
+            .border = {size - 1},
+            .long_unknowns = {{0, size - 1}},
+            .sparse = {whole, window(size, size, 0), window(size, size, 0), each}};
 }
 
 // In the first two moments of each entry of the state.
@@ -134,6 +138,22 @@ report r = [v[1], v[2], v[3], (v[1] - v[2])^2, (v[3] - 1)^2]
         truth[entry] = swept.mean(entry);
     for (const std::uint64_t seed : {1U, 2U})
         CHECK(worst_score(last_report(target, 64, seed), truth) < 4.5);
+}
+
+TEST_CASE("a large model's unknown keeps its data beside another of a far different unit") {
+    const std::string other = GENERATE(
+        "prior u ~ iid(normal(), 600)\nobserve 0 * y ~ normal(u, 1e-9)",
+        "prior u ~ iid(normal(0, 1e-9), 600)\nobserve 0 * y ~ normal(1e9 * concat(u[301:600], u[1:300]), 1)");
+    CAPTURE(other);
+    const Target target = planned(other + R"(
+let y = linspace(2, 2, 600)
+prior v ~ iid(normal(), 600)
+observe y ~ normal(v, 1)
+report r = [mean(v), mean((v - 1)^2)]
+)")
+                              .value();
+    for (const std::uint64_t seed : {1U, 2U})
+        CHECK(worst_score(last_report(target, 16, seed), std::vector<Estimate>{{1}, {0.5}}) < 4.5);
 }
 
 TEST_CASE("the columns that are read, and merged factors, are those of the operator") {
