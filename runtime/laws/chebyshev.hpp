@@ -57,4 +57,12 @@ std::array<double, size> in_powers(const std::array<double, size>& coefficients)
     return even + place * odd;
 }
 
+// The derivative of that polynomial.
+[[gnu::always_inline]] inline double polynomial_slope(std::size_t terms, auto coefficient, double place) {
+    const auto derived = [&](std::size_t power) {
+        return power + 1 < terms ? static_cast<double>(power + 1) * coefficient(power + 1) : 0;
+    };
+    return polynomial(terms, derived, place);
+}
+
 } // namespace bip

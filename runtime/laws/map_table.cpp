@@ -1,15 +1,9 @@
 #include "runtime/laws/chebyshev.hpp"
 #include "runtime/laws/normal_map.hpp"
 #include "runtime/laws/vector_law.hpp"
-
-#include <numbers>
+#include "runtime/operators/not_finite.hpp"
 
 namespace bip {
-namespace {
-
-constexpr double undefined = std::numeric_limits<double>::quiet_NaN();
-
-} // namespace
 
 struct MapTable::Fit {
     Panel panel;
@@ -28,10 +22,10 @@ MapTable::Fit MapTable::fit(double middle, double reach) const {
     constexpr double rounding = 0x1p-50;
     std::array<double, terms> values{};
     std::array<double, terms> coordinates{};
-    double resolution = std::numeric_limits<double>::infinity(); // of the coordinate, at best
+    double resolution = infinity; // of the coordinate, at best
     double round_trip = 0;
     for (std::size_t i = 0; i < terms; ++i) {
-        const double key = middle + reach * std::cos(std::numbers::pi * static_cast<double>(i) / (terms - 1));
+        const double key = middle + reach * chebyshev_node<terms>(i);
         values[i] =
             law_->from_normal(is_folded_ ? std::exp(key) : std::copysign(std::expm1(std::abs(key)), key));
         coordinates[i] = chart_.coordinate(values[i]);
@@ -63,7 +57,7 @@ void MapTable::cover(Block& block, double start, std::size_t first, std::size_t 
         return;
     }
     if (!fits)
-        found.panel.powers.fill(undefined);
+        found.panel.powers.fill(not_a_number);
     std::fill_n(&block.panel_at[first], count, static_cast<std::uint8_t>(block.panels.size()));
     block.panels.push_back(found.panel);
 }
@@ -72,8 +66,7 @@ const MapTable::Block& MapTable::built(std::size_t index) const {
     const std::scoped_lock lock(building_);
     if (!owned_[index]) {
         Block block;
-        cover(block, static_cast<double>(index) + least_key, 0, most_panels,
-              std::numeric_limits<double>::infinity());
+        cover(block, static_cast<double>(index) + least_key, 0, most_panels, infinity);
         owned_[index] = std::make_unique<const Block>(std::move(block));
         blocks_[index].store(owned_[index].get(), std::memory_order_release);
     }
@@ -103,7 +96,7 @@ void MapTable::from_normals(std::span<const double> noise, std::span<double> out
     write_keys(noise, out);
     for (double& entry : out) {
         const Panel* panel = panel_at(entry);
-        entry = panel == nullptr ? undefined
+        entry = panel == nullptr ? not_a_number
                                  : polynomial(
                                        terms, [panel](std::size_t power) { return panel->powers[power]; },
                                        (entry - panel->middle) * panel->inverse_reach);
@@ -125,10 +118,8 @@ void MapTable::from_normal_slopes(std::span<const double> noise, std::span<const
             law_->from_normal_slopes(noise.subspan(i, 1), values.subspan(i, 1), out.subspan(i, 1));
             continue;
         }
-        const auto derived = [panel](std::size_t power) {
-            return power + 1 < terms ? static_cast<double>(power + 1) * panel->powers[power + 1] : 0;
-        };
-        const double rise = polynomial(terms, derived, (out[i] - panel->middle) * panel->inverse_reach) *
+        const auto own = [panel](std::size_t power) { return panel->powers[power]; };
+        const double rise = polynomial_slope(terms, own, (out[i] - panel->middle) * panel->inverse_reach) *
                             panel->inverse_reach;
         out[i] = chart_.stretch(is_folded_ ? std::abs(values[i]) : values[i]) *
                  (rise / ((is_folded_ ? 0 : 1) + std::abs(noise[i])));

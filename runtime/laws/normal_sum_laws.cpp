@@ -4,6 +4,7 @@
 #include "runtime/laws/normal_sums.hpp"
 #include "runtime/laws/special.hpp"
 #include "runtime/laws/standard.hpp"
+#include "runtime/laws/symmetric.hpp"
 #include "runtime/operators/not_finite.hpp"
 
 #include <algorithm>
@@ -28,24 +29,17 @@ public:
     std::vector<Atom> atoms() const override { return {{.variance = 2}}; }
 };
 
-class DoubleNormal final : public StandardLaw {
+class DoubleNormal final : public ExactMixture<DoubleMixing> {
 public:
-    double draw(Random& random) const override { return sqrt2 * random.normal(); }
     double log_density(double value) const override { return log_normal_density(value, 2); }
     double slope(double value) const override { return -value / 2; }
-    double cdf(double value) const override { return normal_cdf(value / sqrt2); }
-    double survival(double value) const override { return cdf(-value); }
-    double log_cdf(double value) const override { return log_normal_cdf(value / sqrt2); }
-    double log_survival(double value) const override { return log_cdf(-value); }
     double from_normal(double noise) const override { return sqrt2 * noise; }
     double to_normal(double value) const override { return value / sqrt2; }
     bool has_quick_map() const override { return true; }
-    bool is_scale_mixture() const override { return true; }
-    const MixingLaw* mixing() const override { return &mixing_; }
     std::optional<double> stability() const override { return 2; }
 
 private:
-    DoubleMixing mixing_;
+    double log_tail(double distance) const override { return log_normal_cdf(-distance / sqrt2); }
 };
 
 // The greatest of some terms over the counts from 1, whose logarithms are concave in the count.
@@ -145,7 +139,7 @@ private:
 };
 
 // The sum, given that it has at least one term.
-class Slab final : public StandardLaw {
+class Slab final : public SymmetricLaw {
 public:
     explicit Slab(double rate) : mixing_(rate), log_mass_(std::log(-std::expm1(-rate))) {}
 
@@ -157,25 +151,20 @@ public:
         const auto log_term = [&](double count) { return mixing_.log_joint(value, count) - std::log(count); };
         return -value * std::exp(log_sum(log_term, value) - log_mass_ - log_density(value));
     }
-    double log_survival(double value) const override {
-        if (value < 0)
-            return std::log1p(-survival(-value));
-        const auto log_term = [&](double count) {
-            return mixing_.log_density(count) + log_normal_cdf(-value / std::sqrt(count));
-        };
-        return value == 0 ? -ln2 : log_sum(log_term, value) - log_mass_;
-    }
-    double log_cdf(double value) const override { return log_survival(-value); }
-    double survival(double value) const override { return std::exp(log_survival(value)); }
-    double cdf(double value) const override { return survival(-value); }
-    bool is_symmetric() const override { return true; }
 
 private:
+    double log_tail(double distance) const override {
+        const auto log_term = [&](double count) {
+            return mixing_.log_density(count) + log_normal_cdf(-distance / std::sqrt(count));
+        };
+        return distance == 0 ? -ln2 : log_sum(log_term, distance) - log_mass_;
+    }
+
     PoissonMixing mixing_;
     double log_mass_;
 };
 
-class PoissonNormal final : public StandardLaw {
+class PoissonNormal final : public LogTailLaw {
 public:
     explicit PoissonNormal(double rate)
         : rate_(rate), log_slab_mass_(std::log(-std::expm1(-rate))), mixing_(rate),
@@ -190,8 +179,6 @@ public:
     }
     double slope(double value) const override { return slab_->slope(value); }
 
-    double cdf(double value) const override { return std::exp(log_cdf(value)); }
-    double survival(double value) const override { return std::exp(log_survival(value)); }
     double log_cdf(double value) const override {
         return value < 0 ? log_tail(value) : std::log1p(-std::exp(log_tail(value)));
     }

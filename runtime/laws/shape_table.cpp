@@ -68,11 +68,8 @@ struct ShapeTable::Patch {
                 row[i] = row[i] * along_shape + factor * powers[power][i];
         }
         const auto own = [&](std::size_t power) { return row[power]; };
-        const auto derived = [&](std::size_t power) {
-            return power + 1 < patch_terms ? static_cast<double>(power + 1) * row[power + 1] : 0;
-        };
         return reading == Reading::key_slope
-                   ? polynomial(patch_terms, derived, sides[1].place_of(key)) / sides[1].reach
+                   ? polynomial_slope(patch_terms, own, sides[1].place_of(key)) / sides[1].reach
                    : polynomial(patch_terms, own, sides[1].place_of(key));
     }
 };

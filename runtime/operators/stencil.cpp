@@ -38,11 +38,11 @@ public:
     explicit StencilOperator(Stencil given)
         : VectorOperator(given.shape.cells[0] * given.shape.cells[1],
                          given.shape.cells[0] * given.shape.cells[1]),
-          stencil(std::move(given)), transform_(stencil.shape),
+          stencil_(std::move(given)), transform_(stencil_.shape),
           weights_(rows() *
-                   (stencil.taps.size() - static_cast<std::size_t>(std::ranges::count(stencil.taps, 0)))) {
+                   (stencil_.taps.size() - static_cast<std::size_t>(std::ranges::count(stencil_.taps, 0)))) {
         if (transform_.cost() < direct_cost())
-            spectrum_ = transform_.of(StencilTransform::Part::taps, stencil.taps);
+            spectrum_ = transform_.of(StencilTransform::Part::taps, stencil_.taps);
     }
 
     double cost() const override { return std::min(direct_cost(), transform_.cost()); }
@@ -52,36 +52,34 @@ public:
             return std::nullopt;
         Sparse matrix{columns()};
         for (std::size_t cell = 0; cell < rows(); ++cell)
-            add_stencil_row(matrix, stencil, cell);
+            add_stencil_row(matrix, stencil_, cell);
         return matrix;
     }
 
-    double column_size(std::size_t) const override { return static_cast<double>(stencil.taps.size()); }
+    double column_size(std::size_t) const override { return static_cast<double>(stencil_.taps.size()); }
 
     // A column is the row of the opposite cell, turned through half a circle.
     void write_column(std::size_t index, SparseVector& column) const override {
         Sparse row{columns()};
-        add_stencil_row(row, stencil, columns() - 1 - index);
+        add_stencil_row(row, stencil_, columns() - 1 - index);
         for (std::uint32_t& place : row.places)
             place = static_cast<std::uint32_t>(rows() - 1 - place);
         column = {std::move(row.places), std::move(row.values)};
     }
-
-    Stencil stencil;
 
 private:
     double direct_cost() const { return static_cast<double>(weights_) / 4; }
 
     // Calls use(first output, first input, count, tap) for the runs of cells that make one row of the output.
     void for_each_run(std::size_t row, const auto& use) const {
-        const auto& [cells, taps, first, periodic] = stencil.shape;
+        const auto& [cells, taps, first, periodic] = stencil_.shape;
         for (std::size_t a = 0; a < taps[0]; ++a) {
             const std::ptrdiff_t source = static_cast<std::ptrdiff_t>(row - a) - first[0];
             if (!periodic && !is_within(source, cells[0]))
                 continue;
             const std::size_t from = modulo(source, cells[0]) * cells[1];
             for (std::size_t b = 0; b < taps[1]; ++b) {
-                const double tap = stencil.taps[a * taps[1] + b];
+                const double tap = stencil_.taps[a * taps[1] + b];
                 const std::ptrdiff_t lag = first[1] + static_cast<std::ptrdiff_t>(b);
                 if (tap == 0 || (!periodic && std::cmp_greater_equal(std::abs(lag), cells[1])))
                     continue;
@@ -100,7 +98,7 @@ private:
             transform_.add_product(cells, transform_.of(cells, in), spectrum_, adjoint, out);
             return;
         }
-        for (std::size_t row = 0; row < stencil.shape.cells[0]; ++row)
+        for (std::size_t row = 0; row < stencil_.shape.cells[0]; ++row)
             for_each_run(row, [&](std::size_t to, std::size_t from, std::size_t count, double tap) {
                 add_scaled(out.subspan(adjoint ? from : to, count), tap,
                            in.subspan(adjoint ? to : from, count));
@@ -111,6 +109,7 @@ private:
     }
     void add_adjoint(std::span<const double> in, std::span<double> out) const override { add(in, out, true); }
 
+    Stencil stencil_;
     StencilTransform transform_;
     std::size_t weights_; // of the whole matrix, at most
     Spectrum spectrum_;   // empty if it is applied directly
@@ -134,11 +133,6 @@ void add_stencil_row(Sparse& matrix, const Stencil& stencil, std::size_t cell) {
         }
     }
     matrix.end_row();
-}
-
-const Stencil* stencil_of(const Operator& map) {
-    const auto* own = dynamic_cast<const StencilOperator*>(&map);
-    return own ? &own->stencil : nullptr;
 }
 
 StencilTransform::StencilTransform(const StencilShape& shape)

@@ -24,8 +24,6 @@ struct Stencil {
 OperatorRef stencil_operator(Stencil stencil);
 // Adds the row of its matrix that gives this cell.
 void add_stencil_row(Sparse& matrix, const Stencil& stencil, std::size_t cell);
-// Null unless `stencil_operator` made it.
-const Stencil* stencil_of(const Operator& map);
 
 // The convolution as a product of spectra, on a torus that is wide enough to leave it unchanged.
 class StencilTransform {

@@ -4,6 +4,7 @@
 #include "runtime/laws/stable/stable.hpp"
 #include "runtime/laws/stable/table.hpp"
 #include "runtime/laws/standard.hpp"
+#include "runtime/laws/vector_law.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -20,7 +21,7 @@ double log_chance(double log_odds) {
     return std::min(log_odds, 0.0) - std::log1p(std::exp(-std::abs(log_odds)));
 }
 
-class Stable final : public StandardLaw {
+class Stable final : public LogTailLaw {
 public:
     // Values that are measured from the table's centre keep their digits near it.
     enum class Origin { usual, centre };
@@ -58,8 +59,6 @@ public:
         table_.slopes(offsets(values, out), out);
     }
 
-    double cdf(double value) const override { return std::exp(log_cdf(value)); }
-    double survival(double value) const override { return std::exp(log_survival(value)); }
     double log_cdf(double value) const override { return log_chance(table_.log_odds(value - centre_)); }
     double log_survival(double value) const override { return log_chance(-table_.log_odds(value - centre_)); }
 

@@ -99,7 +99,7 @@ const Table::Piece* Table::made(Slot& slot, double sign, double low, double high
     auto piece = std::make_unique<Piece>((low + high) / 2, 2 / (high - low));
     Polynomial offsets;
     for (std::size_t i = 0; i <= degree; ++i) {
-        const double place = piece->middle + std::cos(pi * static_cast<double>(i) / degree) / piece->stretch;
+        const double place = piece->middle + chebyshev_node<degree + 1>(i) / piece->stretch;
         offsets[i] = -sign * std::exp(log_width_ + place) * std::expm1(-place);
     }
     std::array<Point, degree + 1> points;
