@@ -40,10 +40,10 @@ Type truncated_type(Call& call) {
                      law->type.kind == Type::Kind::field
                          ? "for a positive field, take `exp` or `softplus` of it"
                          : "");
-    if (const Node& core = core_of(*law); core.calls("mvnormal") || core.calls("ordered"))
-        call.fail_at("law", "`truncated` cuts independent entries, and these are not independent");
     if (law->type.kind == Type::Kind::field)
         require_fixed_cells(call);
+    else if (const Node& core = core_of(*law); facts_of(*core.builtin) == nullptr && !core.calls("iid"))
+        call.fail_at("law", "`truncated` cuts independent entries, and these are not independent");
     return call.spread().as_law();
 }
 

@@ -38,7 +38,7 @@ Judgement unshown(const Condition& condition) {
 // Whether the series diverges at a point where it is read, for every value of the parameters that is left.
 bool diverges(Analysis& analysis, const Condition& condition, const Reading& reading) {
     const Domain& domain = reading.unknown->type.domain;
-    const NodeRef points = condition.call->calls("at") ? condition.call->inputs[1] : nullptr;
+    const NodeRef points = transfer_of(*condition.call).reads_points ? condition.call->inputs[1] : nullptr;
     const bool everywhere = condition.call->builtin->linearity.entry_by_entry;
     if (reading.smoothed || (!points && !everywhere) || (points && points->depends_on(reading.unknown->text)))
         return false;
@@ -127,7 +127,8 @@ void assume(Analysis& analysis, const Condition& condition, Definedness& result)
 bool is_median(const Analysis& analysis, const Condition& condition) {
     return condition.call->calls("log") &&
            std::ranges::any_of(analysis.model().likelihoods, [&](const Likelihood& likelihood) {
-               return likelihood.stated_law->calls("lognormal") &&
+               const LawFacts* facts = facts_of(*likelihood.stated_law->builtin);
+               return facts != nullptr && facts->is_normal_in_logarithms &&
                       likelihood.stated_law->inputs[0]->hash == condition.call->hash;
            });
 }
