@@ -79,6 +79,11 @@ double apparent_noise(std::span<const double> data) {
 }
 
 std::optional<std::string> obstacle_in_data(const Problem& problem, const Conditions& conditions) {
+    // The sight's least entries were dropped without regard to the units of their rows.
+    constexpr double widest_ratio = 1e6;
+    if (const auto [least, greatest] = std::ranges::minmax(conditions.noise_scales);
+        greatest > widest_ratio * least)
+        return "the data's noise scales are over a million times apart";
     if (!are_ends_seen(problem))
         return "the data do not reach both ends of the path";
     const double level =

@@ -90,6 +90,15 @@ TEST_CASE("a short blur of a path goes to the banded sampler, and a wide one doe
     CHECK(target->sampler == sampler);
 }
 
+TEST_CASE("the banded sampler declines data whose units are far apart") {
+    const std::string model = sharp_edges + R"(prior u ~ levy(I, cauchy(), 60)
+let seen = convolve(u, gaussian(0.015))(t)
+observe 0 * t ~ normal(1e13 * seen, 1e13)
+observe y ~ normal(seen, 0.1)
+)";
+    CHECK_FALSE(planned(model, "banded"));
+}
+
 TEST_CASE("a banded chain draws the same, whichever chains share its group") {
     const Result<Target> target =
         planned(sharp_edges + "prior s ~ lognormal(-3, 1)\nprior u ~ levy(I, cauchy(), 61)\n"
