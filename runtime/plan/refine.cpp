@@ -2,7 +2,6 @@
 #include "runtime/plan/refine.hpp"
 
 #include "compiler/fault.hpp"
-#include "runtime/equations/roughness.hpp"
 #include "runtime/graph/cost.hpp"
 #include "runtime/kernels/warm_up.hpp"
 #include "runtime/plan/jumps.hpp"
@@ -108,7 +107,7 @@ struct Comparison {
     States states;
     double level;
     // How the changes of a value's entries make one number.
-    enum class Norm : std::uint8_t { largest, root_mean_square, length } norm = Norm::largest;
+    enum class Norm : std::uint8_t { largest, root_mean_square } norm = Norm::largest;
 
     // `unit` takes an entry's values.
     double change_of(const Value& before, const Value& after, double (*unit)(std::span<const double>)) const {
@@ -124,8 +123,7 @@ struct Comparison {
             largest = std::max(largest, change);
             squares += change * change;
         }
-        const auto count = static_cast<double>(norm == Norm::length ? 1 : first.rows);
-        return norm == Norm::largest ? largest : std::sqrt(squares / count);
+        return norm == Norm::largest ? largest : std::sqrt(squares / static_cast<double>(first.rows));
     }
 
     Error of_predictions() const {
@@ -158,7 +156,8 @@ struct Comparison {
         return change_of(coarse.saved[saved].value, fine.saved[saved].value, spread);
     }
 
-    // The spread over the states of what the finer meshes add to the log likelihood.
+    // The spread over the states of what the finer meshes add to the log likelihood. Errors that are each
+    // slight can add up over the data, but move the posterior by at most this many standard deviations.
     double tilt() const {
         std::vector<double> added(states.size());
         for (std::size_t i = 0; i < coarse.observations.size(); ++i) {
@@ -180,23 +179,6 @@ struct Comparison {
         return worst;
     }
 };
-
-bool has_steps(const Value& value) {
-    return std::ranges::any_of(vertices_below({&value, 1}),
-                               [](const Value& vertex) { return !rough_inputs(*vertex).empty(); });
-}
-
-// Errors that are each slight can add up over the data. In its standard deviations, they move the posterior
-// by at most their tilt, which is at most their length. A solver's are alike at neighbouring data and reach
-// their length. Those of a step are like noise, so neither measure bounds them closely.
-bool shifts_posterior(Comparison comparison) {
-    const auto& observations = comparison.coarse.observations;
-    if (std::ranges::none_of(observations, has_smooth_solver, &Observation::log_likelihood))
-        return std::ranges::none_of(observations, has_steps, &Observation::log_likelihood) &&
-               comparison.tilt() > tolerance;
-    comparison.norm = Comparison::Norm::length;
-    return comparison.of_predictions().size > tolerance;
-}
 
 ModelRef at_level(const Model& model, unsigned level, std::size_t jump_room, const PlanOptions& options) {
     const auto discrete = std::make_shared<DiscreteModel>(discretise(model, level, jump_room));
@@ -249,8 +231,9 @@ Plan refined_plan(const Model& model, const PlanOptions& options) {
             Target target = choose_sampler(coarse, sampler);
             const Comparison comparison{model, *coarse, *fine, posterior_states(target), 0.75};
             error = comparison.of_all();
-            if (error.size < tolerance && (level == most_mesh_levels || !shifts_posterior(comparison)))
-                return {std::move(target), coarse->finest_mesh, error.size, coarse};
+            if (const double tilt = error.size < tolerance ? comparison.tilt() : 0;
+                error.size < tolerance && (tilt < tolerance || level == most_mesh_levels))
+                return {std::move(target), coarse->finest_mesh, std::max(error.size, tilt), coarse};
         }
         if (level == most_mesh_levels)
             fail(error.span,

@@ -205,6 +205,17 @@ TEST_CASE("errors that add up over many data call for finer meshes") {
     CHECK(finest("1000") > finest("10"));
 }
 
+TEST_CASE("errors under a step add up too") {
+    const auto finest = [](const std::string& count) {
+        return plan(compiled("prior a ~ uniform(0, 1)\nlet G = integral(field(interval(), x -> x^2 > a^2))\n"
+                             "observe 0.3 + 0 * midpoints(" +
+                             count + ") ~ normal(G, 0.01)\n")
+                        .compilation.model)
+            ->finest_mesh;
+    };
+    CHECK(finest("200") > finest("2"));
+}
+
 TEST_CASE("integrals are refined where the posterior lies, and for reports too") {
     // At the prior's typical times, few modes would do.
     check_means(quadrature +
