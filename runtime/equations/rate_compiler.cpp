@@ -5,6 +5,8 @@
 
 #include <bit>
 #include <map>
+#include <numbers>
+#include <unordered_set>
 
 namespace bip {
 namespace {
@@ -258,6 +260,24 @@ private:
         }
     }
 
+    // A function of a wave, such as exp(k · cos(t)), may have a short pulse where the wave turns.
+    void note_wave_tops(const Vertex& vertex) {
+        static const Value turns = [] {
+            Buffer quarters(8192);
+            for (std::size_t i = 0; i < quarters.size(); ++i)
+                quarters[i] = (static_cast<double>(i) - 1024) * std::numbers::pi / 2;
+            return constant(std::move(quarters));
+        }();
+        for (const Value& wave : vertices_below(vertex.inputs)) {
+            const bool is_wave = wave->step == scalar_function("sin") || wave->step == scalar_function("cos");
+            if (!is_wave || !varies(wave) || !waves_.insert(wave.get()).second)
+                continue;
+            for (const Term& angle : terms_of(wave->inputs.front()))
+                program_.switches.push_back({computed(angle), range_of(turns)});
+            program_.has_fixed_switches &= depends_.at(wave.get()) == on_time;
+        }
+    }
+
     void note_switches(const Vertex& vertex) {
         const auto is = [&](std::string_view name) { return vertex.step == scalar_function(name); };
         if (const Value points = points_read_by(vertex)) {
@@ -269,6 +289,8 @@ private:
             program_.has_fixed_switches &= breaks->is_constant && depends_.at(points.get()) == on_time;
             return;
         }
+        if (vertex.step && vertex.step->role != Step::Role::sum && vertex.step->role != Step::Role::product)
+            note_wave_tops(vertex);
         const bool compares = is_comparison(vertex) || is("min") || is("max");
         if (!compares && !(is("step") || is("abs") || (is("^") && !is_all(vertex.inputs[1], -1))))
             return;
@@ -286,6 +308,7 @@ private:
     std::unordered_map<const Vertex*, unsigned> depends_;
     std::unordered_map<const Vertex*, Terms> terms_;
     std::unordered_map<const Vertex*, Registers> ranges_; // of constants
+    std::unordered_set<const Vertex*> waves_;
     std::map<std::uint64_t, Register> numbers_;
     std::map<std::tuple<RateProgram::Operation, Register, Register, Register>, Register> emitted_;
 };
