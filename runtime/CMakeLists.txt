@@ -53,7 +53,8 @@ set_property(DIRECTORY APPEND PROPERTY COMPILE_DEFINITIONS BIP_VERSION="${PROJEC
 # -O3 for the samplers' inner loops, -O2 for loops around them, -O1 for code that runs once for a model.
 function(bip_runtime_library name)
   bip_library(${name}
-    planes 1 "program/plane_|fields/plane/(bases|computed|norms|plane|quadrants|source|transforms)[.]"
+    planes 1 "program/plane_|fields/plane/(bases|computed|leftovers|norms|plane|quadrants|source|transects|transforms)[.]"
+    searches 1 "fields/(formula_breaks|graded_norms|norms|poles|seam|slopes|smoothness_norms|supremum|switches|trace)[.]"
     numerics 2 "program/(.*_numerics|discret|host|point_kernel)"
     plan 1 "plan/|problem|cluster/"
     folder 1 "equations/(umbridge|http|externals)|run/(folder|netcdf_|posterior_file|text_files|earlier_run|saved_run|plots_file|version)"

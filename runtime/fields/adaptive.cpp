@@ -1,13 +1,15 @@
 #include "runtime/fields/adaptive.hpp"
 
 #include "compiler/fault.hpp"
+#include "runtime/fields/poles.hpp"
+#include "runtime/fields/trace.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <numeric>
+#include <queue>
 
 namespace bip {
 namespace {
@@ -27,6 +29,170 @@ struct Probes {
     }
 };
 
+const Probes& probes() {
+    static const Probes only;
+    return only;
+}
+
+// A typical large value: poles and outliers do not count.
+double size_of(Buffer values) {
+    std::erase_if(values, [](double value) { return !std::isfinite(value) || value == 0; });
+    if (values.empty())
+        return 0;
+    const auto rank = values.begin() + static_cast<std::ptrdiff_t>(values.size() * 9 / 10);
+    std::ranges::nth_element(values, rank, {}, [](double value) { return std::abs(value); });
+    return std::abs(*rank);
+}
+
+// The function's polynomial on a segment, through its values at the nodes.
+struct Fit {
+    Segment segment;
+    std::span<const double> values;
+
+    double at(double point) const {
+        std::array<double, node_count> shares{};
+        gauss_rule(node_count).lagrange((point - segment.from) / (segment.to - segment.from), shares);
+        return dot(shares, values);
+    }
+};
+
+class Bisection {
+public:
+    Bisection(const Segment& whole, const TaggedFunction& function, const Trace& trace, Fineness fineness)
+        : whole_(whole), function_(&function), trace_(&trace), error_(fineness.error),
+          length_(whole.to - whole.from), inset_(4 * rounding_between(whole.from, whole.to)),
+          sliver_(std::max(fineness.sliver * length_, 250 * inset_)) {}
+
+    // A pole's mass is found only if it is at the end of a sliver, so the search is repeated with such cuts.
+    std::vector<Segment> of(const std::vector<Segment>& segments) {
+        halve(segments);
+        const Mesh given = mesh_of(segments);
+        Mesh cuts;
+        for (const double place : pole_places(slivers_, whole_, *function_))
+            if (std::ranges::none_of(given.breaks,
+                                     [&](double end) { return std::abs(place - end) <= sliver_ / 1000; }))
+                cuts.breaks.push_back(place);
+        if (!cuts.breaks.empty())
+            halve(segments_between(merged(given, cuts).breaks, whole_.tag));
+        for (const Sliver& sliver : slivers_) {
+            done_.push_back(sliver.segment);
+            done_.back().mass = pole_mass(sliver, whole_, *function_, *size_);
+        }
+        std::ranges::sort(done_, {}, &Segment::from);
+        return done_;
+    }
+
+private:
+    void halve(std::vector<Segment> segments) {
+        const std::size_t count = probes().places.size();
+        const std::size_t budget = 20'000 + 64 * segments.size();
+        done_.clear();
+        slivers_.clear();
+        while (!segments.empty()) {
+            const Buffer all = probed(segments, probes().places, inset_, *function_)->entries;
+            size_ = size_ ? size_ : size_of(all);
+            std::vector<Segment> halves;
+            for (std::size_t i = 0; i < segments.size(); ++i) {
+                const Segment& segment = segments[i];
+                const auto values = std::span(all).subspan(i * count, count);
+                const double middle = std::midpoint(segment.from, segment.to);
+                if (!is_rough({segment, values.first(node_count)}, values.subspan(node_count)))
+                    done_.push_back(segment);
+                else if (segment.to - segment.from > sliver_)
+                    halves.insert(halves.end(),
+                                  {{segment.from, middle, segment.tag}, {middle, segment.to, segment.tag}});
+                else
+                    slivers_.push_back({segment, {std::from_range, values.first(node_count)}});
+            }
+            if (!halves.empty() && done_.size() + slivers_.size() + halves.size() > budget)
+                fail(fmt::format("this function varies too quickly near {:.6g} to be integrated",
+                                 halves[halves.size() / 2].from));
+            segments = std::move(halves);
+        }
+        std::ranges::sort(slivers_, {}, [](const Sliver& sliver) { return sliver.segment.from; });
+    }
+
+    bool is_rough(const Fit& fit, std::span<const double> tests) {
+        const double width = fit.segment.to - fit.segment.from;
+        const auto [least, most] = std::ranges::minmax(fit.values);
+        const double height = std::max(-least, most);
+        // Rounding in the places moves the values by their slope; a short piece may be rougher.
+        const double allowed = error_ * (std::max(*size_, height) + *size_ * length_ / width / 100) +
+                               (most - least) * 4 * inset_ / width + 1e-300;
+        double misfit = 0;
+        for (std::size_t test = 0; test < tests.size(); ++test) {
+            const double own = std::abs(dot(probes().predictions.row(test), fit.values) - tests[test]);
+            if (own > allowed && !is_rounding(own, fit, probes().places[node_count + test], height))
+                return true;
+            misfit = own < 1e-3 * height ? std::max(misfit, own) : misfit;
+        }
+        return width > sliver_ && hides_something(fit, std::max(allowed, misfit));
+    }
+
+    // Whether a test's misfit is only rounding: that of the nodes, or that of an end, as in (1 − cos x) / x².
+    bool is_rounding(double misfit, const Fit& fit, double fraction, double height) const {
+        const Segment& segment = fit.segment;
+        if (misfit < 1e-3 * height && misfit < rounding_at(std::midpoint(segment.from, segment.to)))
+            return true;
+        return (fraction == 0 || fraction == 1) &&
+               misfit < rounding_at(fraction == 0 ? segment.from + inset_ : segment.to - inset_) / 4;
+    }
+
+    double rounding_at(double point) const { return 16 * over({point, point}).rounding; }
+    Enclosure over(Bounds points) const { return trace_->over({{{whole_.tag, whole_.tag}, points}}); }
+
+    // Halves the stretches where the trace allows the most, in search of a point that the fit misses.
+    bool hides_something(const Fit& fit, double allowed) {
+        constexpr int most_halvings = 256;
+        const Bounds inside = Bounds{fit.segment.from, fit.segment.to}.widened(-inset_);
+        const double first = over(inside).hidden;
+        if (!(first > allowed))
+            return false;
+        std::priority_queue<std::array<double, 3>> open;
+        open.push({first, inside.low, inside.high});
+        double gap = 100 * allowed;
+        std::optional<Bounds> found;
+        for (int halving = 0; halving < most_halvings && !open.empty() && open.top()[0] > 2 * gap;
+             ++halving) {
+            const Bounds stretch{open.top()[1], open.top()[2]};
+            open.pop();
+            for (const Bounds half :
+                 {Bounds{stretch.low, stretch.middle()}, {stretch.middle(), stretch.high}}) {
+                const Enclosure own = over(half);
+                if (const double miss = std::abs(own.centre - fit.at(half.middle()));
+                    miss > gap && miss > rounding_at(half.middle())) {
+                    gap = miss;
+                    found = half;
+                }
+                if (half.width() > sliver_ && own.hidden > gap)
+                    open.push({own.hidden, half.low, half.high});
+            }
+        }
+        if (!found)
+            return false;
+        // The trace reads other fields from their pieces, so the function itself has the last word.
+        const double miss =
+            std::abs((*function_)(filled(whole_.tag), filled(found->middle()))->entries.front() -
+                     fit.at(found->middle()));
+        if (std::isfinite(miss))
+            size_ = std::max(*size_, miss * found->width() / length_);
+        return miss > 100 * allowed;
+    }
+
+    Segment whole_;
+    const TaggedFunction* function_;
+    const Trace* trace_;
+    double error_;
+    double length_;
+    double inset_;
+    double sliver_;
+    std::optional<double> size_;
+    std::vector<Segment> done_;
+    std::vector<Sliver> slivers_;
+};
+
+} // namespace
+
 Value probed(std::span<const Segment> segments, std::span<const double> places, double inset,
              const TaggedFunction& function) {
     Buffer tags;
@@ -42,92 +208,6 @@ Value probed(std::span<const Segment> segments, std::span<const double> places, 
     return function(constant(std::move(tags)), constant(std::move(points)));
 }
 
-// If the values follow c · distance^−a from one end, the integral of that.
-std::optional<double> pole_mass(const Segment& segment, std::span<const double> values) {
-    const std::vector<double>& nodes = gauss_rule(node_count).nodes;
-    const bool on_left = std::abs(values[0]) > std::abs(values[node_count - 1]);
-    const auto value = [&](std::size_t node) { return values[on_left ? node : node_count - 1 - node]; };
-    const auto order = [&](std::size_t near, std::size_t far) {
-        return std::log(value(near) / value(far)) / std::log(nodes[far] / nodes[near]);
-    };
-    const double outer = order(7, node_count - 1);
-    const bool power_law = outer > 0.01 && std::abs(order(2, 7) - outer) < 0.02;
-    if (!power_law)
-        return std::nullopt;
-    if (outer > 0.995)
-        return std::numeric_limits<double>::infinity() * value(0);
-    return (segment.to - segment.from) * value(node_count - 1) * std::pow(nodes.back(), outer) / (1 - outer);
-}
-
-// Infinite if the values fall off about as 1 / distance, or faster, on both sides of the sliver; NaN if they
-// have both signs too.
-std::optional<double> inner_pole_mass(const Segment& sliver, std::span<const double> values,
-                                      const Mesh& whole, const TaggedFunction& function) {
-    constexpr double widths = 1000;
-    const double reach = widths * (sliver.to - sliver.from);
-    const Segment around{std::max(sliver.from - reach, whole.breaks.front()),
-                         std::min(sliver.to + reach, whole.breaks.back()), sliver.tag};
-    const Buffer far = probed({&around, 1}, std::array{0.0, 1.0}, 0, function)->entries;
-    const double floor = widths / 2 * std::max(std::abs(far[0]), std::abs(far[1]));
-    if (!std::ranges::all_of(values, [&](double value) { return std::abs(value) > floor; }))
-        return std::nullopt;
-    const auto [least, most] = std::ranges::minmax(values);
-    return least * std::numeric_limits<double>::infinity() + most * std::numeric_limits<double>::infinity();
-}
-
-// A typical large value: poles and outliers do not count.
-double size_of(Buffer values) {
-    std::erase_if(values, [](double value) { return !std::isfinite(value) || value == 0; });
-    if (values.empty())
-        return 0;
-    const auto rank = values.begin() + static_cast<std::ptrdiff_t>(values.size() * 9 / 10);
-    std::ranges::nth_element(values, rank, {}, [](double value) { return std::abs(value); });
-    return std::abs(*rank);
-}
-
-// Each bracket holds a change of sign, and is halved until its ends meet. Their upper ends are the roots.
-Buffer roots_in(std::vector<Segment> brackets, const TaggedFunction& function) {
-    constexpr int halvings = 52;
-    const Buffer first = probed(brackets, std::array{0.0}, 0, function)->entries;
-    for (int halving = 0; halving < halvings; ++halving) {
-        const Buffer middles = probed(brackets, std::array{0.5}, 0, function)->entries;
-        for (std::size_t i = 0; i < brackets.size(); ++i) {
-            Segment& bracket = brackets[i];
-            const double middle = std::midpoint(bracket.from, bracket.to);
-            ((middles[i] < 0) == (first[i] < 0) ? bracket.from : bracket.to) = middle;
-        }
-    }
-    Buffer roots(brackets.size());
-    std::ranges::transform(brackets, roots.begin(), &Segment::to);
-    return roots;
-}
-
-} // namespace
-
-std::vector<Segment> cut_at_switches(std::vector<Segment> segments, const Formula& formula, unsigned level) {
-    constexpr std::array places{0.0, 0.125, 0.25, 0.375, 0.5, 0.625, 0.75, 0.875, 1.0};
-    for (const TaggedFunction& function : formula.switches) {
-        const Value values = probed(segments, places, 0, function);
-        std::vector<Segment> brackets;
-        for (std::size_t i = 1; i < values->entries.size(); ++i) {
-            const Segment& segment = segments[i / places.size()];
-            const std::size_t place = i % places.size();
-            if (place > 0 && (values->entries[i - 1] < 0) != (values->entries[i] < 0))
-                brackets.push_back({std::lerp(segment.from, segment.to, places[place - 1]),
-                                    std::lerp(segment.from, segment.to, places[place]), segment.tag});
-        }
-        if (brackets.empty())
-            continue;
-        const Buffer roots = roots_in(std::move(brackets), function);
-        Mesh mesh = merged(mesh_of(segments), {{roots.begin(), roots.end()}});
-        if (!formula.known)
-            for (const double root : roots)
-                mesh = mesh.graded_towards(root, level);
-        segments = segments_between(mesh.breaks, segments.front().tag);
-    }
-    return segments;
-}
-
 Mesh mesh_of(std::span<const Segment> segments) {
     Mesh mesh{{segments.front().from}, smooth_degree};
     for (const Segment& segment : segments)
@@ -135,51 +215,18 @@ Mesh mesh_of(std::span<const Segment> segments) {
     return mesh;
 }
 
-std::vector<Segment> resolved(std::vector<Segment> segments, const TaggedFunction& function) {
-    static const Probes probes;
-    const Mesh whole{{segments.front().from, segments.back().to}};
-    const double length = whole.width(0);
-    const double sliver = std::max(1e-10 * length, 1e3 * whole.tolerance());
-    const double inset = 4 * whole.tolerance();
-    const std::size_t budget = 20'000 + 64 * segments.size();
-    std::optional<double> size;
-    std::vector<Segment> done;
-    while (!segments.empty()) {
-        const Buffer all = probed(segments, probes.places, inset, function)->entries;
-        size = size ? size : size_of(all);
-        std::vector<Segment> halves;
-        for (std::size_t i = 0; i < segments.size(); ++i) {
-            Segment& segment = segments[i];
-            const auto values = std::span(all).subspan(i * probes.places.size(), probes.places.size());
-            const auto at_nodes = values.first(node_count);
-            const double width = segment.to - segment.from;
-            const auto [least, most] = std::ranges::minmax(at_nodes);
-            // Rounding in the places moves the values by their slope; a short piece may be rougher.
-            const double allowed = 1e-12 * std::max({*size, std::abs(least), std::abs(most)}) +
-                                   1e-14 * *size * length / width + (most - least) * 4 * inset / width;
-            bool rough = false;
-            for (std::size_t probe = 0; probe < probes.predictions.rows; ++probe)
-                rough = rough || std::abs(dot(probes.predictions.row(probe), at_nodes) -
-                                          values[node_count + probe]) > allowed;
-            if (rough && width > sliver) {
-                const double middle = std::midpoint(segment.from, segment.to);
-                halves.push_back({segment.from, middle, segment.tag});
-                halves.push_back({middle, segment.to, segment.tag});
-                continue;
-            }
-            if (rough)
-                segment.mass = pole_mass(segment, at_nodes);
-            if (rough && !segment.mass && std::max(-least, most) > 1e3 * *size)
-                segment.mass = inner_pole_mass(segment, at_nodes, whole, function);
-            done.push_back(segment);
-        }
-        if (done.size() + halves.size() > budget)
-            fail(fmt::format("this function varies too quickly near {:.6g} to be integrated",
-                             halves.empty() ? done.back().from : halves[halves.size() / 2].from));
-        segments = std::move(halves);
-    }
-    std::ranges::sort(done, {}, &Segment::from);
-    return done;
+std::vector<Segment> resolved(const std::vector<Segment>& segments, const TaggedFunction& function,
+                              const Trace& trace, Fineness fineness) {
+    const Segment whole{segments.front().from, segments.back().to, segments.front().tag};
+    return Bisection(whole, function, trace, fineness).of(segments);
+}
+
+Value with_poles(Buffer values, std::span<const Segment> segments) {
+    for (std::size_t i = 0; i < segments.size(); ++i)
+        if (const Segment& segment = segments[i]; segment.mass)
+            std::ranges::fill(std::span(values).subspan(i * node_count, node_count),
+                              *segment.mass / (segment.to - segment.from));
+    return constant(std::move(values));
 }
 
 std::vector<Segment> segments_between(std::span<const double> breaks, double tag) {

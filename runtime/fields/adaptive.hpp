@@ -30,9 +30,25 @@ struct Formula {
 // says.
 std::vector<Segment> cut_at_switches(std::vector<Segment> segments, const Formula& formula, unsigned level);
 
-// The rising segments are cut until smooth_degree holds the function, or they are slivers of 1e-10 of the
-// whole. Raises a Fault if the function varies without end. A pole that is not integrable has infinite mass.
-std::vector<Segment> resolved(std::vector<Segment> segments, const TaggedFunction& function);
+// The values at these fractions of each segment, kept `inset` from its ends.
+Value probed(std::span<const Segment> segments, std::span<const double> places, double inset,
+             const TaggedFunction& function);
+
+class Trace;
+
+struct Fineness {
+    double error = 1e-12;  // relative to the function's size
+    double sliver = 1e-10; // relative to the whole length
+};
+
+// The rising segments are cut until smooth_degree holds the function, or they are slivers. Its trace finds
+// what lies between the samples. Raises a Fault if the function varies without end. A pole that is not
+// integrable has infinite mass.
+std::vector<Segment> resolved(const std::vector<Segment>& segments, const TaggedFunction& function,
+                              const Trace& trace, Fineness fineness = {});
+
+// At the nodes of the segments' mesh. A sliver beside a pole is made level, with the right integral.
+Value with_poles(Buffer values, std::span<const Segment> segments);
 
 // Of segments that follow one another without gaps.
 Mesh mesh_of(std::span<const Segment> segments);

@@ -3,8 +3,10 @@
 #include "compiler/check/priors/knowledge.hpp"
 #include "runtime/fields/level_sets.hpp"
 #include "runtime/fields/moving.hpp"
+#include "runtime/fields/trace.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace bip {
 namespace {
@@ -72,14 +74,70 @@ public:
     bool has_jumps() const override {
         if (recipe_.smooth_over)
             return false;
-        if (!jumps_)
-            jumps_ = !moves_ && pieces().values->is_constant
-                         ? jumps_between(pieces(), domain)
-                         : recipe_.breaks || std::ranges::any_of(recipe_.operands, &Field::has_jumps);
+        if (!jumps_) {
+            const bool may_jump = recipe_.breaks || std::ranges::any_of(recipe_.operands, &Field::has_jumps);
+            jumps_ =
+                is_known() ? jumps_between(pieces(), domain) || (may_jump && has_small_jump()) : may_jump;
+        }
         return *jumps_;
     }
 
+    // A pointwise map closes where its operands do.
+    bool is_periodic() const override {
+        return recipe_.smooth_over || (recipe_.formula.known && !recipe_.operands.empty());
+    }
+
+    // The slopes of its pieces would hide where the derivative is infinite.
+    FieldSourceRef derivative() const override {
+        const bool is_exact = !recipe_.smooth_over && is_known() && pieces().mesh.degree >= smooth_degree;
+        const TaggedFunction slope = is_exact && !cancels() ? slope_of(recipe_.formula.at, 1) : nullptr;
+        if (!slope || Trace(slope).empty())
+            return FieldSource::derivative();
+        return computed(domain,
+                        {.formula = {slope, recipe_.formula.switches},
+                         .operands = recipe_.operands,
+                         .breaks = recipe_.breaks || recipe_.operands.empty()},
+                        *quadrature_);
+    }
+
 private:
+    bool is_known() const { return !moves_ && pieces().values->is_constant; }
+
+    // Whether it is smooth only because infinite parts cancel, as in sin(x) / x. Its exact derivative would
+    // then be lost in rounding.
+    bool cancels() const {
+        const Mesh& mesh = pieces().mesh;
+        const Trace trace(recipe_.formula.at);
+        const auto is_unbounded = [&](const Segment& part) {
+            const Bounds places = Bounds{part.from, part.to}.widened(mesh.tolerance());
+            return part.to - part.from > 1e-3 * domain.length() &&
+                   std::isinf(trace.over({Bounds(), places}).range.size());
+        };
+        return !has_sliver(mesh) && std::ranges::any_of(segments_between(mesh.breaks), is_unbounded);
+    }
+
+    // Whether the change across a break, or across a sliver, stays when the distance shrinks a thousandfold.
+    bool has_small_jump() const {
+        const Mesh& mesh = pieces().mesh;
+        Buffer points;
+        for (std::size_t piece = 1; piece < mesh.pieces(); ++piece) {
+            const double from = mesh.breaks[piece];
+            const double across = mesh.width(piece) < 1e-8 * domain.length() ? mesh.width(piece) : 0;
+            const double near = across + 4 * mesh.tolerance();
+            for (const double distance : {-near, near, -1000 * near, 1000 * near})
+                points.push_back(std::clamp(from + distance, domain.low[0], domain.high[0]));
+        }
+        if (points.empty())
+            return false;
+        const Buffer values = at(points)->entries;
+        const double size =
+            dot(entrywise("abs", {pieces().values})->entries, mesh.weights()) / domain.length();
+        return std::ranges::any_of(values | std::views::chunk(4), [&](const auto& four) {
+            const double gap = std::abs(four[1] - four[0]);
+            return gap > 1e-8 * size && gap > 0.9 * std::abs(four[3] - four[2]);
+        });
+    }
+
     std::optional<std::size_t> polynomial_degree(std::span<const std::size_t> of_operands) const {
         const std::optional<std::size_t> degree = recipe_.degree ? recipe_.degree(of_operands) : std::nullopt;
         return degree <= highest_degree ? degree : std::nullopt;
@@ -137,23 +195,14 @@ private:
             cut_at_switches(segments_between(mesh.breaks), recipe_.formula, quadrature_->level);
         if (!known)
             return sampled_on(mesh_of(segments));
-        segments = resolved(std::move(segments),
-                            [this](const Value&, const Value& points) { return at(points->entries); });
+        segments = resolved(
+            segments, [this](const Value&, const Value& points) { return at(points->entries); },
+            recipe_.smooth_over ? Trace() : Trace(recipe_.formula.at));
         const Pieces pieces = sampled_on(mesh_of(segments));
         return {pieces.mesh, with_poles(pieces.values->entries, segments)};
     }
 
     Pieces sampled_on(const Mesh& mesh) const { return {mesh, at(mesh.nodes())}; }
-
-    // A sliver beside a pole is made level, with the right integral.
-    static Value with_poles(Buffer values, std::span<const Segment> segments) {
-        constexpr std::size_t count = smooth_degree + 1;
-        for (std::size_t i = 0; i < segments.size(); ++i)
-            if (const Segment& segment = segments[i]; segment.mass)
-                std::ranges::fill(std::span(values).subspan(i * count, count),
-                                  *segment.mass / (segment.to - segment.from));
-        return constant(std::move(values));
-    }
 
     Recipe recipe_;
     Quadrature* quadrature_;
@@ -176,13 +225,17 @@ bool is_discontinuous(std::string_view function) {
     return transfer != nullptr && transfer->jumps;
 }
 
+Value pointwise_at(std::string_view function, std::span<const Field> operands, const Value& points) {
+    std::vector<Value> values;
+    values.reserve(operands.size());
+    for (const Field& operand : operands)
+        values.push_back(operand.at(points));
+    return entrywise(function, values);
+}
+
 Field line_pointwise(std::string_view function, const std::vector<Field>& operands, Quadrature& quadrature) {
     const auto at = [function, operands](const Value&, const Value& points) {
-        std::vector<Value> values;
-        values.reserve(operands.size());
-        for (const Field& operand : operands)
-            values.push_back(operand.at(points));
-        return entrywise(function, values);
+        return pointwise_at(function, operands, points);
     };
     const auto degree = [function](std::span<const std::size_t> degrees) -> std::optional<std::size_t> {
         if (function == "*" || (function == "/" && degrees.back() == 0))

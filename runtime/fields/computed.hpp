@@ -25,6 +25,8 @@ FieldSourceRef computed(const Domain& domain, Recipe recipe, Quadrature& quadrat
 Field pointwise(std::string_view function, const std::vector<Field>& operands, Quadrature& quadrature);
 Field line_pointwise(std::string_view function, const std::vector<Field>& operands, Quadrature& quadrature);
 
+Value pointwise_at(std::string_view function, std::span<const Field> operands, const Value& points);
+
 // Whether this scalar function jumps.
 bool is_discontinuous(std::string_view function);
 

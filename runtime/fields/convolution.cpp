@@ -2,6 +2,7 @@
 
 #include "compiler/fault.hpp"
 #include "runtime/fields/computed.hpp"
+#include "runtime/fields/trace.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -91,7 +92,7 @@ LagKernel formula_lag_kernel(const Domain& domain, Formula formula, Quadrature& 
                                     : lags.graded_towards(0, quadrature.level).refined(quadrature.pieces(8));
     std::vector<Segment> segments = cut_at_switches(segments_between(mesh.breaks), formula, quadrature.level);
     if (formula.known)
-        segments = resolved(std::move(segments), formula.at);
+        segments = resolved(segments, formula.at, Trace(formula.at));
     std::vector<Segment> support = segments;
     std::erase_if(support, [&](const Segment& segment) {
         return is_all(formula.at(filled(0), constant(mesh_of({&segment, 1}).nodes())), 0);

@@ -28,7 +28,8 @@ std::size_t Field::resolution() const {
 }
 
 bool Field::has_jumps() const {
-    return std::ranges::any_of(terms, [](const Term& term) { return term.source->has_jumps(); });
+    return std::ranges::any_of(terms, [](const Term& term) { return term.source->has_jumps(); }) ||
+           jumps_at_seam(*this);
 }
 
 Mesh Field::mesh() const {

@@ -43,6 +43,9 @@ public:
     // Null unless it has breaks that depend on unknowns. Its `pieces` then hold only a projection of it.
     virtual const MovingPieces* moving() const { return nullptr; }
     virtual bool has_jumps() const = 0;
+    // On a circle, false if it may jump at the seam though `has_jumps` says no. A sum of such may still
+    // close.
+    virtual bool is_periodic() const { return true; }
 
     // By default, that of its pieces.
     virtual FieldSourceRef derivative() const;
@@ -93,13 +96,19 @@ Field operator*(const Value& factor, Field field);
 FieldSourceRef uniform_field(const Domain& domain, const Value& number);
 
 // piecewise.cpp
+// Of known values, one that is infinite reaches only the rows that read it.
+Value sparsely_mapped(Sparse matrix, const Value& values);
 FieldSourceRef piecewise(const Domain& domain, Pieces pieces, std::size_t resolution, bool has_jumps);
 FieldSourceRef on_cells(const Domain& domain, const Value& values);
 FieldSourceRef interpolated(const Domain& domain, std::span<const double> places, const Value& values);
 FieldSourceRef antiderivative(const FieldSource& source);
+Field antiderivative(const Field& field);
 // Whether constant pieces fail to meet, by more than a thousandth of their size.
 bool jumps_between(const Pieces& pieces, const Domain& domain);
 // Raises a Fault if the field has jumps.
 Field derivative(const Field& field);
+
+// seam.cpp
+bool jumps_at_seam(const Field& field);
 
 } // namespace bip

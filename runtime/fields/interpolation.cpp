@@ -20,11 +20,9 @@ public:
     std::size_t find(double point) {
         if (!(point >= lower_ && point < upper_)) {
             constexpr double infinity = std::numeric_limits<double>::infinity();
-            const auto inner = breaks_.subspan(1, breaks_.size() - 2);
-            piece_ =
-                static_cast<std::size_t>(std::ranges::upper_bound(inner, point + tolerance_) - inner.begin());
+            piece_ = piece_at(point + tolerance_);
             lower_ = piece_ == 0 ? -infinity : breaks_[piece_] - tolerance_;
-            upper_ = piece_ == inner.size() ? infinity : breaks_[piece_ + 1] - tolerance_;
+            upper_ = piece_ + 2 == breaks_.size() ? infinity : breaks_[piece_ + 1] - tolerance_;
         }
         return piece_;
     }
@@ -51,14 +49,28 @@ public:
         point_ = point;
         find(point);
         fraction_ = std::clamp((point - breaks_[piece_]) / width(), 0.0, 1.0);
-        rule_->lagrange(fraction_, std::span(basis_).first(count_));
+        // The barycentric form has no long chain of products, but fails at a node.
+        const double* const nodes = rule_->nodes.data();
+        const double* const scales = rule_->scales.data();
+        const std::size_t count = count_ > 4 ? count_ : 0;
+        double sum = 0;
+#pragma omp simd reduction(+ : sum)
+        for (std::size_t i = 0; i < count; ++i) {
+            basis_[i] = scales[i] / (fraction_ - nodes[i]);
+            sum += basis_[i];
+        }
+        const bool serves = std::isnormal(sum);
+        scale_ = serves ? 1 / sum : 1;
+        if (!serves)
+            rule_->lagrange(fraction_, std::span(basis_).first(count_));
     }
 
     double value_of(std::span<const double> values) const {
         double sum = 0;
+#pragma omp simd reduction(+ : sum)
         for (std::size_t i = 0; i < count_; ++i)
             sum += basis_[i] * values[piece_ * count_ + i];
-        return sum;
+        return scale_ * sum;
     }
 
     // `slopes` are those at the nodes of a piece of width 1.
@@ -66,7 +78,7 @@ public:
 
     void deposit(double mass, std::span<double> sums) const {
         for (std::size_t i = 0; i < count_; ++i)
-            sums[piece_ * count_ + i] += mass * basis_[i];
+            sums[piece_ * count_ + i] += mass * scale_ * basis_[i];
     }
 
     // The piece's polynomial moves and stretches with its ends.
@@ -76,6 +88,18 @@ public:
     }
 
 private:
+    // The pieces are often equal, so the search starts with a guess.
+    std::size_t piece_at(double point) const {
+        const auto count = static_cast<double>(breaks_.size() - 1);
+        const double guess = count * (point - breaks_.front()) / (breaks_.back() - breaks_.front());
+        if (guess >= 0 && guess < count)
+            if (const auto piece = static_cast<std::size_t>(guess);
+                breaks_[piece] <= point && point < breaks_[piece + 1])
+                return piece;
+        const auto inner = breaks_.subspan(1, breaks_.size() - 2);
+        return static_cast<std::size_t>(std::ranges::upper_bound(inner, point) - inner.begin());
+    }
+
     double width() const { return breaks_[piece_ + 1] - breaks_[piece_]; }
 
     std::span<const double> breaks_;
@@ -88,6 +112,7 @@ private:
     double point_ = std::numeric_limits<double>::quiet_NaN();
     double fraction_ = 0;
     std::array<double, highest_degree + 1> basis_{};
+    double scale_ = 1; // of the basis
 };
 
 Matrix slopes_at_nodes(std::span<const double> values, const Matrix& block) {
@@ -189,6 +214,15 @@ std::vector<Value> inputs_crossing_jumps(const Vertex& vertex) {
 Value points_read_by(const Vertex& vertex) {
     const bool reads = dynamic_cast<const Interpolation*>(vertex.step.get()) != nullptr;
     return reads ? vertex.inputs[Interpolation::points] : nullptr;
+}
+
+Value interpolated_slopes(const Vertex& vertex) {
+    const Value& breaks = vertex.inputs[Interpolation::breaks];
+    const Value& values = vertex.inputs[Interpolation::values];
+    if (!breaks->is_constant || !values->is_constant)
+        return nullptr;
+    const Mesh mesh{{std::from_range, breaks->entries}, values->size / (breaks->size - 1) - 1};
+    return interpolated_at(breaks, nodal_slopes_of({mesh, values}), vertex.inputs[Interpolation::points]);
 }
 
 Value deposited_on(const Mesh& mesh, const Value& masses, const Value& points) {

@@ -1,5 +1,7 @@
 #include "runtime/fields/mesh.hpp"
 
+#include "runtime/fields/blocks.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -67,6 +69,15 @@ Mesh Mesh::refined(std::size_t least) const {
     return fine;
 }
 
+Mesh Mesh::split(std::size_t parts) const {
+    Mesh fine{{breaks.front()}, degree};
+    for (std::size_t piece = 0; piece < pieces(); ++piece)
+        for (std::size_t part = 1; part <= parts; ++part)
+            fine.breaks.push_back(std::lerp(breaks[piece], breaks[piece + 1],
+                                            static_cast<double>(part) / static_cast<double>(parts)));
+    return fine;
+}
+
 Mesh Mesh::graded_towards(double place, unsigned level) const {
     Mesh near;
     for (int halvings = 2; halvings <= 12 + 4 * static_cast<int>(level); ++halvings) {
@@ -97,7 +108,7 @@ Buffer midpoints(const Domain& domain, std::size_t count) {
     return points;
 }
 
-OperatorRef interpolation(const Mesh& mesh, std::span<const double> points) {
+Sparse interpolation_weights(const Mesh& mesh, std::span<const double> points) {
     const std::size_t count = mesh.degree + 1;
     Sparse matrix{mesh.pieces() * count};
     std::vector<double> values(count);
@@ -108,7 +119,11 @@ OperatorRef interpolation(const Mesh& mesh, std::span<const double> points) {
             matrix.add(piece * count + i, values[i]);
         matrix.end_row();
     }
-    return sparse_operator(std::move(matrix));
+    return matrix;
+}
+
+OperatorRef interpolation(const Mesh& mesh, std::span<const double> points) {
+    return pieces_operator(interpolation_weights(mesh, points));
 }
 
 } // namespace bip

@@ -33,6 +33,8 @@ struct Mesh {
     Buffer weights() const; // of the Gauss rule at those
     // With each piece cut into equal parts, none longer than 1 / least of the whole.
     Mesh refined(std::size_t least) const;
+    // With each piece cut into so many equal parts.
+    Mesh split(std::size_t parts) const;
     // With pieces that halve towards a place, for a peak or pole there whose width is unknown.
     Mesh graded_towards(double place, unsigned level) const;
 };
@@ -43,6 +45,7 @@ Mesh merged(const Mesh& first, const Mesh& second);
 Buffer midpoints(const Domain& domain, std::size_t count);
 
 // From the values at the nodes to the values at these points.
+Sparse interpolation_weights(const Mesh& mesh, std::span<const double> points);
 OperatorRef interpolation(const Mesh& mesh, std::span<const double> points);
 
 } // namespace bip

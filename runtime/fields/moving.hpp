@@ -40,6 +40,9 @@ FieldSourceRef staircase(const Domain& domain, const Value& places, const Value&
 // The nearest polynomials, in L², on a mesh that the quadrature chooses.
 Pieces projected(const MovingPieces& pieces);
 
+// piecewise.cpp: at the nodes. Known slopes that grow without bound as the pieces shrink are NaN in the last.
+Value nodal_slopes_of(const Pieces& pieces);
+
 // moving_steps.cpp
 // The fixed breaks and the places between their ends, rising; each other place repeats the right end.
 Value sorted_breaks(std::span<const double> fixed, const Value& places);
@@ -47,6 +50,7 @@ Value sorted_breaks(std::span<const double> fixed, const Value& places);
 Value levels_between(const Value& breaks, const Value& places, const Value& sizes);
 // Moves points into a circle's first turn. On an interval, a point outside becomes NaN.
 Value wrapped(const Domain& domain, const Value& points);
+bool is_wrapping(const Vertex& vertex);
 
 // interpolation.cpp
 // The polynomials with these values at each piece's Gauss nodes.
@@ -55,6 +59,8 @@ Value interpolated_at(const Value& breaks, const Value& values, const Value& poi
 std::vector<Value> inputs_crossing_jumps(const Vertex& vertex);
 // The points, if the vertex reads any polynomials in that way; else null. Its first input is the breaks.
 Value points_read_by(const Vertex& vertex);
+// Their slopes at those points; null unless the polynomials are known.
+Value interpolated_slopes(const Vertex& vertex);
 // The transpose: for each node of the mesh, Σ masses[i] · (the node's polynomial at points[i]).
 Value deposited_on(const Mesh& mesh, const Value& masses, const Value& points);
 

@@ -123,4 +123,8 @@ Value wrapped(const Domain& domain, const Value& points) {
     return stepped(std::make_shared<Wrapped>(domain), {points}, points->size);
 }
 
+bool is_wrapping(const Vertex& vertex) {
+    return dynamic_cast<const Wrapped*>(vertex.step.get()) != nullptr;
+}
+
 } // namespace bip

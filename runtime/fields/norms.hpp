@@ -18,4 +18,12 @@ Value variation_norm(const Field& field, Quadrature& quadrature);
 Value besov_norm(const Field& field, double s, double p, Quadrature& quadrature);
 Value holder_norm(const Field& field, double s, Quadrature& quadrature);
 
+// graded_norms.cpp: for a known field with a cusp, a narrow peak or short waves, which an even grid would
+// miss.
+bool has_fine_detail(const Field& field);
+// That of B(s, p), by differences of this order; for p = ∞, the greatest quotient.
+double graded_seminorm(const Field& field, double s, double p, std::size_t order);
+// On a circle, the power of k with which the squared terms of the H(s) norm from frequency k on fall.
+double measured_tail_exponent(const Field& field, double s);
+
 } // namespace bip

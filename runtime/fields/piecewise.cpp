@@ -1,5 +1,6 @@
 // Piecewise polynomials, their derivatives and their antiderivatives.
 #include "compiler/fault.hpp"
+#include "runtime/fields/blocks.hpp"
 #include "runtime/fields/moving.hpp"
 
 #include <cmath>
@@ -14,7 +15,7 @@ public:
         : FieldSource(where, cells), own_(std::move(pieces)), jumps_(std::move(jumps)) {}
 
     Value at(std::span<const double> points) const override {
-        return mapped(interpolation(own_.mesh, points), own_.values);
+        return sparsely_mapped(interpolation_weights(own_.mesh, points), own_.values);
     }
     bool has_jumps() const override { return jumps_(); }
 
@@ -23,6 +24,26 @@ private:
 
     Pieces own_;
     std::function<bool()> jumps_;
+};
+
+// It keeps its derivative, whose poles its own pieces would round off.
+class Antiderivative final : public FieldSource {
+public:
+    explicit Antiderivative(FieldSourceRef slope)
+        : FieldSource(slope->domain, slope->resolution), own_(antiderivative(*slope)),
+          slope_(std::move(slope)) {}
+
+    Value at(std::span<const double> points) const override { return own_->at(points); }
+    const MovingPieces* moving() const override { return own_->moving(); }
+    bool has_jumps() const override { return false; }
+    bool is_periodic() const override { return false; }
+    FieldSourceRef derivative() const override { return slope_; }
+
+private:
+    Pieces make_pieces() const override { return own_->pieces(); }
+
+    FieldSourceRef own_;
+    FieldSourceRef slope_;
 };
 
 // Applies `block`, times a factor for each piece, to the values of each piece.
@@ -36,7 +57,7 @@ Value on_each_piece(const Value& values, const Matrix& block, const auto& factor
             matrix.end_row();
         }
     }
-    return mapped(sparse_operator(std::move(matrix)), values);
+    return sparsely_mapped(std::move(matrix), values);
 }
 
 // The factor is the piece's width to this power.
@@ -82,6 +103,16 @@ Value antiderivative_values(const auto& pieces, std::size_t own_degree, std::siz
 
 } // namespace
 
+Value sparsely_mapped(Sparse matrix, const Value& values) {
+    if (!values->is_constant)
+        return mapped(pieces_operator(std::move(matrix)), values);
+    Buffer sums(matrix.rows());
+    for (std::size_t row = 0; row < sums.size(); ++row)
+        for (std::size_t i = matrix.starts[row]; i < matrix.starts[row + 1]; ++i)
+            sums[row] += matrix.values[i] * values->entries[matrix.places[i]];
+    return constant(std::move(sums));
+}
+
 FieldSourceRef piecewise(const Domain& domain, Pieces pieces, std::size_t resolution, bool has_jumps) {
     return std::make_shared<Piecewise>(domain, std::move(pieces), resolution,
                                        [has_jumps] { return has_jumps; });
@@ -106,13 +137,30 @@ FieldSourceRef interpolated(const Domain& domain, std::span<const double> places
                      false);
 }
 
+Value nodal_slopes_of(const Pieces& pieces) {
+    const Mesh& mesh = pieces.mesh;
+    Value slopes = on_each_piece(pieces, nodal_slopes(mesh.degree + 1), -1);
+    if (!slopes->is_constant || mesh.degree < smooth_degree)
+        return slopes;
+    const double length = mesh.breaks.back() - mesh.breaks.front();
+    const auto mean_size = [&](const Value& values) {
+        return dot(entrywise("abs", {values})->entries, mesh.weights()) / length;
+    };
+    const double steep = 100 * (mean_size(slopes) + mean_size(pieces.values) / length);
+    Buffer entries = slopes->entries;
+    for (std::size_t i = 0; i < entries.size(); ++i)
+        if (std::abs(entries[i]) > steep && mesh.width(i / (mesh.degree + 1)) < 1e-7 * length)
+            entries[i] = std::nan("");
+    return constant(std::move(entries));
+}
+
 FieldSourceRef FieldSource::derivative() const {
     if (const MovingPieces* own = moving()) {
         const Value slopes = on_each_piece(*own, nodal_slopes(own->mesh.fixed.degree + 1), -1);
         return moving_piecewise(domain, {own->mesh, slopes, own->quadrature}, resolution, true);
     }
     const Pieces& own = pieces();
-    const Pieces result{own.mesh, on_each_piece(own, nodal_slopes(own.mesh.degree + 1), -1)};
+    const Pieces result{own.mesh, nodal_slopes_of(own)};
     const auto jumps = [result, where = domain] {
         const bool smooth = result.mesh.pieces() == 1 || result.mesh.degree >= smooth_degree;
         return result.values->is_constant ? jumps_between(result, where) : !smooth;
@@ -153,6 +201,11 @@ FieldSourceRef antiderivative(const FieldSource& source) {
                             {moving->mesh.with(mesh), antiderivative_values(*moving, own_degree, mesh.degree),
                              moving->quadrature},
                             source.resolution, false);
+}
+
+Field antiderivative(const Field& field) {
+    return field.transformed(
+        [](const FieldSourceRef& source) { return std::make_shared<Antiderivative>(source); });
 }
 
 Field derivative(const Field& field) {

@@ -93,6 +93,8 @@ Value smoothness_norm(Field field, double s, double p, std::size_t whole_order, 
         fail(derivatives == 0 ? "this norm is infinite, since the field has jumps"
                               : "this norm is infinite, since a derivative of the field has jumps");
     const std::size_t order = rest == 1 ? whole_order : 1;
+    if (has_fine_detail(field))
+        return add(norm, filled(graded_seminorm(field, rest, p, order)));
     const EvenSamples samples(field, quadrature);
     if (std::isinf(p))
         return add(norm, greatest_quotient(samples, rest, order));

@@ -214,6 +214,8 @@ std::map<std::string_view, StepRef> functions() {
                            [](double x, double) { return sigmoid(x); })},
         {"step", unary([](double x) { return std::isnan(x) ? x : static_cast<double>(x >= 0); },
                        [](double, double) { return 0.0; })},
+        {"times_or_zero", binary_step([](double a, double b) { return a == 0 || b == 0 ? 0 : a * b; },
+                                      [](double a, double b, double) { return Slopes{b, a}; })},
         {"times_log",
          binary_step([](double a, double b) { return times_log(a, b); },
                      [](double a, double b, double) { return Slopes{std::log(b), a == 0 ? 0 : a / b}; })},

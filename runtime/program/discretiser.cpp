@@ -2,6 +2,7 @@
 
 #include "compiler/ir/builtin.hpp"
 #include "runtime/fields/computed.hpp"
+#include "runtime/fields/trace.hpp"
 #include "runtime/program/law_numerics.hpp"
 
 #include <fmt/core.h>
@@ -223,6 +224,8 @@ Formula Discretiser::formula(const NodeRef& function) {
     const auto tagged = [&](std::function<Value()> body) -> TaggedFunction {
         return
             [this, function, outer = frame_, body = std::move(body)](const Value& tags, const Value& points) {
+                if (depends_on_probe(points) && !works_on_vectors(*function) && !is_arithmetic(*function))
+                    not_computed(function->span, "the trace of this formula");
                 const bool two = function->parameters().size() == 2;
                 return at_each(function, outer, two ? std::vector{tags, points} : std::vector{points},
                                [&](std::size_t) { return body(); });

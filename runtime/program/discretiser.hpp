@@ -98,6 +98,9 @@ private:
 // For what the language states and the check judges, but the runtime has no numerics for.
 [[noreturn]] void not_computed(Span span, std::string_view what);
 
+// point_kernel.cpp: whether a function node only does arithmetic on arrays, and reads fields.
+bool is_arithmetic(const Node& function);
+
 // The count that a type rule has already found to be whole.
 std::size_t count_of(Discretiser& discretiser, const NodeRef& node);
 

@@ -31,6 +31,13 @@ Field quotient(Discretiser& discretiser, const Node& node) {
                      discretiser.quadrature);
 }
 
+// It undoes `antiderivative` on a circle too, where that may jump at the seam.
+Field differentiate(Discretiser& discretiser, const Node& node) {
+    const Node& input = *node.inputs.front();
+    return input.calls("antiderivative") ? operand(discretiser, input)
+                                         : derivative(operand(discretiser, node));
+}
+
 // Whether the formula may jump or bend at a place that depends on unknowns.
 bool has_unknown_switch(const NodeRef& function) {
     return std::ranges::any_of(nodes_below({&function, 1}), [](const NodeRef& node) {
@@ -105,7 +112,9 @@ Value projection(Discretiser& discretiser, const Node& node) {
     Mesh mesh = merged(field.mesh(), series.mesh);
     mesh.degree = std::max(mesh.degree, smooth_degree);
     const Buffer nodes = mesh.nodes();
-    const Value values = field.at(nodes);
+    const Value values = field.summed([&](const FieldSource& source) {
+        return sparsely_mapped(interpolation_weights(source.pieces().mesh, nodes), source.pieces().values);
+    });
     if (!values->is_constant)
         not_computed(node.span, "the coefficients of a value that depends on unknowns");
     const Value products = multiply(values, mapped(interpolation(series.mesh, nodes), series.values));
@@ -145,16 +154,10 @@ extern std::vector<Numerics> field_numerics() {
                  return Field::of(interpolated(node.type.domain, discretiser.known(node.inputs[0], "places"),
                                                discretiser.value(node.inputs[1])));
              }},
-        {.name = "derivative",
-         .field = [](Discretiser& discretiser,
-                     const Node& node) { return derivative(operand(discretiser, node)); }},
+        {.name = "derivative", .field = differentiate},
         {.name = "antiderivative",
-         .field =
-             [](Discretiser& discretiser, const Node& node) {
-                 return operand(discretiser, node).transformed([](const FieldSourceRef& source) {
-                     return antiderivative(*source);
-                 });
-             }},
+         .field = [](Discretiser& discretiser,
+                     const Node& node) { return antiderivative(operand(discretiser, node)); }},
 
         {"at", point_values},
         {"terms", point_values},

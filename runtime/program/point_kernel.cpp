@@ -17,6 +17,11 @@ Value folded(const Entries& entries, std::string_view function) {
         [&](const Value& sum, const Value& entry) { return entrywise(function, {sum, entry}); });
 }
 
+bool varies(const NodeRef& node, int level) {
+    return (node->free_levels >> static_cast<unsigned>(level) & 1U) != 0;
+}
+
+// It knows each call that `is_arithmetic` allows.
 class EntryEvaluator {
 public:
     EntryEvaluator(Discretiser& discretiser, const Node& function, std::vector<Entries> arguments)
@@ -29,25 +34,7 @@ public:
         return computed_[node->hash] = std::move(entries);
     }
 
-    // Whether `compute` knows each call that varies.
-    static bool can_follow(const Node& function) {
-        constexpr std::array followed{"gather", "at",  "stack", "concat", "reshape",  "flatten", "sum",
-                                      "mean",   "dot", "@",     "norm",   "greatest", "least"};
-        return std::ranges::all_of(nodes_below({&function.body(), 1}), [&](const NodeRef& node) {
-            if (!varies(node, function.level) || node->kind == Node::Kind::parameter)
-                return true;
-            return node->type.is(Type::Kind::array) && node->builtin != nullptr &&
-                   (node->builtin->linearity.entry_by_entry ||
-                    std::ranges::contains(followed, node->builtin->name)) &&
-                   !(node->calls("gather") && varies(node->inputs[1], function.level));
-        });
-    }
-
 private:
-    static bool varies(const NodeRef& node, int level) {
-        return (node->free_levels >> static_cast<unsigned>(level) & 1U) != 0;
-    }
-
     Entries compute(const NodeRef& node) {
         Entries entries;
         if (!varies(node, level_)) {
@@ -122,12 +109,7 @@ private:
         const auto dimension = static_cast<std::size_t>(field.domain().dimension());
         Entries entries;
         for (const auto point : of(node.inputs[1]) | std::views::chunk(dimension)) {
-            const std::size_t count = std::max(point.front()->size, point.back()->size);
-            std::vector<std::size_t> picks(dimension * count);
-            for (std::size_t i = 0; i < picks.size(); ++i)
-                picks[i] = i % dimension * count + i / dimension;
-            const Value points =
-                gathered(concatenate({spread(point.front(), count), spread(point.back(), count)}), picks);
+            const Value points = dimension == 2 ? paired(point.front(), point.back()) : point.front();
             if (points->is_constant)
                 require_inside(points->entries, field.domain(), node.span);
             entries.push_back(
@@ -144,8 +126,21 @@ private:
 
 } // namespace
 
+bool is_arithmetic(const Node& function) {
+    constexpr std::array followed{"gather", "at",  "stack", "concat", "reshape",  "flatten", "sum",
+                                  "mean",   "dot", "@",     "norm",   "greatest", "least"};
+    return std::ranges::all_of(nodes_below({&function.body(), 1}), [&](const NodeRef& node) {
+        if (!varies(node, function.level) || node->kind == Node::Kind::parameter)
+            return true;
+        return node->type.is(Type::Kind::array) && node->builtin != nullptr &&
+               (node->builtin->linearity.entry_by_entry ||
+                std::ranges::contains(followed, node->builtin->name)) &&
+               !(node->calls("gather") && varies(node->inputs[1], function.level));
+    });
+}
+
 PointKernel point_kernel(Discretiser& discretiser, const NodeRef& function) {
-    if (!EntryEvaluator::can_follow(*function))
+    if (!is_arithmetic(*function))
         not_computed(function->span, "a kernel in the plane that is more than arithmetic on its two points");
     return [&discretiser, function](const std::array<Value, 2>& x, const std::array<Value, 2>& s) {
         return EntryEvaluator(discretiser, *function, {{x[0], x[1]}, {s[0], s[1]}})
@@ -156,7 +151,7 @@ PointKernel point_kernel(Discretiser& discretiser, const NodeRef& function) {
 
 Formula plane_formula_of(Discretiser& discretiser, const NodeRef& function) {
     Formula formula = discretiser.formula(function);
-    if (function->free_levels == 0 && EntryEvaluator::can_follow(*function))
+    if (function->free_levels == 0 && is_arithmetic(*function))
         formula.at = [&discretiser, function](const Value& xs, const Value& ys) {
             return spread(EntryEvaluator(discretiser, *function, {{xs}, {ys}}).of(function->body()).front(),
                           std::max(xs->size, ys->size));

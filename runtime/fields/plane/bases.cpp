@@ -64,7 +64,12 @@ PlaneBasis plane_wavelet_basis(const Domain& domain, std::size_t moments, std::s
 
 CellValues plane_eigen_coefficients(const PlaneSource& source, std::array<Eigenbasis, 2> kinds,
                                     const std::function<std::size_t(std::size_t axis)>& highest_index) {
-    const Tensor& tensor = source.tensor();
+    // The last modes count for little, so a piece may hold a whole wave of theirs.
+    const auto wave = [&](std::size_t axis) {
+        return source.domain.length(axis) / static_cast<double>(highest_index(axis)) *
+               (source.domain.periodic() ? 1 : 2);
+    };
+    const Tensor tensor = source.is_rough() ? source.tensor_for({wave(0), wave(1)}) : source.tensor();
     const auto along = [&](std::size_t axis) {
         const AxisFunctions& functions = tensor.axes[axis];
         return functions.map_to(functions.sum.summed([&](const FieldSource& own) {

@@ -1,5 +1,7 @@
 #include "runtime/fields/plane/computed.hpp"
 
+#include "compiler/fault.hpp"
+#include "runtime/fields/computed.hpp"
 #include "runtime/fields/plane/quadtree.hpp"
 
 #include <cmath>
@@ -11,11 +13,42 @@ namespace {
 // A known one is integrated on a quadtree. Any other, unless it is a polynomial, as the quadrature says.
 class Sampled : public PlaneSource {
 public:
-    Sampled(const Domain& where, CellGrid cells, Lines breaks, bool known, Quadrature& quadrature)
-        : PlaneSource(where, cells, std::move(breaks)), known_(known), quadrature_(&quadrature) {}
+    Sampled(const Domain& where, CellGrid cells, Lines breaks, Formula formula, Quadrature& quadrature)
+        : PlaneSource(where, cells, std::move(breaks)), formula_(std::move(formula.at)),
+          known_(formula.known), quadrature_(&quadrature) {}
 
     bool is_known() const override { return known_; }
     Value at(std::span<const double> points) const override { return at_unknown(constant(points)); }
+    Value at_unknown(const Value& points) const override {
+        const auto [xs, ys] = coordinates_in(domain, points);
+        return formula_(xs, ys);
+    }
+
+    bool is_rough() const override { return known_ && !lines.is_polynomial && !tree().is_smooth(); }
+
+    // The polynomials of a rough function would hide where its derivative is infinite.
+    FieldSourceRef partial_derivative(std::size_t axis) const override {
+        const TaggedFunction slope = is_rough() ? slope_of(formula_, axis) : nullptr;
+        return slope ? std::make_shared<Sampled>(domain, grid, lines, Formula{slope}, *quadrature_)
+                     : PlaneSource::partial_derivative(axis);
+    }
+
+    // Its moments on pieces of those lengths give such integrals, whatever lies within the pieces.
+    Tensor tensor_for(std::array<double, 2> lengths) const override {
+        constexpr double most_pieces = 512;
+        if (!is_rough())
+            return tensor();
+        std::array<Mesh, 2> meshes = tree().roots();
+        for (std::size_t axis = 0; axis < 2; ++axis) {
+            const double pieces = domain.length(axis) / lengths[axis];
+            if (pieces > 2 * most_pieces)
+                fail("this field's formula is too rough for weights that vary so quickly",
+                     "take `field(D, cells(u, n))` first");
+            meshes[axis] =
+                meshes[axis].refined(static_cast<std::size_t>(std::clamp(pieces, 1.0, most_pieces)));
+        }
+        return Tensor::nodal(domain, meshes, moments_on(meshes));
+    }
 
     // The answers are kept, so that a field that is used twice is computed once.
     Value on_grid(std::span<const double> xs, std::span<const double> ys) const override {
@@ -39,7 +72,9 @@ public:
     }
 
 private:
-    virtual Value compute_on_grid(std::span<const double> xs, std::span<const double> ys) const = 0;
+    virtual Value compute_on_grid(std::span<const double> xs, std::span<const double> ys) const {
+        return at(all_pairs(xs, ys));
+    }
 
     Value steps_on(CellGrid cells) const override {
         const std::array<Mesh, 2> meshes = uniform_meshes(cells);
@@ -49,8 +84,7 @@ private:
 
     const Quadtree& tree() const {
         if (!tree_)
-            tree_.emplace([this](std::span<const double> points) { return at(points)->entries; },
-                          lines.meshes);
+            tree_.emplace(formula_, lines.meshes);
         return *tree_;
     }
 
@@ -60,11 +94,8 @@ private:
         const Mesh coarse = given.refined(std::max<std::size_t>(16, grid[axis] / 2));
         const std::size_t parts = quadrature_->pieces(coarse.pieces()) / coarse.pieces();
         const bool is_fine = coarse.pieces() >= std::max<std::size_t>(32, grid[axis]);
-        Mesh fine{{coarse.breaks.front()}, std::max<std::size_t>(other.degree, is_fine ? 1 : 3)};
-        for (std::size_t piece = 0; piece < coarse.pieces(); ++piece)
-            for (std::size_t part = 1; part <= parts; ++part)
-                fine.breaks.push_back(std::lerp(coarse.breaks[piece], coarse.breaks[piece + 1],
-                                                static_cast<double>(part) / static_cast<double>(parts)));
+        Mesh fine = coarse.split(parts);
+        fine.degree = std::max<std::size_t>(other.degree, is_fine ? 1 : 3);
         return fine;
     }
 
@@ -82,59 +113,42 @@ private:
         return sampled_on({fine_mesh(0, {}), fine_mesh(1, {})});
     }
 
+    TaggedFunction formula_;
     bool known_;
     Quadrature* quadrature_;
     mutable std::optional<Quadtree> tree_;
     mutable std::map<std::array<Buffer, 2>, Value> on_grids_;
 };
 
-class FormulaSource final : public Sampled {
-public:
-    FormulaSource(const Domain& where, CellGrid cells, Lines breaks, const Formula& formula,
-                  Quadrature& quadrature)
-        : Sampled(where, cells, std::move(breaks), formula.known, quadrature), formula_(formula.at) {}
-
-    Value at_unknown(const Value& points) const override {
-        const auto [xs, ys] = coordinates_in(domain, points);
-        return formula_(xs, ys);
-    }
-
-private:
-    Value compute_on_grid(std::span<const double> xs, std::span<const double> ys) const override {
-        return at(all_pairs(xs, ys));
-    }
-
-    TaggedFunction formula_;
-};
+Formula pointwise_formula(std::string_view function, const std::vector<Field>& operands) {
+    const auto at = [function, operands](const Value& xs, const Value& ys) {
+        return pointwise_at(function, operands, paired(xs, ys));
+    };
+    return {.at = at, .known = std::ranges::all_of(operands, is_known_plane)};
+}
 
 class Pointwise final : public Sampled {
 public:
     Pointwise(std::string_view function, const std::vector<Field>& operands, CellGrid cells, Lines breaks,
               Quadrature& quadrature)
-        : Sampled(operands.front().domain(), cells, std::move(breaks),
-                  std::ranges::all_of(operands, is_known_plane), quadrature),
+        : Sampled(operands.front().domain(), cells, std::move(breaks), pointwise_formula(function, operands),
+                  quadrature),
           function_(function), operands_(operands) {}
 
     Value at_unknown(const Value& points) const override {
-        return of_operands([&](const Field& operand) { return operand.at(points); });
+        return pointwise_at(function_, operands_, points);
     }
 
 private:
     Value compute_on_grid(std::span<const double> xs, std::span<const double> ys) const override {
-        return of_operands([&](const Field& operand) {
-            // A number stays one, so that `u^2` is a square.
-            const Lines own = Lines::of(operand);
-            return own.steps_grid() == CellGrid{1, 1} && &operand != &operands_.front()
-                       ? values_on_grid(operand, xs.first(1), ys.first(1))
-                       : values_on_grid(operand, xs, ys);
-        });
-    }
-
-    Value of_operands(const std::function<Value(const Field&)>& read) const {
         std::vector<Value> values;
         values.reserve(operands_.size());
-        for (const Field& operand : operands_)
-            values.push_back(read(operand));
+        for (const Field& operand : operands_) {
+            // A number stays one, so that `u^2` is a square.
+            const bool is_number = !values.empty() && steps_grid(operand) == CellGrid{1, 1};
+            values.push_back(is_number ? values_on_grid(operand, xs.first(1), ys.first(1))
+                                       : values_on_grid(operand, xs, ys));
+        }
         return entrywise(function_, values);
     }
 
@@ -181,6 +195,12 @@ bool is_known_plane(const Field& field) {
     });
 }
 
+bool has_formula(const Field& field) {
+    return is_known_plane(field) && std::ranges::any_of(field.terms, [](const Field::Term& term) {
+               return dynamic_cast<const Sampled*>(term.source.get()) != nullptr;
+           });
+}
+
 Field plane_formula(const Domain& domain, const Formula& formula, std::span<const Field> read,
                     Quadrature& quadrature, const std::optional<Lines>& start) {
     Lines lines = Lines::none(domain, false);
@@ -191,7 +211,7 @@ Field plane_formula(const Domain& domain, const Formula& formula, std::span<cons
     if (!formula.switches.empty())
         lines = lines.with({{straight_switches(domain, formula, 0), straight_switches(domain, formula, 1)}});
     return Field::of(
-        std::make_shared<FormulaSource>(domain, finest_grid(read), std::move(lines), formula, quadrature));
+        std::make_shared<Sampled>(domain, finest_grid(read), std::move(lines), formula, quadrature));
 }
 
 Field plane_pointwise(std::string_view function, const std::vector<Field>& operands, Quadrature& quadrature) {

@@ -14,5 +14,7 @@ Field plane_formula(const Domain& domain, const Formula& formula, std::span<cons
 Field plane_pointwise(std::string_view function, const std::vector<Field>& operands, Quadrature& quadrature);
 
 bool is_known_plane(const Field& field);
+// Whether it is known, and a term is a formula or a pointwise map.
+bool has_formula(const Field& field);
 
 } // namespace bip

@@ -256,7 +256,7 @@ Field blurred(const Field& field, const Value& width, Quadrature& quadrature) {
     if (width->is_constant)
         return field.transformed([&](const FieldSourceRef& source) {
             const PlaneSource& own = PlaneSource::of(*source);
-            Tensor tensor = own.tensor();
+            Tensor tensor = own.tensor_for({kernels[0].smooth_over, kernels[1].smooth_over});
             for (std::size_t axis = 0; axis < 2; ++axis)
                 tensor.axes[axis].sum = convolved(tensor.axes[axis].sum, kernels[axis], quadrature);
             return tensor_source(domain, std::move(tensor), own.grid, Lines::none(domain, false));

@@ -84,6 +84,14 @@ std::array<Value, 2> coordinates_in(const Domain& domain, const Value& points) {
     return {along(0), along(1)};
 }
 
+Value paired(const Value& xs, const Value& ys) {
+    const std::size_t count = std::max(xs->size, ys->size);
+    std::vector<std::size_t> picks(2 * count);
+    for (std::size_t i = 0; i < picks.size(); ++i)
+        picks[i] = i % 2 * count + i / 2;
+    return gathered(concatenate({spread(xs, count), spread(ys, count)}), picks);
+}
+
 Value patches_at(const Domain& domain, const std::array<Mesh, 2>& meshes, const Value& values,
                  const Value& points) {
     const auto [xs, ys] = coordinates_in(domain, points);

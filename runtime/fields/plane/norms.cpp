@@ -4,6 +4,7 @@
 #include "runtime/fields/norms.hpp"
 #include "runtime/fields/plane/bases.hpp"
 #include "runtime/fields/plane/computed.hpp"
+#include "runtime/fields/trace.hpp"
 
 #include <cmath>
 
@@ -24,13 +25,8 @@ OperatorRef gram(const AxisFunctions& rows, const AxisFunctions& columns) {
 }
 
 Field differentiated(const Field& field, std::size_t axis) {
-    return field.transformed([axis](const FieldSourceRef& source) {
-        const PlaneSource& own = PlaneSource::of(*source);
-        Tensor tensor = own.tensor();
-        Field& sum = tensor.axes[axis].sum;
-        sum = sum.transformed([](const FieldSourceRef& along) { return along->derivative(); });
-        return tensor_source(own.domain, std::move(tensor), own.grid, own.lines);
-    });
+    return field.transformed(
+        [axis](const FieldSourceRef& source) { return PlaneSource::of(*source).partial_derivative(axis); });
 }
 
 // Whether it is a known field whose polynomials fail to meet, or is made of steps.
@@ -56,6 +52,12 @@ bool has_visible_jumps(const Field& field) {
         }
     }
     return false;
+}
+
+bool has_rough_formula(const Field& field) {
+    return is_known_plane(field) && std::ranges::any_of(field.terms, [](const Field::Term& term) {
+               return PlaneSource::of(*term.source).is_rough();
+           });
 }
 
 // Exact for sums of tensors, through the Gram matrices of their axes.
@@ -88,6 +90,18 @@ Buffer dense_places(const Field& field, std::size_t axis, Quadrature& quadrature
     return places;
 }
 
+Value plane_supremum(const Field& field, Quadrature& quadrature) {
+    Value sampled = entries_norm(
+        values_on_grid(field, dense_places(field, 0, quadrature), dense_places(field, 1, quadrature)),
+        INFINITY);
+    if (!has_formula(field))
+        return sampled;
+    const Domain& domain = field.domain();
+    const auto at = [&](const Value& xs, const Value& ys) { return field.at(paired(xs, ys)); };
+    const Region whole{{{domain.low[0], domain.high[0]}, {domain.low[1], domain.high[1]}}};
+    return entrywise("max", {sampled, filled(searched_supremum(at, whole))});
+}
+
 // From each cell to the next along an axis; past the last, to the first on a torus, and else to itself.
 Value cell_differences(const CellValues& cells, std::size_t axis, bool periodic) {
     const std::size_t stride = axis == 0 ? cells.grid.y : 1;
@@ -99,9 +113,7 @@ Value cell_differences(const CellValues& cells, std::size_t axis, bool periodic)
 }
 
 // On a torus (1 + λ)^s = Σ s! / (i! j! (s − i − j)!) · λx^i λy^j; on a box each derivative counts once.
-Value whole_plane_sobolev_norm(const Field& field, int s) {
-    if (s > 0 && has_visible_jumps(field))
-        fail("this field has jumps, so it has no derivative", "smooth it first with `convolve`");
+Value whole_plane_sobolev_norm(const Field& field, int s, Quadrature& quadrature) {
     Value sum = filled(0);
     Field in_x = field;
     for (int i = 0; i <= s; ++i) {
@@ -111,8 +123,13 @@ Value whole_plane_sobolev_norm(const Field& field, int s) {
             in_both = j == 0 ? in_x : differentiated(in_both, 1);
             const double ways =
                 std::tgamma(s + 1) / (std::tgamma(i + 1) * std::tgamma(j + 1) * std::tgamma(s - i - j + 1));
-            sum =
-                add(sum, multiply(filled(field.domain().periodic() ? ways : 1), squared_plane_norm(in_both)));
+            if (i + j < s && has_visible_jumps(in_both))
+                fail(i + j == 0 ? "this field has jumps, so it has no derivative"
+                                : "this norm is infinite, since a derivative of the field has jumps",
+                     "smooth it first with `convolve`");
+            const Value squares = has_rough_formula(in_both) ? integral_of_power(in_both, 2, quadrature)
+                                                             : squared_plane_norm(in_both);
+            sum = add(sum, multiply(filled(field.domain().periodic() ? ways : 1), squares));
         }
     }
     return power(sum, 0.5);
@@ -134,8 +151,7 @@ Value plane_integral(const Field& field) {
 
 Value plane_lebesgue_norm(const Field& field, double p, Quadrature& quadrature) {
     if (std::isinf(p))
-        return entries_norm(
-            values_on_grid(field, dense_places(field, 0, quadrature), dense_places(field, 1, quadrature)), p);
+        return plane_supremum(field, quadrature);
     if (p == 2 && !is_known_plane(field) && !steps_grid(field))
         return power(entrywise("max", {squared_plane_norm(field), filled(0)}), 0.5);
     return power(integral_of_power(field, p, quadrature), 1 / p);
@@ -152,7 +168,7 @@ Value plane_sobolev_norm(const Field& field, double s, Quadrature& quadrature) {
         return along_x.terms.front().source->coefficients_in(Eigenbasis::fourier) != nullptr;
     });
     if (s > 0 && s <= most_derivatives && s == std::round(s) && !series)
-        return whole_plane_sobolev_norm(field, static_cast<int>(s));
+        return whole_plane_sobolev_norm(field, static_cast<int>(s), quadrature);
     if (!domain.periodic())
         fail("on a box, the norm of H(s) needs a whole s from 0 to 2");
     if (!series && s > 0)

@@ -2,15 +2,31 @@
 
 #include <cmath>
 #include <map>
-#include <numeric>
 #include <ranges>
+#include <utility>
 
 namespace bip {
 namespace {
 
-constexpr std::size_t finest_side = 4096;
-constexpr std::size_t most_halves = 30'000; // of one size
-constexpr double inset = 1e-7;              // of a corner, so that it is on this side of a break
+constexpr std::size_t finest_side =
+    4096; // unless much of the mass is still in doubt, or the values are great
+constexpr std::size_t last_side = 1UZ << 32U;
+constexpr std::size_t most_rough = 7500; // of one size that are halved
+constexpr std::size_t most_tall = 500;
+constexpr double inset = 1e-7; // of a corner, so that it is on this side of a break
+
+double area_of(const Region& region) {
+    return region[0].width() * region[1].width();
+}
+
+// Places nearer a side than this may round to its other side.
+double margin_of(Bounds side) {
+    return std::max(inset * side.width(), rounding_between(side.low, side.high));
+}
+
+Region with_margins(const Region& region, double sign) {
+    return {region[0].widened(sign * margin_of(region[0])), region[1].widened(sign * margin_of(region[1]))};
+}
 
 // What the polynomials of a leaf's side add to the nodal moments of the pieces that it meets.
 struct Overlap {
@@ -46,8 +62,9 @@ struct Overlap {
 
 } // namespace
 
-Quadtree::Quadtree(const Function& function, const std::array<Mesh, 2>& lines, std::size_t least_roots)
-    : roots_{lines[0].refined(least_roots), lines[1].refined(least_roots)} {
+Quadtree::Quadtree(const TaggedFunction& function, const std::array<Mesh, 2>& lines, std::size_t least_roots)
+    : function_{function, Trace(function)},
+      roots_{lines[0].refined(least_roots), lines[1].refined(least_roots)} {
     const std::size_t count = roots_[0].pieces() * roots_[1].pieces();
     nodes_ = count > 200UZ * 200 ? 2 : 6;
     roots_[0].degree = roots_[1].degree = nodes_ - 1;
@@ -55,84 +72,154 @@ Quadtree::Quadtree(const Function& function, const std::array<Mesh, 2>& lines, s
     gauss_rule(nodes_).lagrange(inset, at_ends_.row(0));
     gauss_rule(nodes_).lagrange(1 - inset, at_ends_.row(1));
 
-    std::vector<Rectangle> open;
-    for (const auto [left, right] : roots_[0].breaks | std::views::pairwise)
-        for (const auto [bottom, top] : roots_[1].breaks | std::views::pairwise)
-            open.push_back({{left, bottom}, {right, top}});
-    for (std::size_t side = least_roots; !open.empty(); side *= 2)
-        open = examine(function, open, side >= finest_side);
+    std::vector<Region> regions;
+    for (const auto [left, right] : roots_[0].breaks | std::views::pairwise) {
+        for (const auto [bottom, top] : roots_[1].breaks | std::views::pairwise) {
+            regions.push_back({{{left, right}, {bottom, top}}});
+            area_ += area_of(regions.back());
+        }
+    }
+    const double share = std::max(roots_[0].tolerance() / (lines[0].breaks.back() - lines[0].breaks.front()),
+                                  roots_[1].tolerance() / (lines[1].breaks.back() - lines[1].breaks.front()));
+    std::vector<double> doubts; // at each level
+    for (std::size_t side = least_roots; !regions.empty(); side *= 2) {
+        const Buffer samples = samples_on(regions);
+        const std::vector<Open> open = keep_smooth(regions, samples);
+        doubts.push_back(
+            std::ranges::fold_left(open | std::views::transform(&Open::doubt), 0.0, std::plus<>()));
+        if (side < last_side && 1e3 * share * static_cast<double>(side) < 1) {
+            regions = quarters_of(open, side < finest_side || doubts.back() > 0.01 * mass_);
+            continue;
+        }
+        // What is left beside a pole at a point must be slight, and falling.
+        const double earlier = doubts[doubts.size() - std::min(doubts.size(), 11UZ)];
+        leftovers_.need_lines |= !(doubts.back() <= std::min(1e-6 * mass_, 0.1 * earlier));
+        for (const Open& last : open)
+            keep(last.region, last.values);
+        break;
+    }
+    transects_ = leftovers_.transects(function_, lines, nodes_, mass_);
+}
+
+// For each rectangle, its pairs of nodes and then its corners.
+Buffer Quadtree::samples_on(std::span<const Region> regions) const {
+    constexpr std::size_t at_once = 512;
+    const std::vector<double>& nodes = gauss_rule(nodes_).nodes;
+    Buffer samples;
+    for (const auto batch : regions | std::views::chunk(at_once)) {
+        Buffer xs((nodes_ * nodes_ + 4) * batch.size());
+        Buffer ys(xs.size());
+        std::size_t next = 0;
+        const auto put = [&](double x, double y) {
+            xs[next] = x;
+            ys[next++] = y;
+        };
+        for (const Region& region : batch) {
+            for (const double x : nodes)
+                for (const double y : nodes)
+                    put(region[0].low + x * region[0].width(), region[1].low + y * region[1].width());
+            const Region inside = with_margins(region, -1);
+            for (const double x : {inside[0].low, inside[0].high})
+                for (const double y : {inside[1].low, inside[1].high})
+                    put(x, y);
+        }
+        samples.append_range(function_.at(constant(std::move(xs)), constant(std::move(ys)))->entries);
+    }
+    return samples;
 }
 
 // Any line through a rectangle parts its corners, so they test the polynomial of the nodes.
-bool Quadtree::is_rough(std::span<const double> samples) const {
+double Quadtree::misfit_of(std::span<const double> samples) const {
+    double misfit = 0;
     for (std::size_t corner = 0; corner < 4; ++corner) {
         double predicted = 0;
         for (std::size_t i = 0; i < nodes_; ++i)
             for (std::size_t j = 0; j < nodes_; ++j)
                 predicted += at_ends_(corner / 2, i) * at_ends_(corner % 2, j) * samples[i * nodes_ + j];
-        if (!(std::abs(predicted - samples[nodes_ * nodes_ + corner]) <= 1e-5 * size_))
-            return true;
+        misfit = std::max(std::abs(predicted - samples[nodes_ * nodes_ + corner]), misfit);
     }
-    return false;
+    return misfit;
 }
 
-// Keeps the smooth rectangles, and gives the quarters of the others.
-std::vector<Quadtree::Rectangle> Quadtree::examine(const Function& function,
-                                                   std::span<const Rectangle> rectangles, bool last) {
-    constexpr std::size_t at_once = 512;
+double Quadtree::mass_on(const Region& region, std::span<const double> values) const {
+    double sum = 0;
+    for (const double value : values)
+        sum += std::isfinite(value) ? std::abs(value) : 0;
+    return sum * area_of(region) / static_cast<double>(nodes_ * nodes_);
+}
+
+void Quadtree::keep(const Region& region, std::span<const double> values) {
+    if (std::ranges::all_of(values, [](double value) { return value == 0; }))
+        return;
+    leftovers_.need_lines |= !std::ranges::all_of(values, [](double value) { return std::isfinite(value); });
+    kept_mass_ += mass_on(region, values);
+    leaves_.push_back(region);
+    values_.append_range(values);
+}
+
+std::vector<Quadtree::Open> Quadtree::keep_smooth(std::span<const Region> regions,
+                                                  std::span<const double> samples) {
     const std::size_t inner = nodes_ * nodes_;
-    std::vector<std::array<double, 2>> places;
-    for (const double x : gauss_rule(nodes_).nodes)
-        for (const double y : gauss_rule(nodes_).nodes)
-            places.push_back({x, y});
-    places.insert(places.end(),
-                  {{inset, inset}, {inset, 1 - inset}, {1 - inset, inset}, {1 - inset, 1 - inset}});
-
-    Buffer samples;
-    Buffer points;
-    for (const auto batch : rectangles | std::views::chunk(at_once)) {
-        points.clear();
-        for (const auto& [low, high] : batch)
-            for (const auto [x, y] : places)
-                points.insert(points.end(),
-                              {low[0] + x * (high[0] - low[0]), low[1] + y * (high[1] - low[1])});
-        samples.append_range(function(points));
+    const auto samples_of = [&](std::size_t i) { return samples.subspan(i * (inner + 4), inner + 4); };
+    mass_ = kept_mass_;
+    for (std::size_t i = 0; i < regions.size(); ++i)
+        mass_ += mass_on(regions[i], samples_of(i).first(inner));
+    std::vector<Open> open;
+    for (std::size_t i = 0; i < regions.size(); ++i) {
+        const auto values = samples_of(i).first(inner);
+        const auto [least, most] = std::ranges::minmax(values);
+        const double size = std::max({mass_ / area_, least, -most});
+        const double allowed = std::max(1e-5 * size, 1e-9 * mass_ / area_of(regions[i]));
+        const double misfit = misfit_of(samples_of(i));
+        is_smooth_ = is_smooth_ && misfit <= 1e-9 * size;
+        const bool is_held =
+            misfit <= allowed && !(function_.trace.over(with_margins(regions[i], -1)).hidden > allowed);
+        const double bound = is_held && misfit <= 1e-5 * size
+                                 ? 0
+                                 : function_.trace.over(with_margins(regions[i], 1)).range.size();
+        if (is_held && !std::isinf(bound)) {
+            keep(regions[i], values);
+            continue;
+        }
+        is_smooth_ = is_smooth_ && std::isinf(bound);
+        open.push_back({regions[i], values, std::max({bound, most, -least}),
+                        area_of(regions[i]) * (most - least), std::isinf(bound)});
     }
-    if (size_ == 0)
-        for (const double sample : samples)
-            size_ += std::isfinite(sample) ? std::abs(sample) / static_cast<double>(samples.size()) : 0;
+    return open;
+}
 
-    const auto samples_of = [&](std::size_t i) {
-        return std::span(samples).subspan(i * places.size(), places.size());
+// It halves them all, or else the tall ones, or else the unbounded ones: the first of these that are few.
+std::vector<Region> Quadtree::quarters_of(std::span<const Open> open, bool wants_all) {
+    const auto is_tall = [&](const Open& one) { return one.height > 8 * mass_ / area_; };
+    const auto are_few = [&](auto is_chosen) {
+        return std::cmp_less_equal(std::ranges::count_if(open, is_chosen), most_tall);
     };
-    std::vector<bool> rough(rectangles.size());
-    for (std::size_t i = 0; i < rough.size() && !last; ++i)
-        rough[i] = is_rough(samples_of(i));
-    const bool halves = 4 * static_cast<std::size_t>(std::ranges::count(rough, true)) <= most_halves;
-    std::vector<Rectangle> quarters;
-    for (std::size_t i = 0; i < rough.size(); ++i) {
-        const auto& [low, high] = rectangles[i];
-        if (halves && rough[i]) {
-            const std::array middle{std::midpoint(low[0], high[0]), std::midpoint(low[1], high[1])};
-            quarters.insert(quarters.end(), {{low, middle},
-                                             {{low[0], middle[1]}, {middle[0], high[1]}},
-                                             {{middle[0], low[1]}, {high[0], middle[1]}},
-                                             {middle, high}});
-        } else if (std::ranges::any_of(samples_of(i).first(inner), [](double value) { return value != 0; })) {
-            leaves_.push_back(rectangles[i]);
-            values_.append_range(samples_of(i).first(inner));
+    const bool halves_all = wants_all && open.size() <= most_rough;
+    const bool halves_tall = are_few(is_tall);
+    const bool halves_unbounded = are_few(&Open::is_unbounded);
+    std::vector<Region> quarters;
+    for (const Open& one : open) {
+        const auto& [x, y] = one.region;
+        if (halves_all || (halves_tall && is_tall(one)) || (halves_unbounded && one.is_unbounded)) {
+            for (const Bounds across : {Bounds{x.low, x.middle()}, {x.middle(), x.high}})
+                for (const Bounds along : {Bounds{y.low, y.middle()}, {y.middle(), y.high}})
+                    quarters.push_back({across, along});
+        } else {
+            keep(one.region, one.values);
+            (one.is_unbounded ? leftovers_.unbounded : leftovers_.bounded).push_back(one.region);
         }
     }
     return quarters;
 }
 
 Buffer Quadtree::moments_on(const std::array<Mesh, 2>& meshes) const {
+    if (transects_)
+        return transects_->moments_on(meshes);
     Matrix moments(meshes[0].pieces() * (meshes[0].degree + 1), meshes[1].pieces() * (meshes[1].degree + 1));
     std::array<std::map<std::pair<double, double>, Overlap>, 2> overlaps;
     for (std::size_t leaf = 0; leaf < leaves_.size(); ++leaf) {
         const auto along = [&](std::size_t axis) -> const Overlap& {
-            const double low = leaves_[leaf].low[axis];
-            const double high = leaves_[leaf].high[axis];
+            const auto [low, high] = leaves_[leaf][axis];
             return overlaps[axis].try_emplace({low, high}, low, high, nodes_, meshes[axis]).first->second;
         };
         const Overlap& x = along(0);

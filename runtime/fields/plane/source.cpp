@@ -99,6 +99,13 @@ Value PlaneSource::moments_on(const std::array<Mesh, 2>& meshes) const {
                          own.axes[1].map_to(nodal_moments(meshes[1])));
 }
 
+FieldSourceRef PlaneSource::partial_derivative(std::size_t axis) const {
+    Tensor own = tensor();
+    Field& sum = own.axes[axis].sum;
+    sum = sum.transformed([](const FieldSourceRef& along) { return along->derivative(); });
+    return tensor_source(domain, std::move(own), grid, lines);
+}
+
 Value PlaneSource::at_unknown(const Value& points) const {
     const Tensor& own = tensor();
     const std::array meshes{own.axes[0].sum.mesh(), own.axes[1].sum.mesh()};

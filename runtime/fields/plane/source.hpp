@@ -64,12 +64,17 @@ public:
     Value at(std::span<const double> points) const override { return tensor().at(points); }
     virtual Value on_grid(std::span<const double> xs, std::span<const double> ys) const;
     virtual Value moments_on(const std::array<Mesh, 2>& meshes) const;
+    virtual FieldSourceRef partial_derivative(std::size_t axis) const;
+    // Whether it is a known formula with an edge, a peak or a pole that its tensor does not hold.
+    virtual bool is_rough() const { return false; }
     virtual bool is_known() const { return tensor().weights->is_constant; }
 
     Value at_unknown(const Value& points) const override;
     bool has_jumps() const override { return lines.is_polynomial && lines.meshes[0].degree == 0; }
     // The source itself, or near enough for integrals.
     const Tensor& tensor() const;
+    // The same for integrals whose weights are smooth only over these lengths along each axis.
+    virtual Tensor tensor_for(std::array<double, 2> /*lengths*/) const { return tensor(); }
     // The same on equal cells, for integrals whose weights are not products.
     CellValues steps(Quadrature& quadrature) const;
 
@@ -114,6 +119,8 @@ void require_few_samples(std::size_t along_x, std::size_t along_y);
 // interpolation.cpp
 // The xs and the ys. Unless they are constant they are wrapped, or on a box are NaN outside it.
 std::array<Value, 2> coordinates_in(const Domain& domain, const Value& points);
+// The points with these coordinates; a number spreads.
+Value paired(const Value& xs, const Value& ys);
 // The polynomials with these nodal values, at points that depend on unknowns.
 Value patches_at(const Domain& domain, const std::array<Mesh, 2>& meshes, const Value& values,
                  const Value& points);

@@ -38,11 +38,8 @@ Value known_integrals(const PlaneSource& source, const PointKernel& kernel, std:
     Matrix rows(is_known ? 1 : places.size() / 2, moments->columns());
     Buffer integrals;
     for (std::size_t i = 0; i < places.size() / 2; ++i) {
-        const auto at = [&](std::span<const double> points) {
-            return spread(kernel({filled(places[2 * i]), filled(places[2 * i + 1])},
-                                 coordinates_in(source.domain, constant(points))),
-                          points.size() / 2)
-                ->entries;
+        const auto at = [&](const Value& xs, const Value& ys) {
+            return spread(kernel({filled(places[2 * i]), filled(places[2 * i + 1])}, {xs, ys}), ys->size);
         };
         const Quadtree tree(at, Lines::none(source.domain, false).meshes, 8);
         const std::span<double> row = rows.row(is_known ? 0 : i);
@@ -96,8 +93,12 @@ Value plane_spectrum(const Field& field, std::span<const double> frequencies) {
         }
     }
     const OperatorRef combine = sparse_operator(std::move(parts));
+    const auto half_wave = [&](std::size_t axis) {
+        return 0.5 /
+               std::max(std::abs(distinct.values[axis].front()), std::abs(distinct.values[axis].back()));
+    };
     return field.summed([&](const FieldSource& source) {
-        const Tensor& tensor = PlaneSource::of(source).tensor();
+        const Tensor tensor = PlaneSource::of(source).tensor_for({half_wave(0), half_wave(1)});
         const auto along = [&](std::size_t axis) {
             std::vector<Oscillation> rows;
             for (const double frequency : distinct.values[axis])
