@@ -4,6 +4,8 @@
 #include "runtime/kernels/hyper_moves.hpp"
 #include "runtime/operators/vector_math.hpp"
 
+#include <fmt/core.h>
+
 namespace bip {
 
 inline bool are_normal(std::span<const LawRef> laws) {
@@ -14,6 +16,12 @@ inline bool are_normal(std::span<const LawRef> laws) {
 inline bool is_one_group(std::span<const int> groups) {
     return std::ranges::all_of(
         groups, [&](int group) { return group == groups.front() && group != LinearModel::ungrouped; });
+}
+
+// The size of θ, for a kernel's description; nothing if there is no θ.
+inline std::string other_unknowns(std::string_view lead_in, const LinearModel& model) {
+    const std::size_t count = model.hyper_count;
+    return count == 0 ? "" : fmt::format("{} {} other unknown{}", lead_in, count, count == 1 ? "" : "s");
 }
 
 // Of the factors' sizes.

@@ -26,6 +26,20 @@ public:
         return (random.bits() & 1U) != 0 ? distance : -distance;
     }
 
+    // A gamma draw of shape a is one of shape a + 1 times U^(1/a).
+    void draw_many(std::span<double> values, Random& random) const override {
+        const double boost = shape_ < 1 ? 1 / shape_ : 0;
+        random.fill_gamma(shape_ < 1 ? shape_ + 1 : shape_, values);
+        std::vector<double> uniforms(values.size());
+        random.fill_uniform(uniforms);
+        const auto value_of = [&](double level, double uniform) {
+            const double either_way = 2 * uniform - 1; // never 0
+            const double log_level = std::log(level) + boost * std::log(std::abs(either_way));
+            return std::copysign(positive_exp(log_width_ + log_level / power_), either_way);
+        };
+        fill_in_lanes(values, value_of, values, std::span(uniforms));
+    }
+
     double log_density(double value) const override {
         const double log_distance = std::log(std::abs(value));
         const double near_zero = order_ == 1 ? 0 : (order_ - 1) * log_distance;

@@ -44,6 +44,10 @@ double StandardLaw::log_survival(double value) const {
     return std::log(survival(value));
 }
 
+void StandardLaw::draw_many(std::span<double> values, Random& random) const {
+    std::ranges::generate(values, [&] { return draw(random); });
+}
+
 void MixingLaw::draw_many(std::span<double> variances, Random& random) const {
     std::ranges::generate(variances, [&] { return draw(random); });
 }

@@ -42,6 +42,7 @@ public:
     virtual ~StandardLaw() = default;
 
     virtual double draw(Random& random) const = 0;
+    virtual void draw_many(std::span<double> values, Random& random) const;
     // Normalised; −∞ outside the support. For counts, the logarithm of the probability.
     virtual double log_density(double value) const = 0;
     virtual void log_densities(std::span<const double> values, std::span<double> out) const;

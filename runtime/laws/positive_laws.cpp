@@ -185,10 +185,6 @@ private:
 
 } // namespace
 
-double positive_exp(double logarithm) {
-    return std::clamp(std::exp(logarithm), Limits::min(), Limits::max());
-}
-
 extern std::vector<LawFamily> positive_laws() {
     return {
         {.name = "gamma",

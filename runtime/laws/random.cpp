@@ -37,6 +37,42 @@ double small_sine(double angle) {
     return angle * sum;
 }
 
+// Marsaglia and Tsang (2000): a normal deviate proposes centre · root³, and a uniform level accepts it.
+struct GammaProposal {
+    double centre;
+    double spread = 1 / std::sqrt(9 * centre);
+
+    double cube(double deviate) const {
+        const double root = 1 + spread * deviate;
+        return root * root * root;
+    }
+    // False for a cube that is not positive.
+    bool accepts(double deviate, double level) const {
+        const double ratio = cube(deviate);
+        return std::log(level) < deviate * deviate / 2 + centre * (1 - ratio + std::log(ratio));
+    }
+};
+
+// The few proposals that fail are replaced singly.
+void fill_gamma_by_rejection(Random& random, double shape, std::span<double> values) {
+    if (!(shape >= 1 && shape < HUGE_VAL) || values.size() < 8) {
+        std::ranges::generate(values, [&] { return random.gamma(shape); });
+        return;
+    }
+    const GammaProposal proposal{shape - 1.0 / 3};
+    random.fill_normal(values);
+    alignas(64) std::array<double, batch> levels;
+    for (std::size_t begin = 0; begin < values.size(); begin += batch) {
+        const std::span part = values.subspan(begin, std::min(batch, values.size() - begin));
+        random.fill_uniform(std::span(levels).first(part.size()));
+#pragma omp simd
+        for (std::size_t i = 0; i < part.size(); ++i)
+            part[i] = proposal.accepts(part[i], levels[i]) ? proposal.centre * proposal.cube(part[i]) : 0;
+        for (double& value : part)
+            value = value > 0 ? value : random.gamma(shape);
+    }
+}
+
 } // namespace
 
 Random::Random(std::uint64_t seed, std::uint64_t chain, std::uint64_t round)
@@ -58,23 +94,18 @@ double Random::exponential() {
     return boost::random::exponential_distribution<double>()(engine_);
 }
 
-// Marsaglia and Tsang (2000).
 double Random::gamma(double shape) {
     if (shape < 1)
         return std::exp(log_gamma(shape));
-    const double centre = shape - 1.0 / 3;
-    const double spread = 1 / std::sqrt(9 * centre);
+    const GammaProposal proposal{shape - 1.0 / 3};
     while (true) {
         const double deviate = normal();
-        const double root = 1 + spread * deviate;
-        if (root <= 0)
-            continue;
-        const double cube = root * root * root;
-        const double square = deviate * deviate;
+        const double cube = proposal.cube(deviate);
         const double level = uniform();
-        if (!(level >= 1 - 0.0331 * square * square) ||
-            !(std::log(level) >= square / 2 + centre * (1 - cube + std::log(cube))))
-            return centre * cube;
+        const double square = deviate * deviate;
+        if (!std::isfinite(shape) || (cube > 0 && level < 1 - 0.0331 * square * square) ||
+            proposal.accepts(deviate, level))
+            return proposal.centre * cube;
     }
 }
 
@@ -145,7 +176,7 @@ void Random::fill_normal(std::span<double> values) {
 void Random::fill_gamma(double shape, std::span<double> values) {
     const double whole = std::floor(shape);
     if (shape > 6 || (shape != whole && shape != whole + 0.5)) {
-        std::ranges::generate(values, [&] { return gamma(shape); });
+        fill_gamma_by_rejection(*this, shape, values);
         return;
     }
     if (values.size() < lanes) {

@@ -3,12 +3,18 @@
 
 #include "runtime/laws/law.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 namespace bip {
 
 inline constexpr double log_root_two_pi = 0.91893853320467274178;
 
 // exp, but a draw that would round to 0 or to infinity stays just inside the half-line.
-double positive_exp(double logarithm);
+inline double positive_exp(double logarithm) {
+    using Limits = std::numeric_limits<double>;
+    return std::clamp(std::exp(logarithm), Limits::min(), Limits::max());
+}
 
 // Symmetric about 0.
 LawRef normal_law();

@@ -27,6 +27,13 @@ public:
         const double variance = mixing_.draw(random);
         return std::sqrt(variance) * random.normal();
     }
+    void draw_many(std::span<double> values, Random& random) const final {
+        std::vector<double> variances(values.size());
+        mixing_.draw_many(variances, random);
+        random.fill_normal(values);
+        for (std::size_t i = 0; i < values.size(); ++i)
+            values[i] *= std::sqrt(variances[i]);
+    }
     bool is_scale_mixture() const final { return true; }
     const MixingLaw* mixing() const final { return &mixing_; }
 

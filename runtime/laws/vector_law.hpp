@@ -3,6 +3,7 @@
 
 #include "runtime/laws/law.hpp"
 #include "runtime/operators/vector_math.hpp"
+#include "runtime/operators/vector_width.hpp"
 
 #include <algorithm>
 
@@ -11,7 +12,7 @@ namespace bip {
 // out[i] = formula(inputs[i]...). The last few entries are padded to a whole vector, which costs as much as
 // one of them alone. `out` may be an input.
 [[gnu::flatten]] void fill_in_lanes(std::span<double> out, auto formula, auto... inputs) {
-    constexpr std::size_t lanes = 8;
+    constexpr std::size_t lanes = std::max(pack_bytes / sizeof(double), 4UZ);
     using Lanes = std::array<double, lanes>;
     const auto fill = [&](double* results, const auto*... arguments) {
 #pragma omp simd simdlen(lanes)

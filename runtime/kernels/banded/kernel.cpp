@@ -4,7 +4,7 @@
 #include "runtime/kernels/banded/walk.hpp"
 #include "runtime/kernels/collapsed/tuning.hpp"
 #include "runtime/kernels/costed.hpp"
-#include "runtime/kernels/hyper_moves.hpp"
+#include "runtime/kernels/linear_facts.hpp"
 #include "runtime/laws/special.hpp"
 
 #include <fmt/core.h>
@@ -51,12 +51,10 @@ public:
     }
 
     std::string description() const override {
-        const std::size_t others = problem_.model->hyper_count;
         return fmt::format(
             "Gibbs moves of {} prior variances{}, in sweeps along a path that is integrated out, "
             "and an exact correction.",
-            problem_.sites.size(),
-            others == 0 ? "" : fmt::format(" and {} other unknown{}", others, others == 1 ? "" : "s"));
+            problem_.sites.size(), other_unknowns(" and", *problem_.model));
     }
 
 private:

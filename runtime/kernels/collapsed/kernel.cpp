@@ -1,6 +1,7 @@
 // The collapsed kernel, as a run sees it.
 #include "runtime/kernels/collapsed/tuning.hpp"
 #include "runtime/kernels/collapsed/walker.hpp"
+#include "runtime/kernels/linear_facts.hpp"
 #include "runtime/kernels/tuned.hpp"
 
 #include <fmt/core.h>
@@ -36,13 +37,9 @@ public:
     }
 
     std::string description() const override {
-        const std::size_t dimension = problem_.model->hyper_count;
         return fmt::format("Gibbs moves of {} prior variances{}, with {} coefficients integrated out under a "
                            "map of rank {}, and an exact correction.",
-                           problem_.sites.size(),
-                           dimension == 0
-                               ? ""
-                               : fmt::format(" and {} other unknown{}", dimension, dimension == 1 ? "" : "s"),
+                           problem_.sites.size(), other_unknowns(" and", *problem_.model),
                            problem_.latent_count(), problem_.full_rank());
     }
 

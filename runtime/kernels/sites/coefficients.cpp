@@ -37,8 +37,12 @@ void Coefficients::load(std::span<const Site> sites) {
 
 void Coefficients::draw_spares(std::size_t first, std::size_t count) {
     std::vector<Quad> values(count);
-    for (Quad& value : values)
-        value = each_lane([&](std::size_t lane) { return shape_->law->draw(dice_->of(lane)); });
+    std::vector<double> draws(count);
+    for (std::size_t lane = 0; lane < lanes; ++lane) {
+        shape_->law->draw_many(draws, dice_->of(lane));
+        for (std::size_t i = 0; i < count; ++i)
+            values[i][lane] = draws[i];
+    }
     std::vector<Quad> log_priors = values;
     to_log_densities(*shape_->law, log_priors);
     for (std::size_t i = 0; i < count; ++i)
@@ -82,7 +86,7 @@ void Coefficients::try_likeness(Visit& visit, bool is_fresh) {
     }
     if (shape_->has_atom && !is_independent)
         log_odds = value == 0 || proposal == 0 ? everywhere(-HUGE_VAL) : log_odds;
-    const Quad log_prior = log_densities(*shape_->law, std::array{proposal, proposal})[0];
+    const Quad log_prior = log_densities(*shape_->law, std::array{proposal})[0];
     visit.try_value({proposal, log_prior},
                     log_odds + (log_prior - visit.log_prior) + visit.likelihood_gain(proposal));
 }

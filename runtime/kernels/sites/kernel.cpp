@@ -1,5 +1,6 @@
 // The site kernel, as a run sees it.
 #include "runtime/kernels/costed.hpp"
+#include "runtime/kernels/linear_facts.hpp"
 #include "runtime/kernels/sites/contest.hpp"
 #include "runtime/kernels/sites/walk.hpp"
 
@@ -68,12 +69,9 @@ public:
     }
 
     std::string description() const override {
-        const std::size_t others = problem_.model->hyper_count;
-        return fmt::format(
-            "sweeps that reflect each of {} sites in turn, on {} runs of a sparse matrix{}", problem_.size(),
-            problem_.columns.runs(),
-            others == 0 ? ""
-                        : fmt::format("; slice steps on {} other unknown{}", others, others == 1 ? "" : "s"));
+        return fmt::format("sweeps that reflect each of {} sites in turn, on {} runs of a sparse matrix{}",
+                           problem_.size(), problem_.columns.runs(),
+                           other_unknowns("; slice steps on", *problem_.model));
     }
 
 private:

@@ -152,12 +152,10 @@ private:
     }
 
     Quad log_prior_at(Quad value) const {
-        constexpr std::size_t padded = std::max((count + 1) / 2 * 2, 2UZ); // the laws take eight at a time
-        std::array<Quad, padded> points;
-        points.fill(everywhere(shape_.middle + 1));
+        std::array<Quad, count> points;
         for (std::size_t k = 0; k < count; ++k)
             points[k] = around_.rates[k] * (value - around_.anchors[k]);
-        const std::array<Quad, padded> terms = log_densities(*shape_.law, points);
+        const std::array<Quad, count> terms = log_densities(*shape_.law, points);
         Quad sum{};
         for (std::size_t k = 0; k < count; ++k)
             sum += terms[k];

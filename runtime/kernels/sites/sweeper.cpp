@@ -27,7 +27,7 @@ public:
     }
 
 private:
-    Quad height(Quad level) const { return log_densities(law_, std::array{level, level})[0]; }
+    Quad height(Quad level) const { return log_densities(law_, std::array{level})[0]; }
 
     const StandardLaw& law_;
     Quad level_;

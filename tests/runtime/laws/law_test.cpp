@@ -12,10 +12,14 @@ namespace {
 
 using namespace examples_of_laws;
 
+// One by one for an odd seed, and all at once for an even one.
 std::vector<double> sorted_draws(const StandardLaw& law, std::size_t count, std::uint64_t seed) {
     Random random(seed);
     std::vector<double> draws(count);
-    std::ranges::generate(draws, [&] { return law.draw(random); });
+    if (seed % 2 == 0)
+        law.draw_many(draws, random);
+    else
+        std::ranges::generate(draws, [&] { return law.draw(random); });
     std::ranges::sort(draws);
     return draws;
 }
@@ -124,8 +128,9 @@ TEST_CASE("tails keep their relative accuracy") {
 TEST_CASE("tiny shapes give draws of finite density") {
     for (const LawRef& law : {make("gamma", {1e-3}), make("inverse_gamma", {1e-3}),
                               make("beta", {1e-3, 1e-3}), make("gpq", {2, 1e-3})})
-        CHECK(std::ranges::all_of(sorted_draws(*law, 1000, 5),
-                                  [&](double value) { return std::isfinite(law->log_density(value)); }));
+        for (const std::uint64_t seed : {5, 6})
+            CHECK(std::ranges::all_of(sorted_draws(*law, 1000, seed),
+                                      [&](double value) { return std::isfinite(law->log_density(value)); }));
 }
 
 TEST_CASE("what has no law gives null") {
