@@ -9,7 +9,7 @@ namespace bip::banded {
 
 Carried::Carried(const Problem& problem, Chain& chain) {
     const std::size_t dimension = problem.model->hyper_count;
-    chain.carried.resize(HyperMoves::saved_size(dimension) + dimension + 2 * problem.nodes() +
+    chain.carried.resize(HyperMoves::saved_size(dimension) + dimension + 5 * problem.steps.size() + 2 +
                          problem.band.columns);
     std::span<double> left = chain.carried;
     const auto take = [&](std::size_t count) {
@@ -20,6 +20,10 @@ Carried::Carried(const Problem& problem, Chain& chain) {
     rungs = take(problem.steps.size());
     normals = take(problem.nodes());
     width = take(1).data();
+    passes = take(problem.steps.size());
+    tallies = left;
+    leverages = take(problem.steps.size());
+    squared_leverages = take(problem.steps.size());
     scatters = left;
 }
 
@@ -27,6 +31,7 @@ Chain starting_chain(const Problem& problem, Random& random) {
     Chain chain;
     const Carried carried(problem, chain);
     *carried.width = static_cast<double>(problem.width_leaving(1e-6));
+    std::ranges::fill(carried.passes, 2);
     for (std::size_t t = 0; t < problem.steps.size(); ++t)
         if (const collapsed::Mixture* mixture = problem.steps[t].mixture)
             carried.rungs[t] = static_cast<double>(mixture->first_rung(random));

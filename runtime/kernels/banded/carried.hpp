@@ -15,9 +15,13 @@ struct Carried {
     std::span<double> rungs;   // of each step
     std::span<double> normals; // from which Factor::draw makes the path
     double* width = nullptr;
-    // For each width, the variance in the last round of warm-up of what it would take from the log
-    // likelihood.
-    std::span<double> scatters;
+    std::span<double> passes; // of a sweep over each step's block
+
+    // Means over the last round of warm-up.
+    std::span<double> tallies; // all of those below
+    std::span<double> leverages;
+    std::span<double> squared_leverages;
+    std::span<double> scatters; // for each width, the variance of what it would take from the log likelihood
 };
 
 // A chain at a draw of θ and the variances from their priors.

@@ -12,6 +12,25 @@
 namespace bip::banded {
 namespace {
 
+// A log weight of variance s is accepted with a chance of about 2 Φ(−√(s / 2)).
+std::size_t best_width(std::span<const double> scatters) {
+    const auto merit = [&](std::size_t width) {
+        return std::pow(normal_cdf(-std::sqrt(std::abs(scatters[width]) / 2)), 3) / step_cost(width);
+    };
+    std::size_t best = scatters.size() - 1;
+    for (std::size_t width = best; width > 0 && scatters[width] < 0.2; --width)
+        best = merit(width) > merit(best) ? width : best;
+    return best;
+}
+
+// A step whose leverage swings lies between explanations of the data.
+double passes_for(double leverage, double squared_leverage) {
+    const double swing = squared_leverage - leverage * leverage;
+    if (swing > 0.1)
+        return 4;
+    return swing > 0.05 ? 2 : 1;
+}
+
 class BandedKernel final : public CostedKernel {
 public:
     explicit BandedKernel(Problem problem) : problem_(std::move(problem)) {}
@@ -30,18 +49,18 @@ public:
         HyperMoves::pool(chains, problem_.model->hyper_count, 0);
         if (finished.number == 0)
             return;
-        std::vector<double> scatters(problem_.band.columns);
+        Chain all = chains.front();
+        const Carried pooled(problem_, all);
+        std::ranges::fill(pooled.tallies, 0);
         for (Chain& chain : chains)
-            add_scaled(scatters, 1 / static_cast<double>(chains.size()), Carried(problem_, chain).scatters);
-        // A log weight of variance s is accepted with a chance of about 2 Φ(−√(s / 2)).
-        const auto merit = [&](std::size_t width) {
-            return std::pow(normal_cdf(-std::sqrt(std::abs(scatters[width]) / 2)), 3) / step_cost(width);
-        };
-        std::size_t best = problem_.full_width();
-        for (std::size_t width = best; width > 0 && scatters[width] < 0.2; --width)
-            best = merit(width) > merit(best) ? width : best;
-        for (Chain& chain : chains)
-            *Carried(problem_, chain).width = static_cast<double>(best);
+            add_scaled(pooled.tallies, 1 / static_cast<double>(chains.size()),
+                       Carried(problem_, chain).tallies);
+        for (Chain& chain : chains) {
+            const Carried own(problem_, chain);
+            *own.width = static_cast<double>(best_width(pooled.scatters));
+            std::ranges::transform(pooled.leverages, pooled.squared_leverages, own.passes.begin(),
+                                   passes_for);
+        }
     }
 
     double iteration_cost(const Chain& chain) const override {

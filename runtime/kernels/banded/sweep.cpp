@@ -3,7 +3,6 @@
 namespace bip::banded {
 namespace {
 
-constexpr int passes = 2;            // over each block
 constexpr double least_swapped = 16; // a variance, times the data's precision for the two steps
 
 struct BlockMoves {
@@ -76,7 +75,7 @@ struct BlockMoves {
 } // namespace
 
 [[gnu::flatten]] void sweep(const Problem& problem, const Factor& factor, std::size_t phase, Setting& setting,
-                            Rungs& rungs, const Randoms& randoms) {
+                            Rungs& rungs, const Randoms& randoms, Effort& effort) {
     Window window(factor);
     BlockMoves moves{&problem, &setting, &rungs, &randoms};
     const std::size_t edge = factor.is_backwards() ? factor.size() + block_length - phase : phase;
@@ -84,8 +83,16 @@ struct BlockMoves {
     for (std::size_t first = 0; first < factor.size(); first = std::exchange(end, end + block_length)) {
         const std::size_t count = std::min(end, factor.size()) - first;
         moves.block = window.open(count);
-        for (std::size_t place = 0; place < count; ++place)
-            moves.steps[place] = factor.step_at(first + place);
+        int passes = 1;
+        for (std::size_t place = 0; place < count; ++place) {
+            const std::size_t step = moves.steps[place] = factor.step_at(first + place);
+            passes = std::max(passes, static_cast<int>(effort.passes[step]));
+            if (effort.leverages.empty())
+                continue;
+            const Quad leverage = 1 - moves.block.bases[place];
+            effort.leverages[step] += leverage;
+            effort.squared_leverages[step] += leverage * leverage;
+        }
         for (int pass = 0; pass < passes; ++pass)
             for_each_place([&](auto place) {
                 if (place >= count)

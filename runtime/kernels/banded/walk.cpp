@@ -45,6 +45,7 @@ public:
             members_.emplace_back(problem, lane);
             restore(members_.size() - 1);
         }
+        effort_.passes = members_.front().carried.passes;
         conclude(true);
     }
 
@@ -66,6 +67,7 @@ public:
     void warm_up() {
         Quads sums(problem_.full_width());
         Quads squares(sums.size());
+        effort_.leverages = effort_.squared_leverages = Quads(rungs_.size());
         for (std::size_t done = 0; done < round_.draws; ++done) {
             iterate(false);
             const Quads losses = narrowing_losses(problem_, nodes_, 1);
@@ -77,9 +79,16 @@ public:
             for (Member& member : members_)
                 member.hyper_moves.observe(member.carried.hyper);
         }
-        for (std::size_t lane = 0; lane < members_.size(); ++lane)
+        const auto sweeps = static_cast<double>(2 * round_.draws);
+        for (std::size_t lane = 0; lane < members_.size(); ++lane) {
+            const Carried& carried = members_[lane].carried;
             for (std::size_t k = 0; k < sums.size(); ++k)
-                members_[lane].carried.scatters[k + 1] = squares[k][lane] - sums[k][lane] * sums[k][lane];
+                carried.scatters[k + 1] = squares[k][lane] - sums[k][lane] * sums[k][lane];
+            for (std::size_t t = 0; t < rungs_.size(); ++t) {
+                carried.leverages[t] = effort_.leverages[t][lane] / sweeps;
+                carried.squared_leverages[t] = effort_.squared_leverages[t][lane] / sweeps;
+            }
+        }
     }
 
     void sample() {
@@ -119,7 +128,7 @@ private:
         for (std::size_t left = sweeps; left-- > 0;) {
             setting_.level = level / std::pow(std::max(heat, 1.0), static_cast<double>(left) / sweeps);
             forwards_.factorise(setting_);
-            sweep(problem_, forwards_, left % block_length, setting_, rungs_, randoms_);
+            sweep(problem_, forwards_, left % block_length, setting_, rungs_, randoms_, effort_);
         }
     }
 
@@ -167,7 +176,7 @@ private:
     }
 
     void iterate(bool is_settling) {
-        sweep(problem_, forwards_, common_.below(block_length), setting_, rungs_, randoms_);
+        sweep(problem_, forwards_, common_.below(block_length), setting_, rungs_, randoms_, effort_);
         move_hyper([&](Member& member, HyperPoint& point, const LogDensity& density) {
             for (std::size_t step = 0; step < point.hyper.size(); ++step) {
                 if (is_settling)
@@ -177,7 +186,7 @@ private:
             }
         });
         backwards_.factorise(setting_);
-        sweep(problem_, backwards_, common_.below(block_length), setting_, rungs_, randoms_);
+        sweep(problem_, backwards_, common_.below(block_length), setting_, rungs_, randoms_, effort_);
         for (Member& member : members_) {
             member.lane->random.fill_normal(member.normals);
             oppose(member.normals, member.carried.normals, 0.5);
@@ -268,6 +277,7 @@ private:
     std::vector<Member> members_;
     Rungs rungs_;
     Setting setting_;
+    Effort effort_;
     Factor forwards_; // up to date between iterations
     Factor backwards_;
     Quads normals_;
