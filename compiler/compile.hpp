@@ -27,4 +27,7 @@ struct Compilation {
 
 Compilation compile(const Request& request, Host& host);
 
+// The unknowns of an earlier model stand for the priors of their names, unless those are pinned.
+Compilation compile_with_unknowns(const Request& request, Host& host, const Model& earlier);
+
 } // namespace bip

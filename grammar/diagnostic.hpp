@@ -18,6 +18,7 @@ struct Diagnostic {
     std::vector<std::string> notes; // the rule that was broken
     std::string help;               // what to change
     Severity severity = Severity::error;
+    std::string awaited; // what a further statement could supply, to mend it: a name, or `observe y`
 };
 
 using Diagnostics = std::vector<Diagnostic>;

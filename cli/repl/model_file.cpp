@@ -1,7 +1,5 @@
 #include "cli/repl/model_file.hpp"
 
-#include "compiler/partial.hpp"
-
 #include <algorithm>
 #include <ranges>
 
@@ -78,9 +76,8 @@ std::string as_comment(std::string_view lines) {
 bool set_aside_one(Session& session, std::vector<std::string>& keys) {
     const Problem problem = problem_of(session);
     const Diagnostics& diagnostics = problem.compilation.diagnostics;
-    const auto waiting = std::ranges::find_if(diagnostics, [&](const Diagnostic& diagnostic) {
-        return awaited_by(diagnostic, problem.request.sources).has_value();
-    });
+    const auto waiting = std::ranges::find_if(
+        diagnostics, [](const Diagnostic& diagnostic) { return !diagnostic.awaited.empty(); });
     if (waiting == diagnostics.end())
         return false;
     const Outline outline(session.text);

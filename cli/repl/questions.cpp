@@ -1,7 +1,6 @@
 #include "cli/repl/questions.hpp"
 
 #include "cli/interrupt.hpp"
-#include "compiler/partial.hpp"
 #include "grammar/characters.hpp"
 
 #include <fmt/format.h>

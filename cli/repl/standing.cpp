@@ -1,6 +1,5 @@
 #include "cli/repl/standing.hpp"
 
-#include "compiler/partial.hpp"
 #include "grammar/characters.hpp"
 
 #include <fmt/format.h>
@@ -38,7 +37,7 @@ std::string awaited_text(const Standing& standing) {
     constexpr std::size_t shortest_slip = 4;
     std::vector<std::string> names;
     for (const Diagnostic& diagnostic : standing.awaited) {
-        const std::string name = *awaited_by(diagnostic, standing.problem.request.sources);
+        const std::string& name = diagnostic.awaited;
         const bool suggests = name.size() >= shortest_slip && !diagnostic.help.empty();
         std::string text =
             "`" + excerpt(name) + "`" + (suggests ? " (" + printable(diagnostic.help) + ")" : "");
@@ -52,7 +51,7 @@ std::string awaited_text(const Standing& standing) {
 
 Standing::Standing(const Session& session) : problem(problem_of(session)) {
     for (const Diagnostic& diagnostic : problem.compilation.diagnostics)
-        (awaited_by(diagnostic, problem.request.sources) ? awaited : faults).push_back(diagnostic);
+        (diagnostic.awaited.empty() ? faults : awaited).push_back(diagnostic);
     if (!faults.empty() || problem.compilation.model.priors.empty())
         return;
     if (auto found = certify(problem))

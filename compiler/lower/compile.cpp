@@ -3,7 +3,6 @@
 #include "compiler/lower/likelihood.hpp"
 #include "compiler/lower/lowerer.hpp"
 #include "compiler/lower/missing.hpp"
-#include "compiler/partial.hpp"
 #include "grammar/parse.hpp"
 
 #include <algorithm>

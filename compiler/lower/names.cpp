@@ -171,7 +171,8 @@ void Names::report_undefined(const Expression& name, Uses& uses) const {
     candidates.insert(candidates.end(), {"pi", "inf"});
     diagnostics_->push_back({.message = fmt::format("`{}` is not defined", name.text),
                              .span = name.span,
-                             .help = suggestion(name.text, candidates)});
+                             .help = suggestion(name.text, candidates),
+                             .awaited = name.text});
 }
 
 std::vector<syntax::Name> Names::uses_of(Definition& definition) const {

@@ -142,8 +142,10 @@ NodeRef Lowerer::simulation(const Definition& definition) {
     const std::string& name = definition.statement->name.text;
     const syntax::Statement* observe = shared_->names.observing(name);
     if (!observe)
-        fail(call.span,
-             fmt::format("`simulate` draws from the line `observe {} …`, and there is none", name));
+        throw Fault(
+            {.message = fmt::format("`simulate` draws from the line `observe {} …`, and there is none", name),
+             .span = call.span,
+             .awaited = "observe " + name});
     const std::vector<std::string> unknowns = shared_->names.with_keyword(Keyword::prior);
     std::map<std::string, Argument> pins;
     Call options(builder(), builtin_named("simulate"), call.span);
@@ -156,8 +158,10 @@ NodeRef Lowerer::simulation(const Definition& definition) {
             fail(argument.span, "each argument of `simulate` needs a name",
                  "write `simulate(u = …, seed = 1)`");
         else if (!std::ranges::contains(unknowns, pinned_name.text))
-            fail(pinned_name.span, fmt::format("`{}` is not an unknown", pinned_name.text),
-                 suggestion(pinned_name.text, unknowns));
+            throw Fault({.message = fmt::format("`{}` is not an unknown", pinned_name.text),
+                         .span = pinned_name.span,
+                         .help = suggestion(pinned_name.text, unknowns),
+                         .awaited = pinned_name.text});
         else if (!pins.try_emplace(pinned_name.text, argument).second)
             fail(pinned_name.span, fmt::format("the argument `{}` is given twice", pinned_name.text));
     }
