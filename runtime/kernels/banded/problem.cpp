@@ -70,7 +70,9 @@ bool are_ends_seen(const Problem& problem) {
 
 // Smooth stretches of data have tiny fourth differences, unless they are noisy.
 double apparent_noise(std::span<const double> data) {
-    std::vector<double> sizes{0};
+    if (data.size() <= 4)
+        return std::ranges::max(data) - std::ranges::min(data);
+    std::vector<double> sizes;
     for (std::size_t i = 4; i < data.size(); ++i)
         sizes.push_back(std::abs(data[i] + data[i - 4] - 4 * (data[i - 1] + data[i - 3]) + 6 * data[i - 2]));
     const auto quartile = sizes.begin() + static_cast<std::ptrdiff_t>(sizes.size() / 4);
