@@ -32,26 +32,17 @@ public:
 
     // False if the columns are not orthogonal, or those of one unknown are too faint to tell.
     bool find_lengths() {
-        Random random(0);
-        Buffer signs(map_->columns());
-        std::ranges::generate(signs, [&] { return random.below(2) == 0 ? 1.0 : -1.0; });
-        lengths = gram_times(signs);
-        std::ranges::transform(lengths, signs, lengths.begin(), std::multiplies{});
-        const double largest = std::ranges::max(lengths);
-        for (const auto [begin, size] : model.long_unknowns) {
-            const double own = std::ranges::max(std::span(lengths).subspan(begin, size));
-            if (own != 0 && own * widest_ratio * widest_ratio < largest)
-                return false;
-        }
-        Buffer probe(signs.size());
-        random.fill_normal(probe);
-        const Buffer image = gram_times(probe);
-        for (std::size_t j = 0; j < probe.size(); ++j) {
-            if (!(std::abs(image[j] - lengths[j] * probe[j]) <= most_off_diagonal * largest))
-                return false;
-            lengths[j] = lengths[j] > least_diagonal * largest ? std::sqrt(lengths[j]) : 0;
-        }
-        return true;
+        lengths.assign(map_->columns(), 0);
+        const std::optional<double> largest = measure_rest(0);
+        if (!largest)
+            return false;
+        // Precise data can see columns that the rounding of the long ones hid.
+        if (!measure_rest(*largest))
+            return false;
+        return std::ranges::none_of(model.long_unknowns, [&](IndexRange range) {
+            const double own = std::ranges::max(std::span(lengths).subspan(range.begin, range.size));
+            return own * widest_ratio < std::sqrt(*largest);
+        });
     }
 
     void rotate_border() {
@@ -88,6 +79,32 @@ public:
     Matrix border;
 
 private:
+    // Finds the lengths, still 0, that stand out from the rounding. `before` is the largest square that is
+    // known. Returns the largest that it saw, or nothing if these columns are not orthogonal.
+    std::optional<double> measure_rest(double before) {
+        Random random(0);
+        Buffer signs(lengths.size());
+        Buffer probe(lengths.size());
+        for (std::size_t j = 0; j < lengths.size(); ++j)
+            if (lengths[j] == 0) {
+                signs[j] = random.below(2) == 0 ? 1 : -1;
+                probe[j] = random.normal();
+            }
+        Buffer squares = gram_times(signs);
+        std::ranges::transform(squares, signs, squares.begin(), std::multiplies{});
+        const double largest = std::ranges::max(squares);
+        const double unit = std::max(largest, std::sqrt(least_diagonal) * before);
+        const Buffer image = gram_times(probe);
+        for (std::size_t j = 0; j < probe.size(); ++j) {
+            if (signs[j] == 0)
+                continue;
+            if (!(std::abs(image[j] - squares[j] * probe[j]) <= most_off_diagonal * unit))
+                return std::nullopt;
+            lengths[j] = squares[j] > least_diagonal * unit ? std::sqrt(squares[j]) : 0;
+        }
+        return largest;
+    }
+
     // The border's entries count as 0, in and out.
     Buffer gram_times(Buffer vector) const {
         Buffer image(map_->rows());
@@ -100,8 +117,15 @@ private:
         return vector;
     }
 
-    // Removes from the vector its parts along the columns and the directions, and returns their sizes.
+    // Removes from the vector its parts along the columns and the directions, and returns their sizes. The
+    // second pass restores the digits that the first lost in faint columns.
     Buffer take_rows(Buffer& vector) const {
+        Buffer rows = take_rows_roughly(vector);
+        add_scaled(rows, 1, take_rows_roughly(vector));
+        return rows;
+    }
+
+    Buffer take_rows_roughly(Buffer& vector) const {
         Buffer rows(lengths.size());
         map_->adjoint(vector, rows);
         Buffer amounts(rows.size());

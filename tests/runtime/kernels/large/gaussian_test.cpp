@@ -156,6 +156,18 @@ report r = [mean(v), mean((v - 1)^2)]
         CHECK(worst_score(last_report(target, 16, seed), std::vector<Estimate>{{1}, {0.5}}) < 4.5);
 }
 
+TEST_CASE("precise data are heard through the faint columns of one large unknown") {
+    const Target target = planned(R"(
+prior v ~ iid(normal(), 600)
+let gains = concat(linspace(1, 1, 300), linspace(1e-8, 1e-8, 300))
+observe 2 * gains ~ normal(gains * concat(v[301:600], v[1:300]), 1e-8)
+report r = [mean(v[1:300]), mean((v[1:300] - 1)^2)]
+)")
+                              .value();
+    for (const std::uint64_t seed : {1U, 2U})
+        CHECK(worst_score(last_report(target, 16, seed), std::vector<Estimate>{{1}, {0.5}}) < 4.5);
+}
+
 TEST_CASE("the columns that are read, and merged factors, are those of the operator") {
     const auto stencil = [](bool periodic) {
         return stencil_operator({{{16, 16}, {3, 2}, {-1, 0}, periodic}, normals(6, 1)});
