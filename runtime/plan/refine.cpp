@@ -2,6 +2,7 @@
 #include "runtime/plan/refine.hpp"
 
 #include "compiler/fault.hpp"
+#include "runtime/equations/roughness.hpp"
 #include "runtime/graph/cost.hpp"
 #include "runtime/kernels/warm_up.hpp"
 #include "runtime/plan/jumps.hpp"
@@ -107,7 +108,7 @@ struct Comparison {
     States states;
     double level;
     // How the changes of a value's entries make one number.
-    enum class Norm : std::uint8_t { largest, root_mean_square } norm = Norm::largest;
+    enum class Norm : std::uint8_t { largest, root_mean_square, length } norm = Norm::largest;
 
     // `unit` takes an entry's values.
     double change_of(const Value& before, const Value& after, double (*unit)(std::span<const double>)) const {
@@ -123,7 +124,8 @@ struct Comparison {
             largest = std::max(largest, change);
             squares += change * change;
         }
-        return norm == Norm::largest ? largest : std::sqrt(squares / static_cast<double>(first.rows));
+        const auto count = static_cast<double>(norm == Norm::length ? 1 : first.rows);
+        return norm == Norm::largest ? largest : std::sqrt(squares / count);
     }
 
     Error of_predictions() const {
@@ -180,6 +182,15 @@ struct Comparison {
     }
 };
 
+// How far the errors together move the posterior. A solver's are alike at neighbouring data, so their tilt
+// comes near their length, which bounds it and needs no estimate from a few draws.
+double summed_error(Comparison comparison) {
+    if (std::ranges::none_of(comparison.coarse.observations, has_smooth_solver, &Observation::log_likelihood))
+        return comparison.tilt();
+    comparison.norm = Comparison::Norm::length;
+    return comparison.of_predictions().size;
+}
+
 ModelRef at_level(const Model& model, unsigned level, std::size_t jump_room, const PlanOptions& options) {
     const auto discrete = std::make_shared<DiscreteModel>(discretise(model, level, jump_room));
     discrete->ignores_data = options.prior_only;
@@ -231,9 +242,9 @@ Plan refined_plan(const Model& model, const PlanOptions& options) {
             Target target = choose_sampler(coarse, sampler);
             const Comparison comparison{model, *coarse, *fine, posterior_states(target), 0.75};
             error = comparison.of_all();
-            if (const double tilt = error.size < tolerance ? comparison.tilt() : 0;
-                error.size < tolerance && (tilt < tolerance || level == most_mesh_levels))
-                return {std::move(target), coarse->finest_mesh, std::max(error.size, tilt), coarse};
+            if (const double summed = error.size < tolerance ? summed_error(comparison) : 0;
+                error.size < tolerance && (summed < tolerance || level == most_mesh_levels))
+                return {std::move(target), coarse->finest_mesh, std::max(error.size, summed), coarse};
         }
         if (level == most_mesh_levels)
             fail(error.span,
