@@ -222,7 +222,7 @@ TEST_CASE("the plan takes sites for large sparse maps, and leaves what they cann
          "sites"},
         {"prior u ~ besov(haar(D), 1, 1, 8^2)\nobserve y ~ normal(radon(u, angles, 48), 0.01)", "sites"},
         {"prior u ~ besov(haar(D), 1, 1, 16^2)\n"
-         "observe y ~ normal(radon(convolve(u, gaussian(0.2)), angles, 48), 1e-5)",
+         "observe y ~ normal(radon(field(D, cells(convolve(u, gaussian(0.2)), 16)), angles, 48), 1e-5)",
          "collapsed"},
         {"prior u ~ differences(D, cauchy(), 8^2)\nobserve y ~ normal(radon(u, angles, 48))", "sites"},
         {"prior u ~ differences(D, laplace(), 8^2)\nobserve y ~ normal(radon(u, angles, 48)^2)", "hmc"},
