@@ -15,6 +15,7 @@ struct OdeProblem {
     OdeAccuracy accuracy;
     std::size_t times;
     bool has_fixed_times; // and a fixed start
+    bool is_known;        // so it needs no adjoint
 
     std::size_t size() const { return rate.results.size(); }
 };
@@ -140,6 +141,22 @@ private:
         return {state, slope, span, problem_->accuracy};
     }
 
+    // A state of 0 has no size to measure errors by, so it takes a hundredth of how far its rate could carry
+    // it.
+    double size_to_come(const Leg& leg, double start) {
+        constexpr std::array shares{0.13, 0.38, 0.62, 0.87};
+        double fastest = 0;
+        for (double time = start; const double stop : leg.stops) {
+            for (const double share : shares) {
+                stepper_.refresh(std::lerp(time, stop, share));
+                for (const StageValues& slopes : stepper_.slopes)
+                    fastest = std::isfinite(slopes[0]) ? std::max(fastest, std::abs(slopes[0])) : fastest;
+            }
+            time = stop;
+        }
+        return fastest * std::abs(leg.stops.back() - start) / 100;
+    }
+
     void travel(Leg& leg, const Parts<const double>& parts) {
         const double start = parts.start[0];
         const double span = std::abs(leg.stops.back() - start);
@@ -151,7 +168,11 @@ private:
         if (leg.is_quick)
             return;
         constexpr std::size_t most_recorded = std::size_t{1} << 22U;
-        attempts_left_ = std::min(200'000 + 4 * leg.stops.size(), most_recorded / problem_->size());
+        attempts_left_ = 200'000 + 4 * leg.stops.size();
+        if (!problem_->is_known)
+            attempts_left_ = std::min(attempts_left_, most_recorded / problem_->size());
+        if (std::ranges::all_of(parts.initial, [](double entry) { return entry == 0; }))
+            stepper_.expect_size(size_to_come(leg, start));
         forced_left_ = 20 + 2 * leg.stops.size();
         double time = start;
         for (const double stop : leg.stops) {
@@ -212,8 +233,8 @@ private:
             leg.readings.push_back({leg.steps.size(), weights});
         }
         leg.steps.push_back(step);
-        for (const StageValues& stages : stepper_.states)
-            leg.stages.push_back(stages);
+        if (!problem_->is_known)
+            leg.stages.append_range(stepper_.states);
     }
 
     // The gradient of the leg's initial state.
@@ -307,7 +328,8 @@ Value ode_solution(RateProgram rate, const Value& initial, const Value& start, c
     parts.append_range(rate.parameters);
     std::vector<Value> inputs{concatenate(std::move(parts))};
     inputs.append_range(rate.jumps_with_state ? std::vector{inputs.front()} : rate.rough);
-    OdeProblem problem{std::move(rate), accuracy, times->size, start->is_constant && times->is_constant};
+    OdeProblem problem{std::move(rate), accuracy, times->size, start->is_constant && times->is_constant,
+                       inputs.front()->is_constant};
     return stepped(std::make_shared<OdeStep>(std::move(problem)), std::move(inputs),
                    times->size * initial->size);
 }

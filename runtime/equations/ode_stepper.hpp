@@ -37,6 +37,8 @@ public:
     OdeStepper(const RateProgram& program, double tolerance);
 
     void begin(std::span<const double> state);
+    // After `begin`: errors count as if an entry had already been so large.
+    void expect_size(double size) { highest_peak_ = size; }
     // Computes the first slope, for a step that is fresh.
     void refresh(double time);
     // Fills in the stages, and gives the error as a share of what is allowed. NaN if the step fails.

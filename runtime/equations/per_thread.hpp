@@ -38,7 +38,6 @@ public:
         std::ranges::copy(entries, entries_.data());
         return true;
     }
-    void forget() { entries_.clear(); }
 
 private:
     Buffer entries_;

@@ -26,7 +26,7 @@ struct Term {
 };
 using Terms = std::vector<Term>;
 
-const Term& entry_of(const Terms& terms, std::size_t entry) {
+const Term& term_at(const Terms& terms, std::size_t entry) {
     return terms[terms.size() == 1 ? 0 : entry];
 }
 
@@ -225,11 +225,11 @@ private:
         const Terms& right = terms_of(vertex.inputs[1]);
         Terms terms;
         for (std::size_t i = 0; i < vertex.size; ++i) {
-            const Term& first = entry_of(left, i);
+            const Term& first = term_at(left, i);
             if (vertex.step->role == Step::Role::sum)
-                terms.push_back(sum(first, entry_of(right, i)));
+                terms.push_back(sum(first, term_at(right, i)));
             else if (vertex.step->role == Step::Role::product)
-                terms.push_back(product(first, entry_of(right, i)));
+                terms.push_back(product(first, term_at(right, i)));
             else if (is_all(vertex.inputs[1], 2))
                 terms.push_back(product(first, first));
             else
@@ -260,21 +260,22 @@ private:
         }
     }
 
-    // A function of a wave, such as exp(k · cos(t)), may have a short pulse where the wave turns.
-    void note_wave_tops(const Vertex& vertex) {
-        static const Value turns = [] {
-            Buffer quarters(8192);
-            for (std::size_t i = 0; i < quarters.size(); ++i)
-                quarters[i] = (static_cast<double>(i) - 1024) * std::numbers::pi / 2;
-            return constant(std::move(quarters));
-        }();
-        for (const Value& wave : vertices_below(vertex.inputs)) {
-            const bool is_wave = wave->step == scalar_function("sin") || wave->step == scalar_function("cos");
-            if (!is_wave || !varies(wave) || !waves_.insert(wave.get()).second)
+    // A function may have a short pulse where a wave inside it turns, as in exp(k · cos(t)), or where a
+    // factor inside it is 0, as in exp(−k · t · t).
+    void note_inner_tops(const Vertex& vertex) {
+        const auto varies_here = [this](const Value& value) { return varies(value); };
+        for (const Value& inner : vertices_below(vertex.inputs)) {
+            const bool is_wave =
+                inner->step == scalar_function("sin") || inner->step == scalar_function("cos");
+            const bool is_product = inner->step && inner->step->role == Step::Role::product;
+            if (!(is_wave || is_product) || !std::ranges::all_of(inner->inputs, varies_here) ||
+                !searched_.insert(inner.get()).second)
                 continue;
-            for (const Term& angle : terms_of(wave->inputs.front()))
-                program_.switches.push_back({computed(angle), range_of(turns)});
-            program_.has_fixed_switches &= depends_.at(wave.get()) == on_time;
+            for (const Value& input : inner->inputs)
+                for (const Term& term : terms_of(input))
+                    program_.switches.push_back(
+                        {computed(term), {number(0), 1}, is_wave ? std::numbers::pi / 2 : 0});
+            program_.has_fixed_switches &= depends_.at(inner.get()) == on_time;
         }
     }
 
@@ -290,15 +291,17 @@ private:
             return;
         }
         if (vertex.step && vertex.step->role != Step::Role::sum && vertex.step->role != Step::Role::product)
-            note_wave_tops(vertex);
+            note_inner_tops(vertex);
         const bool compares = is_comparison(vertex) || is("min") || is("max");
-        if (!compares && !(is("step") || is("abs") || (is("^") && !is_all(vertex.inputs[1], -1))))
+        constexpr std::array turning_at_zero{"step", "abs", "sigmoid", "tanh", "erf", "atan", "softplus"};
+        if (!compares && std::ranges::none_of(turning_at_zero, is) &&
+            !(is("^") && !is_all(vertex.inputs[1], -1)))
             return;
         const Terms& subjects = terms_of(vertex.inputs[0]);
         const Terms thresholds = compares ? terms_of(vertex.inputs[1]) : Terms{{one_, number(0)}};
         for (std::size_t i = 0; i < vertex.size; ++i)
             program_.switches.push_back(
-                {computed(entry_of(subjects, i)), {computed(entry_of(thresholds, i)), 1}});
+                {computed(term_at(subjects, i)), {computed(term_at(thresholds, i)), 1}});
         program_.has_fixed_switches &= depends_.at(&vertex) == on_time;
     }
 
@@ -308,7 +311,7 @@ private:
     std::unordered_map<const Vertex*, unsigned> depends_;
     std::unordered_map<const Vertex*, Terms> terms_;
     std::unordered_map<const Vertex*, Registers> ranges_; // of constants
-    std::unordered_set<const Vertex*> waves_;
+    std::unordered_set<const Vertex*> searched_;          // inner waves and products
     std::map<std::uint64_t, Register> numbers_;
     std::map<std::tuple<RateProgram::Operation, Register, Register, Register>, Register> emitted_;
 };

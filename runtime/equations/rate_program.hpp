@@ -35,10 +35,12 @@ struct RateProgram {
         Registers out;
         std::vector<std::size_t> pulled; // the inputs that depend on the state or on a parameter
     };
-    // The rate may jump, bend or peak when this function of time passes one of the rising thresholds.
+    // The rate may jump, bend or peak when this function of time passes one of the rising thresholds,
+    // or else a multiple of the period.
     struct Switch {
         Register subject;
         Registers thresholds;
+        double period = 0;
     };
 
     Buffer registers;               // with the constants in place

@@ -9,8 +9,8 @@ namespace {
 
 struct Probe {
     double time = 0;
-    std::size_t level = 0; // how many thresholds the subject has reached
-    double above = 0;      // how far it is from the next threshold up
+    double level = 0; // how many thresholds the subject has reached
+    double above = 0; // how far it is from the next threshold up
     double below = 0;
 };
 
@@ -19,12 +19,16 @@ public:
     Search(RateMachine& machine, const RateProgram::Switch& sought, double span)
         : machine_(&machine), switch_(sought), span_(span) {}
 
-    Probe at(double time) const {
-        machine_->run(time);
+    // After the machine has run at this time.
+    Probe read(double time) const {
         const double subject = machine_->values_in({switch_.subject, 1}).front();
+        if (switch_.period > 0) {
+            const double level = std::isfinite(subject) ? std::floor(subject / switch_.period) : 0;
+            return {time, level, (level + 1) * switch_.period - subject, subject - level * switch_.period};
+        }
         const std::span<const double> thresholds = machine_->values_in(switch_.thresholds);
         const auto next = std::ranges::upper_bound(thresholds, subject);
-        return {time, static_cast<std::size_t>(next - thresholds.begin()),
+        return {time, static_cast<double>(next - thresholds.begin()),
                 next == thresholds.end() ? 0 : *next - subject,
                 next == thresholds.begin() ? 0 : subject - next[-1]};
     }
@@ -46,13 +50,14 @@ private:
             const bool rises = after.level > before.level;
             const double ahead = rises ? before.above : before.below;
             const double share = ahead / (ahead + (rises ? after.below : after.above));
-            const bool is_next = after.level == before.level + 1 || after.level + 1 == before.level;
+            const bool is_next = std::abs(after.level - before.level) == 1;
             double time = std::midpoint(before.time, after.time);
             if (is_next && step % (2 * secant_steps) < secant_steps && std::isfinite(share))
                 time = std::min(
                     std::max(std::lerp(before.time, after.time, share), before.time + resolution / 2),
                     after.time - resolution / 2);
-            const Probe probe = at(time);
+            machine_->run(time);
+            const Probe probe = read(time);
             (probe.level == before.level ? before : after) = probe;
         }
         return after;
@@ -63,6 +68,26 @@ private:
     double span_;
 };
 
+// Between each two of the rising times.
+std::vector<double> changes_among(std::span<const double> probed, RateMachine& machine) {
+    std::vector<Search> searches;
+    for (const RateProgram::Switch& sought : machine.program().switches)
+        searches.emplace_back(machine, sought, probed.back() - probed.front());
+    std::vector<double> times;
+    std::vector<Probe> last;
+    std::vector<Probe> next;
+    for (const double time : probed) {
+        machine.run(time);
+        next.clear();
+        for (const Search& search : searches)
+            next.push_back(search.read(time));
+        for (std::size_t i = 0; i < last.size(); ++i)
+            searches[i].add_changes(last[i], next[i], times);
+        last.swap(next);
+    }
+    return times;
+}
+
 } // namespace
 
 double switch_resolution(double time, double span) {
@@ -70,19 +95,19 @@ double switch_resolution(double time, double span) {
 }
 
 std::vector<double> switch_times(RateMachine& machine, double low, double high, std::size_t grid) {
+    const std::size_t switches = machine.program().switches.size();
     std::vector<double> times;
-    std::vector<double> probes;
-    for (const RateProgram::Switch& sought : machine.program().switches) {
-        probes = times;
-        for (std::size_t i = 1; i <= grid; ++i)
-            probes.push_back(std::lerp(low, high, static_cast<double>(i) / static_cast<double>(grid)));
-        std::ranges::sort(probes);
-        const Search search(machine, sought, high - low);
-        Probe last = search.at(low);
-        for (const double time : probes) {
-            const Probe next = search.at(time);
-            search.add_changes(std::exchange(last, next), next, times);
-        }
+    // A short change of one switch may show only at the times of another, so passes go on while they find
+    // more.
+    for (std::size_t pass = 0; pass < switches; ++pass) {
+        std::vector<double> probed = times;
+        for (std::size_t i = 0; i <= grid; ++i)
+            probed.push_back(std::lerp(low, high, static_cast<double>(i) / static_cast<double>(grid)));
+        std::ranges::sort(probed);
+        std::vector<double> found = changes_among(probed, machine);
+        if (found.size() <= times.size())
+            break;
+        times = std::move(found);
     }
     std::ranges::sort(times);
     return times;

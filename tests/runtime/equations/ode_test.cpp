@@ -29,6 +29,16 @@ TEST_CASE("an ODE's solution matches closed forms") {
         {"ode((t, x) -> 1e4 * (t > 0.7) * (t < 0.7001), 0, ts)", "ts > 0.7"},
         {"ode((t, x) -> field(interval(0, 4), [1, 1, 0, 0])(t), 0, ts)", "min(ts, 2)"},
         {"ode((t, x) -> 1 + (x > 1), 0, ts)", "max(ts, 2 * ts - 1)"},
+        // Smooth pulses, and a switch that shows only where another changes.
+        {"ode((t, x) -> 1e3 * (sigmoid(1e5 * (t - 0.7)) - sigmoid(1e5 * (t - 0.701))), 1, ts)",
+         "1 + (ts > 0.7)"},
+        {"ode((t, x) -> 1e4 * exp(-1e8 * (t - 0.7) * (t - 0.7)), 1, ts)", "1 + sqrt(pi) * (ts > 0.7)"},
+        {"ode((t, x) -> exp(1e6 * (cos(2 * pi * (t - 0.3)) - 1)), 1, 2020 + ts, start = 2020)",
+         "1 + [3, 1, 0, 4, 1, 1] / sqrt(2e6 * pi)"},
+        {"ode((t, x) -> 5e4 * (abs(t - 0.7) < 1e-5), 1, ts)", "1 + (ts > 0.7)"},
+        // A gentle start from 0.
+        {"ode((t, x) -> 1 - cos(t) - x, 0, ts)", "1 - (cos(ts) + sin(ts) + exp(-ts)) / 2"},
+        {"ode((t, x) -> 6 * (t / 4)^5, 0, ts)", "4 * (ts / 4)^6"},
     }));
     INFO(solution);
     const std::string times = "let ts = [3, 0.5, 0, 4, 0.5, 1.25]";
