@@ -18,7 +18,8 @@ bool is_digit(char character) {
 }
 
 bool means_missing(std::string_view text) {
-    return text == "NA" || text == "N/A" || text == "n/a" || text == "#N/A" || text == "<NA>";
+    static constexpr std::array words{"NA", "N/A", "n/a", "<NA>", "#N/A", "#NV", "#N/D", "#N/B"};
+    return std::ranges::contains(words, text);
 }
 
 // As from_chars wants it: no plus sign, an ASCII minus, a decimal point, and `e` for Fortran's `D`.
@@ -73,8 +74,12 @@ bool starts_like_a_number(std::string_view text) {
 }
 
 bool starts_with_error_value(std::string_view text) {
-    static constexpr std::array errors{"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"};
-    return std::ranges::any_of(errors, [&](const char* error) { return text.starts_with(error); });
+    if (!text.starts_with('#'))
+        return false;
+    const std::string_view word = text.substr(0, text.find_first_of(",;| \t\r\n"));
+    const bool has_small_letter = std::ranges::any_of(word, [](char c) { return c >= 'a' && c <= 'z'; });
+    return means_missing(word) ||
+           (word.size() > 3 && !has_small_letter && (word.ends_with('!') || word.ends_with('?')));
 }
 
 std::string_view trimmed(std::string_view text) {

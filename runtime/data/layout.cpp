@@ -135,10 +135,14 @@ bool first_column_counts_rows(std::span<const Row> rows) {
     return !rows.empty() && (count_up(cells, 0) || count_up(cells, 1));
 }
 
-// pandas heads an unnamed matrix with `,0,1,2`.
+// pandas heads an unnamed matrix with `,0,1,2`, and may have other numbers for names.
 bool has_numbered_header(std::span<const Row> rows) {
-    return rows.size() > 1 && rows[0].used() > 1 && rows[0].cells.front().is_empty() &&
-           count_up(rows[0].cells | std::views::drop(1), 0) && first_column_counts_rows(rows.subspan(1));
+    if (rows.size() < 2 || rows[0].used() < 2 || !rows[0].cells.front().is_empty() ||
+        !first_column_counts_rows(rows.subspan(1)))
+        return false;
+    const std::span names = std::span(rows[0].cells).subspan(1);
+    return count_up(names, 0) || (rows.size() > 2 && rows[1].cells.front().value == 0 &&
+                                  std::ranges::all_of(names, &Cell::is_number));
 }
 
 // The rows above the data: [0, header) are titles, and the data start at `body`.

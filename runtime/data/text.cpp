@@ -45,6 +45,16 @@ std::string entries(std::size_t count) {
     return fmt::format("{} {}", count, count == 1 ? "entry" : "entries");
 }
 
+struct Summary {
+    std::size_t row;
+    std::string_view label;
+};
+
+bool names_a_summary(std::string_view label) {
+    static constexpr std::array words{"total", "totals", "grand total", "sum", "mean", "average"};
+    return std::ranges::contains(words, lower_case(label.substr(0, label.find(':'))));
+}
+
 class TextReader {
 public:
     TextReader(std::string_view text, std::string name)
@@ -100,31 +110,34 @@ private:
                        help);
     }
 
-    // A spreadsheet's last row often sums up the others.
-    Result<void> check_not_total(const Cell& label, std::size_t line) const {
-        const std::string word = lower_case(label.text.substr(0, label.text.find(':')));
-        if (word != "total" && word != "totals" && word != "sum" && word != "mean" && word != "average")
+    // A spreadsheet's last rows often sum up the others, as in Mean, SD, Min and Max.
+    Result<void> check_not_total(const std::optional<Summary>& last) const {
+        constexpr std::size_t most_summaries = 5;
+        if (!last || !(last->row + 1 == lines_->rows() ||
+                       (last->row >= 2 && last->row + most_summaries >= lines_->rows())))
             return {};
         return refusal(fmt::format("{}: the row \"{}\" looks like a summary of the rows above, not like data",
-                                   place_in_text(name_, line, 0), excerpt(label.text)),
+                                   place_in_text(name_, lines_->line_of(last->row), 0), excerpt(last->label)),
                        "remove the row, or start it with `#`");
     }
 
     Result<void> read_rows() {
         Row row;
-        Cell last_label;
+        std::optional<Summary> last_summary;
         std::size_t gaps = 0;
         std::size_t first_gap = 0;
         while (layout_.body.next(row)) {
             if (!fits(row))
                 return ragged(row);
-            last_label = row.cells.front();
-            if (layout_.width == 1 && last_label.decimal_comma && !last_label.quoted && !has_header())
+            const Cell& first = row.cells.front();
+            if (first.is_text() && names_a_summary(first.text))
+                last_summary = {lines_->rows(), first.text};
+            if (layout_.width == 1 && first.decimal_comma && !first.quoted && !has_header())
                 return refusal(fmt::format("{}: \"{}\" is ambiguous: it may be one number or two",
-                                           place_in_text(name_, row.line, 0), excerpt(last_label.text)),
+                                           place_in_text(name_, row.line, 0), excerpt(first.text)),
                                "write a decimal point, or put the column's name above it");
-            if (row.empty_rows_above > 0 && lines_->rows() > 0 && gaps++ == 0)
-                first_gap = lines_->line_of(lines_->rows() - 1) + 1;
+            if (row.empty_rows_above > 0 && (lines_->rows() > 0 || has_header()) && gaps++ == 0)
+                first_gap = row.line - row.empty_rows_above;
             lines_->add(row.line);
             for (std::size_t column = 0; column < layout_.width; ++column)
                 series_[has_header() ? column : 0].add(row.cells[column]);
@@ -139,7 +152,7 @@ private:
             return refusal(place_in_text(name_, first_gap, 0) +
                                ": in a single column, an empty line may be a missing value or only a gap",
                            "write NA for a missing value, or remove the line");
-        return check_not_total(last_label, lines_->line_of(lines_->rows() - 1));
+        return check_not_total(last_summary);
     }
 
     static Data data_of(Series& series, Shape shape, DecimalEvidence evidence,

@@ -84,6 +84,8 @@ TEST_CASE("shapes, missing entries and decimal marks") {
         {"a,b\n#N/A,1\n2,NA\n,3\n", "{a: [nan 2 nan], b: [1 nan 3]}"},
         {"a\tb\tc\n1\t\t3\n4\t5\t\n", "{a: [1 4], b: [nan 5], c: [3 nan]}"},
         {"t,400,500\n1,2,3\n", "{t: [1], 400: [2], 500: [3]}"},
+        {",400,500\n0,5,6\n1,7,8\n", "{400: [5 7], 500: [6 8]}"},
+        {"y;t\n1,5;1\n#NV;2\n# NOTE!\n2,5;3\n", "{y: [1.5 nan 2.5], t: [1 2 3]}"},
         {",0,1\n0,5,6\n1,7,8\n", "{0: [5 7], 1: [6 8]}"},
         {"\"a, \"\"b\"\"\",c\n1,2\n", "{a, \"b\": [1], c: [2]}"},
         {"a;b\n1,234;5\n", "{a: [1.234], b: [5]}"},
@@ -119,6 +121,9 @@ TEST_CASE("what is broken or ambiguous has a place and a cause") {
         {"t;y\n1;0.5\n2;1,234\n", "{t: [1 2], y: !f, line 3, column \"y\": \"1,234\" follows \"0.5\""},
         {"1\n2\n3,4\n5\n", "f, line 3, column 1: \"3,4\" is ambiguous"},
         {"y\n1\n\n2\n3\n", "f, line 3, column 1: in a single column, an empty line"},
+        {"#WERT!;2\n3;4\n", "!f, line 1, column 1: \"#WERT!\" is not a number"},
+        {"y\n\n2.5\n3.5\n", "f, line 2, column 1: in a single column"},
+        {"name,y\na,1\nb,3\nMean,2\nSD,1.4\n", "f, line 4, column 1: the row \"Mean\""},
         {"t,y\n1,2\n3,4\nTotal,6\n", "f, line 4, column 1: the row \"Total\""},
     }));
     CAPTURE(text);
