@@ -150,6 +150,21 @@ std::optional<Sparse> few_entries_of(const Operator& map) {
     return entries;
 }
 
+// A chain that passes through far fewer numbers than it has rows and columns, cut there: inner, then outer.
+std::optional<std::array<OperatorRef, 2>> halves_at_waist(const Operator& map) {
+    const auto* whole = dynamic_cast<const Composition*>(&map);
+    if (whole == nullptr)
+        return std::nullopt;
+    std::vector<OperatorRef> factors = factors_of(whole->parts()[0]);
+    factors.append_range(factors_of(whole->parts()[1]));
+    const auto waist = std::ranges::min_element(factors, {}, &Operator::columns);
+    const std::size_t size = (*waist)->columns();
+    const std::size_t fewer = std::min(map.rows(), map.columns());
+    if (4 * size >= fewer || dense_cost(size, map.rows() + map.columns() - fewer) > map.cost())
+        return std::nullopt;
+    return std::array{chain({factors.begin(), waist}), chain({waist, factors.end()})};
+}
+
 } // namespace
 
 std::vector<OperatorRef> factors_of(const OperatorRef& map) {
@@ -174,6 +189,8 @@ OperatorRef operator_sum(OperatorRef first, OperatorRef second) {
 // By rows or by columns, whichever are fewer, a few at a time.
 Matrix written_out(const Operator& map) {
     constexpr std::size_t batch = 32;
+    if (const auto halves = halves_at_waist(map))
+        return product(written_out(*halves->back()).view(), written_out(*halves->front()).view());
     const std::size_t rows = map.rows();
     const std::size_t columns = map.columns();
     Matrix matrix(rows, columns);

@@ -41,4 +41,7 @@ struct Svd {
 // The entries must be finite.
 Svd thin_svd(MatrixView matrix);
 
+// A guess from a few hundred rows, for counting costs. A small matrix counts as of full rank.
+std::size_t likely_rank(const Matrix& matrix);
+
 } // namespace bip

@@ -4,6 +4,7 @@
 #include "runtime/kernels/gaussian/regression.hpp"
 #include "runtime/kernels/gaussian/solver.hpp"
 #include "runtime/kernels/gaussian/spectrum.hpp"
+#include "runtime/operators/factor.hpp"
 #include "runtime/operators/vector_math.hpp"
 
 #include <fmt/core.h>
@@ -17,7 +18,7 @@ Cost count_cost(const LinearModel& model, std::size_t group_size, std::size_t ra
     const auto data = static_cast<double>(model.data.size());
     const auto group = static_cast<double>(group_size);
     const auto border = static_cast<double>(border_size);
-    const double side = std::min(data, group);
+    const double side = std::min({data, group, 2 * static_cast<double>(rank)}); // that the SVD works on
     const double rows = std::min(data, static_cast<double>(rank) + border);
     const double border_side = std::min(rows, border);
     const double rotation = 4 * plain_operation * rows * data;
@@ -155,7 +156,8 @@ std::optional<Cost> spectral_cost(const Structure& structure) {
         !structure.weights.loose.empty())
         return std::nullopt;
     const std::size_t group = structure.scales.groups.front().members.size();
-    return count_cost(model, group, std::min(group, model.data.size()), model.laws.size() - group);
+    return count_cost(model, group, std::min(group, likely_rank(structure.matrix)),
+                      model.laws.size() - group);
 }
 
 std::unique_ptr<Solver> spectral_solver(Structure structure) {

@@ -83,7 +83,8 @@ TEST_CASE("Cholesky's method refuses what is not positive definite") {
 }
 
 TEST_CASE("the SVD keeps small singular values") {
-    const auto [rows, columns] = GENERATE(table<std::size_t, std::size_t>({{60, 150}, {90, 60}, {60, 60}}));
+    const auto [rows, columns] =
+        GENERATE(table<std::size_t, std::size_t>({{60, 150}, {90, 60}, {60, 60}, {400, 450}}));
     const double decay = GENERATE(1.0, 0.8, 0.3);
     const double unit = GENERATE(1.0, 1e200);
     std::vector<double> values{unit};
@@ -99,11 +100,23 @@ TEST_CASE("the SVD keeps small singular values") {
     CHECK(distance_from_orthonormal(svd.right) < 1e-9);
 }
 
+TEST_CASE("the SVD of a large matrix with repeated rows has orthonormal vectors") {
+    Matrix blur(400, 500);
+    for (std::size_t i = 0; i < blur.rows; ++i)
+        for (std::size_t j = 0; j < blur.columns; ++j)
+            blur(i, j) = std::exp(
+                -std::pow(static_cast<double>(i % 25) / 25 - static_cast<double>(j) / 500, 2) / 0.045);
+    const Svd svd = thin_svd(blur.view());
+    CHECK(distance_from_orthonormal(svd.left) < 1e-9);
+    CHECK(distance(compose(svd.left, svd.values, svd.right), blur) < 1e-13 * svd.values[0]);
+}
+
 TEST_CASE("the SVD finds the rank") {
     CHECK(thin_svd(Matrix(0, 4).view()).values.empty());
     CHECK(thin_svd(Matrix(3, 4).view()).values.empty());
     CHECK(thin_svd(product(normal_matrix(30, 4).view(), normal_matrix(4, 50).view()).view()).values.size() ==
           4);
+    CHECK(thin_svd(normal_matrix(390, 400).view()).values.size() == 390);
 }
 
 } // namespace
