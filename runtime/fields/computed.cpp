@@ -161,6 +161,14 @@ private:
         return {mesh, at_unknown(mesh.nodes()), quadrature_};
     }
 
+    // Whether its mesh, once made, is already doubled at each level. A map of it must not double that again.
+    static bool follows_level(const Field& field) {
+        return has_level_set(field) || std::ranges::any_of(field.terms, [](const Field::Term& term) {
+                   const auto* own = dynamic_cast<const Computed*>(term.source.get());
+                   return own != nullptr && own->follows_level_;
+               });
+    }
+
     Pieces make_pieces() const override {
         if (moves_)
             return projected(*moving());
@@ -171,16 +179,20 @@ private:
         Mesh mesh = Mesh::uniform(domain, 1);
         std::vector<std::size_t> degrees;
         bool known = recipe_.formula.known;
+        bool inherits_level = false;
         for (const Field& operand : recipe_.operands) {
             const Mesh own = operand.mesh();
             degrees.push_back(true_degree(operand, own));
             mesh = merged(mesh, own);
             known = known && operand.is_known();
+            inherits_level = inherits_level || follows_level(operand);
         }
+        follows_level_ = inherits_level;
         // The polynomial on a sliver may stand for a pole, whose product has another mass.
         if (const std::optional<std::size_t> degree = polynomial_degree(degrees);
             degree && !(known && mesh.degree >= smooth_degree && has_sliver(mesh)))
             return sampled_on({mesh.breaks, *degree});
+        follows_level_ = !known;
         // Each value of a convolution is an integral, so it starts from fewer pieces.
         const std::size_t least = recipe_.smooth_over ? 4 : 64;
         if (!known && recipe_.smooth_over)
@@ -190,7 +202,8 @@ private:
             std::ranges::all_of(recipe_.operands, is_unbroken))
             return sampled_on(
                 Mesh::uniform(domain, quadrature_->pieces(std::max(8UZ, mesh.pieces() / 4)), smooth_degree));
-        mesh = mesh.refined(known ? least : quadrature_->pieces(std::max(least, 2 * mesh.pieces())));
+        const std::size_t at_level_zero = mesh.pieces() >> (inherits_level ? quadrature_->level : 0);
+        mesh = mesh.refined(known ? least : quadrature_->pieces(std::max(least, 2 * at_level_zero)));
         std::vector<Segment> segments =
             cut_at_switches(segments_between(mesh.breaks), recipe_.formula, quadrature_->level);
         if (!known)
@@ -207,6 +220,7 @@ private:
     Recipe recipe_;
     Quadrature* quadrature_;
     bool moves_;
+    mutable bool follows_level_ = false;
     mutable std::optional<MovingPieces> moving_;
     mutable std::pair<Value, Value> last_unknown_;
     mutable Buffer last_points_;
@@ -234,6 +248,14 @@ Value pointwise_at(std::string_view function, std::span<const Field> operands, c
 }
 
 Field line_pointwise(std::string_view function, const std::vector<Field>& operands, Quadrature& quadrature) {
+    // Unknown factors stay outside a product, so that known poles are multiplied as formulas.
+    const auto is_one_term = [](const Field& field) { return field.terms.size() == 1; };
+    if (function == "*" && std::ranges::all_of(operands, is_one_term)) {
+        const auto [first, second] = std::pair(operands.front().terms[0], operands.back().terms[0]);
+        if (!first.factor->is_constant || !second.factor->is_constant)
+            return multiply(first.factor, second.factor) *
+                   line_pointwise("*", {Field::of(first.source), Field::of(second.source)}, quadrature);
+    }
     const auto at = [function, operands](const Value&, const Value& points) {
         return pointwise_at(function, operands, points);
     };

@@ -10,6 +10,7 @@ struct LagKernel {
     std::size_t degree = smooth_degree;
     Formula formula;        // of the lag; its tags mean nothing
     double smooth_over = 0; // a length on which any convolution with it is smooth, if one is known
+    Value normal_sd;        // null unless it is a normal density
 };
 
 LagKernel normal_lag_kernel(const Domain& domain, const Value& width, Quadrature& quadrature);

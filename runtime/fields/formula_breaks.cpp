@@ -54,9 +54,9 @@ bool is_one_of(const Vertex& vertex, std::initializer_list<std::string_view> nam
 }
 
 // Reads the graph of a formula at one point, the probe, as a function of that point.
-class Reader {
+class BreakReader {
 public:
-    explicit Reader(const Domain& domain) : whole_(Mesh::uniform(domain, 1)) {}
+    explicit BreakReader(const Domain& domain) : whole_(Mesh::uniform(domain, 1)) {}
 
     const Value& probe() const { return probe_; }
 
@@ -125,7 +125,7 @@ private:
 } // namespace
 
 FormulaBreaks moving_breaks_of(const Formula& formula, const Domain& domain) {
-    Reader reader(domain);
+    BreakReader reader(domain);
     FormulaBreaks breaks = reader.read(formula.at(filled(0), reader.probe()));
     return std::ranges::all_of(breaks.places, &Vertex::is_constant) ? FormulaBreaks() : breaks;
 }

@@ -3,7 +3,6 @@
 #include "compiler/fault.hpp"
 #include "compiler/limits.hpp"
 #include "runtime/fields/moving.hpp"
-#include "runtime/fields/trace.hpp"
 #include "runtime/graph/tabulated_matrix.hpp"
 
 #include <fmt/core.h>
@@ -219,23 +218,6 @@ Value across_moving_breaks(const Functionals& functionals, const FieldSource& so
                                           : by_antiderivative(rows, weights, source);
 }
 
-// Whether it is known, and a sliver of it was made level to stand for a pole.
-bool has_pole(const Field& field) {
-    const auto has_level_sliver = [](const Field::Term& term) {
-        const auto& [mesh, values] = term.source->pieces();
-        const std::size_t count = mesh.degree + 1;
-        for (std::size_t piece = 0; mesh.degree >= smooth_degree && piece < mesh.pieces(); ++piece) {
-            const auto own = std::span(values->entries).subspan(piece * count, count);
-            const std::array middle{mesh.breaks[piece] + mesh.width(piece) / 2};
-            if (mesh.width(piece) < 1e-8 * term.source->domain.length() && own.front() == own.back() &&
-                own.front() != term.source->at(middle)->entries.front())
-                return true;
-        }
-        return false;
-    };
-    return field.is_known() && std::ranges::any_of(field.terms, has_level_sliver);
-}
-
 // A map that is far too large is told from a few rows, without making the rest.
 void refuse_by_a_few_rows(const Functionals& functionals, const Pieces& pieces, const GaussRule& rule) {
     constexpr std::size_t tried = 8;
@@ -323,46 +305,6 @@ Functionals oscillations(const Domain& domain, const std::vector<Oscillation>& r
         return entrywise("sin", {constant(std::move(angles))});
     };
     return {rows.size(), smooth_degree, segments, weight};
-}
-
-Value fredholm(const Field& field, const Formula& kernel, std::span<const double> places,
-               std::span<const double> from, std::span<const double> to, Quadrature& quadrature) {
-    const Domain& domain = field.domain();
-    // The masses of two poles in one place do not multiply, so such a field joins the kernel.
-    if (kernel.known && has_pole(field)) {
-        Formula product = kernel;
-        product.at = [&](const Value& tags, const Value& points) {
-            return multiply(kernel.at(tags, points), field.at(points));
-        };
-        return fredholm(Field::of(uniform_field(domain, filled(1))), product, places, from, to, quadrature);
-    }
-    const std::size_t least = kernel.known ? 32 : quadrature.pieces(16);
-    const Trace trace = kernel.known ? Trace(kernel.at) : Trace();
-    // A kernel is most often rough, if anywhere, where s meets x.
-    const auto segments = [&](std::size_t row) {
-        const auto [lower, upper] = std::minmax(from[row], to[row]);
-        Mesh mesh{{std::max(lower, domain.low[0]), std::min(upper, domain.high[0])}};
-        if (domain.periodic() && upper - lower > mesh.width(0) + mesh.tolerance())
-            fail(fmt::format(
-                     "on {}, the limits must lie from 0 to its length, but here they are {:.6g} and {:.6g}",
-                     describe(domain), lower, upper),
-                 "for a window that wraps round, use `convolve`");
-        if (mesh.width(0) <= mesh.tolerance())
-            return std::vector<Segment>();
-        if (places[row] > mesh.breaks.front() + mesh.tolerance() &&
-            places[row] < mesh.breaks.back() - mesh.tolerance())
-            mesh.breaks.insert(mesh.breaks.begin() + 1, places[row]);
-        if (!kernel.known)
-            mesh = mesh.graded_towards(places[row], quadrature.level);
-        std::vector<Segment> cut = cut_at_switches(segments_between(mesh.refined(least).breaks, places[row]),
-                                                   kernel, quadrature.level);
-        return kernel.known ? resolved(cut, kernel.at, trace) : cut;
-    };
-    Buffer signs(places.size());
-    std::ranges::transform(from, to, signs.begin(),
-                           [](double lower, double upper) { return lower <= upper ? 1.0 : -1.0; });
-    return multiply(constant(std::move(signs)),
-                    Functionals{places.size(), smooth_degree, segments, kernel.at, kernel.known}.of(field));
 }
 
 } // namespace bip

@@ -41,9 +41,4 @@ struct Oscillation {
 };
 Functionals oscillations(const Domain& domain, const std::vector<Oscillation>& rows, double origin);
 
-// Row i has the weight kernel(places[i], s) between from[i] and to[i]; it is negated if they are in falling
-// order.
-Value fredholm(const Field& field, const Formula& kernel, std::span<const double> places,
-               std::span<const double> from, std::span<const double> to, Quadrature& quadrature);
-
 } // namespace bip

@@ -21,10 +21,9 @@ std::vector<std::size_t> lags_up_to(std::size_t longest) {
 class EvenSamples {
 public:
     EvenSamples(const Field& field, Quadrature& quadrature) : is_periodic_(field.domain().periodic()) {
-        Buffer points(quadrature.pieces(std::max(1024UZ, 4 * field.resolution())));
+        const auto points =
+            midpoints(field.domain(), quadrature.pieces(std::max(1024UZ, 4 * field.resolution())));
         spacing = field.domain().length(0) / static_cast<double>(points.size());
-        for (std::size_t i = 0; i < points.size(); ++i)
-            points[i] = field.domain().low[0] + spacing * (static_cast<double>(i) + 0.5);
         values_ = field.at(points);
     }
 

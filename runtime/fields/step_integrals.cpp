@@ -18,7 +18,7 @@ struct Run {
 
 // The table has F's `terms` coefficients for each segment, in powers of a variable that runs from −1 to 1 on
 // it, and then the whole integral of each run.
-struct Layout {
+struct RowTables {
     std::size_t terms = 0;
     std::vector<double> starts;
     std::vector<double> widths;
@@ -27,7 +27,7 @@ struct Layout {
     std::size_t totals() const { return terms * starts.size(); }
 };
 
-using LayoutRef = std::shared_ptr<const Layout>;
+using RowTablesRef = std::shared_ptr<const RowTables>;
 
 // Row j holds the coefficients of ½ ∫ from −1 of the polynomial that is 1 at Gauss node j alone.
 Matrix integrated_basis(std::size_t count) {
@@ -56,7 +56,7 @@ Matrix integrated_basis(std::size_t count) {
 // From the weights at each segment's nodes to the table.
 class Tabulation final : public VectorOperator {
 public:
-    explicit Tabulation(LayoutRef layout)
+    explicit Tabulation(RowTablesRef layout)
         : VectorOperator(layout->totals() + layout->runs.size(), layout->totals() - layout->starts.size()),
           layout_(std::move(layout)), count_(layout_->terms - 1), basis_(integrated_basis(count_)) {}
 
@@ -94,7 +94,7 @@ private:
         }
     }
 
-    LayoutRef layout_;
+    RowTablesRef layout_;
     std::size_t count_;
     Matrix basis_;
 };
@@ -104,7 +104,7 @@ class StepIntegrals final : public Step {
 public:
     enum Input : std::size_t { table, breaks, levels };
 
-    explicit StepIntegrals(LayoutRef layout) : layout_(std::move(layout)) {
+    explicit StepIntegrals(RowTablesRef layout) : layout_(std::move(layout)) {
         linearity.groups = {{table}, {levels}};
     }
 
@@ -202,13 +202,13 @@ private:
         return 2 * slope / layout_->widths[spot.segment];
     }
 
-    LayoutRef layout_;
+    RowTablesRef layout_;
 };
 
 } // namespace
 
 Value integrals_of_steps(const RowSegments& rows, const Value& weights, const MovingPieces& steps) {
-    auto layout = std::make_shared<Layout>(weights->size / rows.segments.size() + 1);
+    auto layout = std::make_shared<RowTables>(weights->size / rows.segments.size() + 1);
     const double tolerance = steps.mesh.fixed.tolerance();
     std::vector<Run>& runs = layout->runs;
     for (std::size_t row = 0; row + 1 < rows.starts.size(); ++row) {

@@ -2,6 +2,7 @@
 #include "runtime/program/plane_numerics.hpp"
 
 #include "compiler/builtins/call.hpp"
+#include "runtime/fields/computed.hpp"
 #include "runtime/fields/plane/computed.hpp"
 #include "runtime/fields/plane/convolution.hpp"
 #include "runtime/fields/plane/norms.hpp"
@@ -30,11 +31,16 @@ Field make_plane_field(Discretiser& discretiser, const Node& node) {
     if (values->kind != Node::Kind::function)
         return on_cells(domain, grid_of(values->type.shape), discretiser.value(values));
     std::vector<Field> read;
-    for (const NodeRef& below : nodes_below({&values, 1}))
-        if (below->free_levels != 0 && below->calls("at") && below->inputs.front()->free_levels == 0 &&
+    Lines lines = Lines::none(domain, false);
+    for (const NodeRef& below : nodes_below({&values, 1})) {
+        if (below->free_levels == 0 || !below->builtin)
+            continue;
+        lines.may_jump = lines.may_jump || is_discontinuous(below->builtin->name);
+        if (below->calls("at") && below->inputs.front()->free_levels == 0 &&
             same_domain(below->inputs.front()->type.domain, domain))
             read.push_back(plane_operand(discretiser, *below));
-    return plane_formula(domain, plane_formula_of(discretiser, values), read, discretiser.quadrature);
+    }
+    return plane_formula(domain, plane_formula_of(discretiser, values), read, discretiser.quadrature, lines);
 }
 
 Value plane_point_values(Discretiser& discretiser, const Node& node) {

@@ -1,6 +1,7 @@
 // The numerics of convolution, integral equations and spectra.
 #include "compiler/ir/builtin.hpp"
 #include "runtime/fields/convolution.hpp"
+#include "runtime/fields/fredholm.hpp"
 #include "runtime/program/numerics.hpp"
 
 #include <algorithm>

@@ -202,10 +202,11 @@ bool has_formula(const Field& field) {
 }
 
 Field plane_formula(const Domain& domain, const Formula& formula, std::span<const Field> read,
-                    Quadrature& quadrature, const std::optional<Lines>& start) {
+                    Quadrature& quadrature, const Lines& start) {
     Lines lines = Lines::none(domain, false);
-    if (start && !formula.known)
-        lines = lines.with(*start);
+    lines.may_jump = start.may_jump;
+    if (!formula.known)
+        lines = lines.with(start);
     for (const Field& field : read)
         lines = lines.with(Lines::of(field));
     if (!formula.switches.empty())
@@ -219,6 +220,7 @@ Field plane_pointwise(std::string_view function, const std::vector<Field>& opera
     const Lines first = Lines::of(operands.front());
     const Lines last = Lines::of(operands.back());
     Lines lines = first.with(last);
+    lines.may_jump = lines.may_jump || is_discontinuous(function);
     for (std::size_t axis = 0; axis < 2; ++axis) {
         std::size_t& degree = lines.meshes[axis].degree;
         const bool is_product = function == "*" || (function == "/" && last.meshes[axis].degree == 0);

@@ -6,9 +6,9 @@
 namespace bip {
 
 // The formula's tags are the xs, and its points the ys. It shares the lines and grid of the fields that it
-// reads. With unknowns, it is integrated on a refinement of `start`, if that is given.
+// reads. With unknowns, it is integrated on a refinement of `start`.
 Field plane_formula(const Domain& domain, const Formula& formula, std::span<const Field> read,
-                    Quadrature& quadrature, const std::optional<Lines>& start = std::nullopt);
+                    Quadrature& quadrature, const Lines& start);
 
 // An operator or scalar function, point by point.
 Field plane_pointwise(std::string_view function, const std::vector<Field>& operands, Quadrature& quadrature);

@@ -299,7 +299,7 @@ Field formula_kernel(const Domain& domain, const Formula& formula, Quadrature& q
         return Mesh::uniform(side_of(lags, axis), 2).graded_towards(0, 0);
     };
     const Field whole = plane_formula(lags, formula, {}, quadrature, Lines{{graded(0), graded(1)}});
-    return formula.known ? plane_formula(trimmed(whole), formula, {}, quadrature) : whole;
+    return formula.known ? plane_formula(trimmed(whole), formula, {}, quadrature, {}) : whole;
 }
 
 } // namespace bip

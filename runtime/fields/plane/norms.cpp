@@ -29,15 +29,12 @@ Field differentiated(const Field& field, std::size_t axis) {
         [axis](const FieldSourceRef& source) { return PlaneSource::of(*source).partial_derivative(axis); });
 }
 
-// Whether it is a known field whose polynomials fail to meet, or is made of steps.
+// Whether it is a known field whose polynomials fail to meet, or an unknown one that may jump.
 bool has_visible_jumps(const Field& field) {
     if (const std::optional<CellGrid> steps = steps_grid(field); steps && steps->size() == 1)
         return false;
     if (!is_known_plane(field))
-        return std::ranges::any_of(field.terms, [](const Field::Term& term) {
-            const Lines& lines = PlaneSource::of(*term.source).lines;
-            return lines.steps_grid().value_or(CellGrid{}).size() > 1;
-        });
+        return Lines::of(field).may_jump;
     constexpr std::size_t transects = 33;
     for (std::size_t axis = 0; axis < 2; ++axis) {
         const Domain side = side_of(field.domain(), axis);

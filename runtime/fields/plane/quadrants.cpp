@@ -86,6 +86,7 @@ private:
 Field quadrants(const Domain& domain, const std::array<Value, 2>& corners, const Value& sizes, CellGrid grid,
                 Quadrature& quadrature) {
     Lines lines = Lines::none(domain, sizes->is_constant);
+    lines.may_jump = true;
     for (std::size_t axis = 0; axis < 2; ++axis) {
         Mesh own{{std::from_range, corners[axis]->entries}};
         std::ranges::sort(own.breaks);

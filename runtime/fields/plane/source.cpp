@@ -61,14 +61,18 @@ Lines Lines::none(const Domain& domain, bool is_polynomial) {
 
 Lines Lines::of(const Field& field) {
     Lines all = none(field.domain(), true);
-    for (const Field::Term& term : field.terms)
-        all = all.with(PlaneSource::of(*term.source).lines);
+    for (const Field::Term& term : field.terms) {
+        const Lines& own = PlaneSource::of(*term.source).lines;
+        all = all.with(own);
+        all.may_jump = all.may_jump || own.steps_grid().value_or(CellGrid{}).size() > 1;
+    }
     return all;
 }
 
 Lines Lines::with(const Lines& other) const {
     return {{merged(meshes[0], other.meshes[0]), merged(meshes[1], other.meshes[1])},
-            is_polynomial && other.is_polynomial};
+            is_polynomial && other.is_polynomial,
+            may_jump || other.may_jump};
 }
 
 std::optional<CellGrid> Lines::steps_grid() const {

@@ -38,6 +38,7 @@ struct Tensor {
 struct Lines {
     std::array<Mesh, 2> meshes;
     bool is_polynomial = false; // between them, of the meshes' degrees
+    bool may_jump = false;      // across them, or along curves that they do not show
 
     static Lines none(const Domain& domain, bool is_polynomial);
     static Lines of(const Field& field);

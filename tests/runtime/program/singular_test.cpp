@@ -1,4 +1,5 @@
 // Poles, cusps and narrow peaks of known formulas: each gives its closed form, or no finite number.
+#include "runtime/program/discretiser.hpp"
 #include "tests/support/model_text.hpp"
 
 #include <catch2/catch.hpp>
@@ -49,11 +50,39 @@ TEST_CASE("an integrable pole has its mass, and spoils nothing beside it") {
     check_relative({{"cells(field(I, x -> 1 / (x - 1)), 2)", "log(2)"},
                     {"integral(field(I, x -> sum(abs(x - [1.3])^-0.9)))", "10 * (0.3^0.1 + 1.7^0.1)"},
                     {"fredholm(field(U, x -> x^-0.4), (x, s) -> abs(x - s)^-0.5, [0])", "10"},
+                    {"convolve(field(U, x -> x^-0.4), t -> abs(t)^-0.5)(0)", "10"},
+                    {"convolve(field(T, x -> x^-0.4), t -> step(-t) * abs(t)^-0.5)(0)", "10"},
                     {"integral(field(interval(-1, 1), x -> (1 - cos(x)) / x^2))", "0.9727707524706455"},
                     {"integral(field(S, (x, y) -> 1 / sqrt(x^2 + y^2)))", "8 * log(1 + sqrt(2))"},
                     {"cells(field(Q, (x, y) -> 1 / sqrt(x)), 2)", "4 - 2 * sqrt(2)"},
                     {"integral(field(Q, (x, y) -> 1 / sqrt(abs(x - y))))", "8 / 3"}},
                    2e-5);
+}
+
+TEST_CASE("an unknown factor leaves poles their masses") {
+    const auto [expression, expected] = GENERATE(table<std::string, double>({
+        {"fredholm(a * pole, (x, s) -> abs(x - s)^-0.5, [0])", 20},
+        {"integral((a * pole) * pole)", 10},
+        {"norm(a * pole, L2)^2", 20},
+    }));
+    INFO(expression);
+    const Problem problem =
+        compiled("prior a ~ normal()\nlet pole = field(interval(), x -> x^-0.4)\n", {}, {expression});
+    Discretiser discretiser(0);
+    const Value value = discretiser.value(problem.compilation.answers.front());
+    Evaluator evaluator = evaluator_of({.varying = inputs_of(discretiser.latents), .wanted = {value}});
+    evaluator.run(std::array{2.0});
+    CHECK(evaluator.output(0).front() == Approx(expected).epsilon(2e-5));
+}
+
+TEST_CASE("an unknown field of the plane that may jump has no norm of its slopes") {
+    const std::string expression =
+        GENERATE("norm(step(v - a), BV)", "norm(step(v - a), H1)", "norm(field(Q, (x, y) -> x > a), BV)",
+                 "norm(exp(a * field(Q, [[0, 0], [1, 1]]) + v), BV)");
+    INFO(expression);
+    const Problem problem = compiled(
+        singular_definitions + "prior a ~ normal()\nlet v = field(Q, (x, y) -> x)\n", {}, {expression});
+    CHECK_THROWS_WITH(Discretiser(0).value(problem.compilation.answers.front()), Catch::Contains("jumps"));
 }
 
 TEST_CASE("a narrow blur meets the details of a formula in the plane") {

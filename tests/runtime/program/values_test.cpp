@@ -113,6 +113,22 @@ TEST_CASE("norms of fractional smoothness") {
                 1e-8);
 }
 
+TEST_CASE("a wide blur at many points") {
+    check_pairs(
+        {{"convolve(field(I, midpoints(400) < 0.25), gaussian(0.2))(1 + 2 * midpoints(300))",
+          "Phi((0.5 - 2 * midpoints(300)) / 0.2) - Phi(-2 * midpoints(300) / 0.2)"},
+         {"convolve(wave, gaussian(0.7))(7 * midpoints(90))",
+          "exp(-(0.7 * pi)^2 / 2) * cos(7 * pi * midpoints(90))"},
+         {"min(convolve(field(I, midpoints(900) < 0.1), gaussian(0.05))(1 + 2 * midpoints(900))) >= 0", "1"}},
+        1e-13);
+}
+
+TEST_CASE("a blur scales each Fourier mode") {
+    CHECK(distance(evaluated("y", basis_function("fourier(T)", 3, 9, "convolve(u, gaussian(0.1))(xs)")),
+                   evaluated("exp(-(0.3 * pi)^2 / 2) * (cos(3 * pi * xs) + sin(3 * pi * xs))", definitions)) <
+          1e-13);
+}
+
 TEST_CASE("convolution, integral equations, spectra and heat flow") {
     check_pairs(
         {{"convolve(bump, gaussian(0.2))(xs)", "Phi((2 - xs) / 0.2) - Phi((1.5 - xs) / 0.2)"},
