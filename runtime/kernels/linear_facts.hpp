@@ -18,6 +18,11 @@ inline bool is_one_group(std::span<const int> groups) {
         groups, [&](int group) { return group == groups.front() && group != LinearModel::ungrouped; });
 }
 
+// A vague prior can make an unknown noise scale absurd. So the largest of each group is brought between
+// `least_share` of its largest datum and that datum.
+std::vector<double> noise_units(const LinearModel& model, std::span<const double> noise_scales,
+                                double least_share);
+
 // The size of θ, for a kernel's description; nothing if there is no θ.
 inline std::string other_unknowns(std::string_view lead_in, const LinearModel& model) {
     const std::size_t count = model.hyper_count;

@@ -2,9 +2,16 @@
 #pragma once
 
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace bip {
+
+// Removes the first so many, and returns them.
+template <typename Number>
+std::span<Number> take_front(std::span<Number>& numbers, std::size_t count) {
+    return std::exchange(numbers, numbers.subspan(count)).first(count);
+}
 
 class Packer {
 public:
@@ -26,18 +33,12 @@ class Unpacker {
 public:
     explicit Unpacker(std::span<const double> packed) : rest_(packed) {}
 
-    double number() { return take(1).front(); }
+    double number() { return take_front(rest_, 1).front(); }
     std::size_t count() { return static_cast<std::size_t>(number()); }
-    std::span<const double> list() { return take(count()); }
+    std::span<const double> list() { return take_front(rest_, count()); }
     std::span<const double> rest() const { return rest_; }
 
 private:
-    std::span<const double> take(std::size_t size) {
-        const std::span<const double> taken = rest_.first(size);
-        rest_ = rest_.subspan(size);
-        return taken;
-    }
-
     std::span<const double> rest_;
 };
 

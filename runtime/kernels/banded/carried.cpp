@@ -1,9 +1,8 @@
 #include "runtime/kernels/banded/carried.hpp"
 
 #include "runtime/kernels/hyper_moves.hpp"
+#include "runtime/kernels/packing.hpp"
 #include "runtime/operators/not_finite.hpp"
-
-#include <utility>
 
 namespace bip::banded {
 
@@ -12,9 +11,7 @@ Carried::Carried(const Problem& problem, Chain& chain) {
     chain.carried.resize(HyperMoves::saved_size(dimension) + dimension + 5 * problem.steps.size() + 2 +
                          problem.band.columns);
     std::span<double> left = chain.carried;
-    const auto take = [&](std::size_t count) {
-        return std::exchange(left, left.subspan(count)).first(count);
-    };
+    const auto take = [&](std::size_t count) { return take_front(left, count); };
     hyper_moves = take(HyperMoves::saved_size(dimension));
     hyper = take(dimension);
     rungs = take(problem.steps.size());

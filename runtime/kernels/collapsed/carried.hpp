@@ -3,25 +3,19 @@
 
 #include "runtime/kernels/collapsed/problem.hpp"
 #include "runtime/kernels/hyper_moves.hpp"
+#include "runtime/kernels/packing.hpp"
 
 namespace bip::collapsed {
 
-class Carried {
-    std::vector<double>* numbers_;
-    std::size_t used_ = 0;
-
-    std::span<double> take(std::size_t count) {
-        used_ += count;
-        return std::span(*numbers_).subspan(used_ - count, count);
-    }
-
-public:
+struct Carried {
     // Gives an empty chain its size.
-    Carried(const Problem& problem, Chain& chain) : numbers_(&chain.carried) {
+    Carried(const Problem& problem, Chain& chain) {
         const std::size_t dimension = problem.model->hyper_count;
         const std::size_t count = problem.latent_count();
         const std::size_t ranks = problem.full_rank() + 1;
         chain.carried.resize(HyperMoves::saved_size(dimension) + dimension + 9 * count + 2 + 2 * ranks);
+        std::span<double> left = chain.carried;
+        const auto take = [&](std::size_t size) { return take_front(left, size); };
         hyper_moves = take(HyperMoves::saved_size(dimension));
         hyper = take(dimension);
         latents = take(count);
@@ -31,11 +25,10 @@ public:
         centre_rates = take(count);
         rank = take(1).data();
         least_rank = take(1).data();
-        const std::size_t first_tally = used_;
+        tallies = left;
         for (auto* tally : {&visits, &leverages, &squared_leverages, &squared_steps})
             *tally = take(count);
         acceptances = take(ranks);
-        tallies = std::span(chain.carried).subspan(first_tally);
     }
 
     std::span<double> hyper_moves; // first, at offset 0

@@ -2,12 +2,12 @@
 #include "runtime/kernels/collapsed/problem.hpp"
 
 #include "runtime/kernels/collapsed/strip_matrix.hpp"
+#include "runtime/kernels/linear_facts.hpp"
 #include "runtime/operators/factor.hpp"
 
 #include <fmt/core.h>
 
 #include <cmath>
-#include <map>
 #include <numeric>
 #include <ranges>
 
@@ -52,30 +52,6 @@ std::optional<Conditions> typical_conditions(Conditioner& conditioner, std::size
     return std::isfinite(at_median.log_prior) ? at_median : conditioner.conditions(draws.front());
 }
 
-// A vague prior can make a typical noise scale absurd, so each group of unknown scales is brought within
-// reach of the size of its data.
-std::vector<double> noise_units(const LinearModel& model, std::span<const double> noise_scales) {
-    struct Sizes {
-        double data = 0;
-        double noise = 0;
-    };
-    std::map<int, Sizes> groups;
-    for (std::size_t i = 0; i < noise_scales.size(); ++i) {
-        Sizes& sizes = groups[model.noise_groups[i]];
-        sizes = {std::max(sizes.data, std::abs(model.data[i])), std::max(sizes.noise, noise_scales[i])};
-    }
-    std::vector units(std::from_range, noise_scales);
-    for (std::size_t i = 0; i < units.size(); ++i) {
-        const int group = model.noise_groups[i];
-        if (group == LinearModel::fixed)
-            continue;
-        const double most = groups[group].data > 0 ? groups[group].data : 1;
-        const double size = group == LinearModel::ungrouped ? units[i] : groups[group].noise;
-        units[i] = units[i] / size * std::clamp(size, 1e-6 * most, most);
-    }
-    return units;
-}
-
 // Columns count by their prior size, within limits that keep every one of them in the numerical range.
 Matrix leading_directions(const Matrix& whitened, std::span<const double> scales) {
     Matrix columns(whitened.transposed());
@@ -101,7 +77,7 @@ std::optional<std::string> rotate(Problem& problem) {
     const auto typical = typical_conditions(*conditioner, problem.model->hyper_count);
     if (!typical)
         return "the model is undefined at every draw from the prior that was tried";
-    problem.noise_units = noise_units(*problem.model, typical->noise_scales);
+    problem.noise_units = noise_units(*problem.model, typical->noise_scales, 1e-6);
     const std::vector scales(std::from_range, typical->scales);
     Matrix whitened = conditioner->matrix();
     for (std::size_t i = 0; i < whitened.rows; ++i)

@@ -1,6 +1,7 @@
 #include "runtime/kernels/hamiltonian/tuning.hpp"
 
 #include "runtime/kernels/hamiltonian/survey.hpp"
+#include "runtime/kernels/packing.hpp"
 
 #include <memory>
 
@@ -39,9 +40,7 @@ struct Lengths {
 Tuning::Tuning(const BlockGraph& graph, std::span<double> numbers) {
     const Lengths lengths(graph);
     shared = numbers.first(lengths.shared());
-    const auto take = [&](std::size_t count) {
-        return std::exchange(numbers, numbers.subspan(count)).first(count);
-    };
+    const auto take = [&](std::size_t count) { return take_front(numbers, count); };
     dials = std::start_lifetime_as<Dials>(take(doubles_in<Dials>).data());
     choices = Choices(take(Choices::each * lengths.with_choices));
     bends = {std::start_lifetime_as_array<Bend>(take(doubles_in<Bend> * lengths.with_bends).data(),

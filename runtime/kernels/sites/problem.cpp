@@ -54,24 +54,6 @@ Net net_of(Lattice lattice, std::size_t number, std::size_t sites) {
     return net;
 }
 
-// A vague prior can make an unknown noise scale absurd, so then the size of the data sets the unit.
-std::vector<double> units_of(const LinearModel& model, std::span<const double> noise_scales) {
-    std::unordered_map<int, std::pair<double, double>> largest; // datum and noise scale, by group
-    for (std::size_t i = 0; i < noise_scales.size(); ++i) {
-        auto& [datum, scale] = largest[model.noise_groups[i]];
-        datum = std::max(datum, std::abs(model.data[i]));
-        scale = std::max(scale, noise_scales[i]);
-    }
-    std::vector units(std::from_range, noise_scales);
-    for (std::size_t i = 0; i < units.size(); ++i) {
-        const int group = model.noise_groups[i];
-        const auto [datum, scale] = largest[group];
-        if (group != LinearModel::fixed)
-            units[i] = (group == LinearModel::ungrouped ? 1 : units[i] / scale) * (datum > 0 ? datum : 1);
-    }
-    return units;
-}
-
 void measure_modes(const Problem& problem, Net& net) {
     const auto [begin, size] = net.lattice.sites;
     const OperatorRef placed = window(problem.map->columns(), size, -static_cast<std::ptrdiff_t>(begin));
@@ -88,7 +70,7 @@ void probe(Problem& problem) {
     const std::vector<double> hyper = possible_hyper(model, *conditioner, random).hyper;
     const Conditions conditions = conditioner->conditions(hyper);
     problem.units =
-        problem.counts ? std::vector(model.data.size(), 1.0) : units_of(model, conditions.noise_scales);
+        problem.counts ? std::vector(model.data.size(), 1.0) : noise_units(model, conditions.noise_scales, 1);
     const std::vector scales(std::from_range, conditions.scales);
     for (std::size_t k = 0; k < hyper.size(); ++k) {
         std::vector<double> moved = hyper;
