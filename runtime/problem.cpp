@@ -33,6 +33,12 @@ std::string details_of(const Model& model, const SamplingChoices& choices, const
     return details.dump();
 }
 
+Certificate certificate_of_prior(Problem& problem) {
+    Model model = problem.compilation.model;
+    model.likelihoods.clear();
+    return check(model, problem.request, problem.host);
+}
+
 void mark_moments(Variable& variable, const Certificate& certificate) {
     variable.lacks_mean = certificate.each_entry_lacks(ClaimKind::mean, variable.name);
     variable.lacks_variance =
@@ -130,11 +136,9 @@ Result<PlannedRun> plan_run(Problem& problem, const Certificate& certificate,
         return std::unexpected(std::move(planned.error()));
     const double seconds = process_cpu_seconds() - start;
 
+    const Certificate of_draws = choices.prior_only ? certificate_of_prior(problem) : certificate;
     for (Variable& variable : planned->target.saved)
-        if (choices.prior_only)
-            variable.moments_proved = false; // the check's claims are of the posterior
-        else
-            mark_moments(variable, certificate);
+        mark_moments(variable, of_draws);
     const std::string outline = outline_of(*planned);
     RunSubject subject{.model_path = problem.path,
                        .model_text = sources.front().text,

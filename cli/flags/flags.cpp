@@ -4,7 +4,7 @@
 #include "runtime/plan/plan.hpp"
 #include "runtime/run/schedule.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace bip {
 namespace {
@@ -92,8 +92,7 @@ void add_check_flags(const CommandParser& command, CheckArguments& arguments) {
     const auto require = [&arguments](const std::string& name) {
         const std::optional<ClaimKind> claim = claim_named(name);
         if (!claim)
-            throw std::invalid_argument("the claims are prior, forward, exists, continuous, lipschitz_tv, "
-                                        "lipschitz_hellinger, converges, mean and variance");
+            throw std::invalid_argument(fmt::format("the claims are {}", fmt::join(claim_names, ", ")));
         arguments.required.push_back(*claim);
     };
     const Flag json = command.add_switch("--json", "Print the claims as JSON", arguments.json);
@@ -112,7 +111,7 @@ void add_plot_flags(const CommandParser& command, PlotArguments& arguments) {
     command.add_text({"DIR", "", "The run's folder"}, into(arguments.folder)).required();
     command.add_text(
         {"NAME", "",
-         "An unknown, a report, observed data, or an entry such as v[2] or u(0.5) (default: all)"},
+         "An unknown, a report, observed data, or an entry such as v[2] or u(0.5) (default: the first few)"},
         onto(arguments.names), Repeats::yes);
     command
         .add_text({"--kind", "KIND", "The kind of plot (default: field, histogram and fit); repeatable"},

@@ -31,7 +31,8 @@ struct NamedCurve {
 Panel curves_panel(std::span<const NamedCurve> curves);
 
 // The data over the bands of their prediction.
-Panel fit_panel(const Fit& fit);
+// `instead` names what is drawn in the prediction's place.
+Panel fit_panel(const Fit& fit, const std::string& instead = {});
 
 // The data less the median prediction, over the band in which new data would fall. It needs either band.
 Panel residual_panel(const Fit& fit);

@@ -157,18 +157,20 @@ Panel curves_panel(std::span<const NamedCurve> curves) {
     return panel;
 }
 
-Panel fit_panel(const Fit& fit) {
+Panel fit_panel(const Fit& fit, const std::string& instead) {
     const Fit sorted = sorted_by_place(fit);
     const auto& [name, places, data, prediction, new_data] = sorted;
     Panel panel{.x = axis_of(places), .y = {name}};
     if (!new_data.q50.empty())
         panel.marks.push_back(new_data_mark(places, new_data.q05, new_data.q95));
     if (!prediction.q50.empty())
-        panel.marks.push_back(
-            between(places, prediction.q05, prediction.q95,
-                    {.weight = Weight::light, .room = Room::bulk, .label = "90% of predictions"}));
+        panel.marks.push_back(between(places, prediction.q05, prediction.q95,
+                                      {.weight = Weight::light,
+                                       .room = Room::bulk,
+                                       .label = "90% of " + (instead.empty() ? "predictions" : instead)}));
     if (!sorted.median().empty())
-        panel.marks.push_back(curve(places, sorted.median(), {.label = "median prediction"}));
+        panel.marks.push_back(curve(places, sorted.median(),
+                                    {.label = "median " + (instead.empty() ? "prediction" : instead)}));
     // A cloud of data goes under the line, and a few go over it.
     Mark points = data_mark(places.x, data, "data");
     const bool goes_under = points.weight == Weight::light && !panel.marks.empty();

@@ -30,12 +30,17 @@ fs::path folder_of(const fs::path& file) {
     return fs::weakly_canonical(fs::absolute(file).parent_path());
 }
 
+// Backslashes escape only before a quote.
 std::string string_literal(std::string_view text) {
     std::string literal = "\"";
-    for (const char character : text)
-        literal +=
-            character == '"' || character == '\\' ? std::string{'\\', character} : std::string{character};
-    return literal + "\"";
+    std::size_t backslashes = 0;
+    for (const char character : text) {
+        if (character == '"')
+            literal.append(backslashes + 1, '\\');
+        backslashes = character == '\\' ? backslashes + 1 : 0;
+        literal += character;
+    }
+    return literal.append(backslashes, '\\') + '"';
 }
 
 std::string with_paths_from(const Session& session, const fs::path& folder) {

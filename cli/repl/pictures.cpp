@@ -142,19 +142,22 @@ private:
         return low <= high;
     }
 
-    // The `observe` line whose prediction or law this is.
+    static bool is_prediction(const Item& item, const Likelihood& likelihood) {
+        const auto is_item = [&](const NodeRef& part) { return part && part->hash == item.node->hash; };
+        return is_item(likelihood.location) || is_item(likelihood.stated_law) ||
+               (!likelihood.location && is_item(likelihood.law->inputs.front()));
+    }
+
+    // The `observe` line whose prediction or law this is, or that uses it as a forward map.
     const Likelihood* predicted_by(const Item& item) const {
         const Outline outline(questions_->sources().front().text);
-        const auto is_item = [&](const NodeRef& part) { return part && part->hash == item.node->hash; };
         for (const Likelihood& likelihood : model_->likelihoods) {
             if (!item.is_vector() || item.size() != likelihood.data->type.shape.size() + likelihood.dropped)
                 continue;
             const bool is_forward = std::ranges::contains(model_->forwards, item.name, &Named::name) &&
                                     std::ranges::contains(outline.needed_by(outline.text(likelihood.span)),
                                                           outline.find(item.name));
-            const bool is_law = is_item(likelihood.stated_law) ||
-                                (!likelihood.location && is_item(likelihood.law->inputs.front()));
-            if (is_forward || is_law || is_item(likelihood.location))
+            if (is_forward || is_prediction(item, likelihood))
                 return &likelihood;
         }
         return nullptr;
@@ -174,7 +177,8 @@ private:
             item.select(likelihood.kept, {});
         if (item.draws)
             return plot::fit_panel(
-                {data.name, data.curve.places, data.curve.values, band_of(item.draws->view())});
+                {data.name, data.curve.places, data.curve.values, band_of(item.draws->view())},
+                is_prediction(item, likelihood) ? "" : item.name);
         item.put_against({Places::Kind::points, data.curve.places.x, data.curve.places.label});
         data.curve.places.kind = Places::Kind::entries;
         return plot::curves_panel(
@@ -223,8 +227,10 @@ private:
                 plot::image_panel(item.name + ": draw", {item.places, {std::from_range, item.draws->row(0)}});
             return figure;
         }
-        prediction.title = item.draws ? prediction.title : item.name;
-        figure.panels.append_range(plot::image_residual_figure(fit).panels);
+        const bool predicts = is_prediction(item, likelihood);
+        prediction.title = item.draws && predicts ? prediction.title : item.name;
+        if (predicts)
+            figure.panels.append_range(plot::image_residual_figure(fit).panels);
         return figure;
     }
 

@@ -6,6 +6,7 @@
 #include "cli/report/run_text.hpp"
 #include "cli/terminal.hpp"
 #include "grammar/characters.hpp"
+#include "runtime/data/cell.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -99,6 +100,12 @@ struct PictureFile {
 // To `place` itself if it has this extension, or else each to a file in that folder.
 Exit write_files(std::span<const PictureFile> files, const fs::path& place, std::string_view extension) {
     const bool is_file = place.extension() == extension;
+    static constexpr std::array pictures{".svg", ".png", ".pdf", ".eps", ".jpg", ".jpeg", ".tif", ".tiff"};
+    if (!is_file && !fs::is_directory(place) &&
+        std::ranges::contains(pictures, formats::lower_case(place.extension().string())))
+        return refuse(
+            {fmt::format("{} is neither a folder nor a name that ends in {}", place.string(), extension)},
+            Exit::usage);
     const fs::path folder = is_file ? place.parent_path() : place;
     if (std::error_code error; !folder.empty() && (fs::create_directories(folder, error), error))
         return refuse({fmt::format("cannot make the folder {}: {}", folder.string(), error.message())});

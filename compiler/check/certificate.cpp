@@ -6,13 +6,7 @@
 #include <utility>
 
 namespace bip {
-namespace {
-
-constexpr std::array<std::string_view, 9> claim_names{"prior",      "forward",      "exists",
-                                                      "continuous", "lipschitz_tv", "lipschitz_hellinger",
-                                                      "converges",  "mean",         "variance"};
-
-} // namespace
+namespace {} // namespace
 
 Status Certificate::status(ClaimKind kind, std::string_view subject) const {
     Status worst = Status::proved;

@@ -65,6 +65,11 @@ struct Certificate {
     bool each_entry_lacks(ClaimKind moment, std::string_view subject) const;
 };
 
+// In the order of ClaimKind.
+inline constexpr std::array<std::string_view, 9> claim_names{
+    "prior",     "forward", "exists",  "continuous", "lipschitz_tv", "lipschitz_hellinger",
+    "converges", "mean",    "variance"};
+
 std::optional<ClaimKind> claim_named(std::string_view name);
 std::string_view name_of(ClaimKind kind);
 std::string_view name_of(Status status);

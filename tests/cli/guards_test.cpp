@@ -54,6 +54,15 @@ TEST_CASE("data as a row or as a column give the same run") {
     CHECK_THAT(shell.command("seq 4 > y.csv && bip run m.bip").errors, Contains("of 4") && Contains("of 3"));
 }
 
+TEST_CASE("a run of the prior gives the moments that the prior has") {
+    const Shell shell;
+    shell.write("m.bip", "prior a ~ cauchy()\nprior b ~ normal()\nobserve [1, 2] ~ normal([a, b])\n");
+    const Outcome run = shell.bip("run m.bip --prior --seed 1");
+    REQUIRE(run.code == 0);
+    const std::string summary = text_of_file(shell.path / "m.out/summary.csv");
+    CHECK_THAT(summary, Contains("\na,1,,,") && Contains("\nb,1,") && !Contains("\nb,1,,"));
+}
+
 TEST_CASE("the bands of exp(u) are quantiles of its values") {
     const Shell shell;
     shell.write("m.bip", "prior u ~ series(cosine(interval()), k -> 2^-k, normal(), 2)\nreport v = exp(u)\n");

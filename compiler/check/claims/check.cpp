@@ -43,11 +43,11 @@ Diagnostic diagnostic_of(const Finding& finding) {
     if (!finding.headline.empty())
         diagnostic.notes.push_back(judgement.reason);
     diagnostic.notes.append_range(judgement.notes);
-    diagnostic.notes.push_back(fmt::format("`{}` is {} by the rule {}", name_of(finding.kind),
-                                           name_of(judgement.status), judgement.rule->name));
-    if (judgement.status == Status::unproved)
-        diagnostic.notes.back() =
-            fmt::format("the rule {} does not prove `{}`", judgement.rule->name, name_of(finding.kind));
+    diagnostic.notes.push_back(
+        judgement.status == Status::unproved
+            ? fmt::format("the rule {} does not prove `{}`", judgement.rule->name, name_of(finding.kind))
+            : fmt::format("`{}` is {} by the rule {}", name_of(finding.kind), name_of(judgement.status),
+                          judgement.rule->name));
     if (finding.kind > ClaimKind::continuous || judgement.status == Status::generic)
         diagnostic.severity = Severity::note;
     return diagnostic;
@@ -67,7 +67,7 @@ Certificate check(const Model& model, const Request& request, Host& host) {
                                       std::string(judgement.rule->name), judgement.reason, judgement.span,
                                       std::string(judgement.rule->source), judgement.notes, finding.rate,
                                       finding.each_entry});
-        // Beyond the verdict's claims, only what can be repaired is worth a message.
+        // Beyond the verdict's claims, only the first that has edits to try gets a message.
         const bool decisive = finding.kind <= ClaimKind::continuous;
         if (judgement.proved() || judgement.rule == &checking::rules::premise ||
             (!decisive && (judgement.edits.empty() || lipschitz_told)))
