@@ -26,6 +26,11 @@ using Diagnostics = std::vector<Diagnostic>;
 template <typename T>
 using Result = std::expected<T, Diagnostic>;
 
+// A failed Result that has no place.
+inline std::unexpected<Diagnostic> refusal(std::string message, std::string help = {}) {
+    return std::unexpected(Diagnostic{.message = std::move(message), .help = std::move(help)});
+}
+
 // The message, its line with the place marked, its notes and its help. Ends in a newline.
 std::string render(const Diagnostic& diagnostic, const Sources& sources, bool colour = false);
 

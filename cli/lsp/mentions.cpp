@@ -164,10 +164,6 @@ std::vector<std::pair<Mention::Kind, std::ptrdiff_t>> bindings_of(std::span<cons
     return bindings;
 }
 
-std::unexpected<Diagnostic> refusal(std::string message) {
-    return std::unexpected(Diagnostic{.message = std::move(message)});
-}
-
 } // namespace
 
 std::vector<Mention> mentions_in(const Outline& outline) {

@@ -217,7 +217,7 @@ Result<JointDraws> draws_of(const DrawRequest& request) {
     try {
         return catching([&] { return joint_draws(request); });
     } catch (const std::runtime_error& error) {
-        return std::unexpected(Diagnostic{error.what()});
+        return refusal(error.what());
     }
 }
 

@@ -84,7 +84,6 @@ SampledPrior::SampledPrior(const Model& priors, std::uint64_t seed, const std::f
     Sampling sampling(target, options, limits, scratch_.path, workers);
     RunOutcome outcome = sampling.run(poll, stop.get_token());
     outcome.folder = scratch_.path;
-    outcome.iterations = sampling.tally().iterations;
     run_ = keep_run(priors, *planned.model, options, outcome);
 }
 

@@ -23,8 +23,4 @@ Result<Data> read_png(std::string_view bytes, const std::string& name);
 Result<Data> read_matlab(const std::filesystem::path& path, std::string_view bytes, const std::string& name);
 Result<Data> read_tiff(const std::filesystem::path& path, std::string_view bytes, const std::string& name);
 
-inline std::unexpected<Diagnostic> refusal(std::string message, std::string help = {}) {
-    return std::unexpected(Diagnostic{.message = std::move(message), .help = std::move(help)});
-}
-
 } // namespace bip::formats

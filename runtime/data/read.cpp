@@ -15,8 +15,6 @@
 namespace bip {
 namespace {
 
-using formats::refusal;
-
 struct Format {
     std::string_view extension;
     // None: refused.

@@ -270,7 +270,7 @@ Result<Plan> plan(const Model& model, const PlanOptions& options) {
     try {
         return catching([&] { return refined_plan(model, options); });
     } catch (const std::runtime_error& error) {
-        return std::unexpected(Diagnostic{error.what()});
+        return refusal(error.what());
     }
 }
 

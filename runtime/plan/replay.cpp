@@ -23,13 +23,13 @@ enum ReplayOutput : std::size_t {
     outputs_each
 };
 
-struct Assessment {
+struct DataChecks {
     std::vector<std::size_t> first_outputs; // of each observation
     std::vector<Value> wanted;              // the prior's terms, the observations' outputs, then the prior's
     PriorDensity density;
     ProgramRef program;
 
-    explicit Assessment(const DiscreteModel& model)
+    explicit DataChecks(const DiscreteModel& model)
         : wanted(outputs_of(model)), density(model.latents, wanted),
           program(std::make_shared<const Program>(
               Schedule{.varying = inputs_of(model.latents), .wanted = wanted})) {}
@@ -58,7 +58,7 @@ struct Programs {
     ProgramRef saved;
     // Made when first needed, since sampling does without it.
     std::once_flag assessed;
-    std::optional<Assessment> assessment;
+    std::optional<DataChecks> assessment;
 };
 
 class GraphReplay final : public Replay {

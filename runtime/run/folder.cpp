@@ -13,7 +13,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view staging_name = "bip-unfinished";
 constexpr std::string_view lock_name = ".bip-lock";
 constexpr std::string_view record_name = "run.json";
 

@@ -11,6 +11,7 @@ namespace bip {
 // Throws std::runtime_error if a run could not write there. It changes nothing.
 void inspect_folder(const std::optional<std::filesystem::path>& named);
 
+constexpr std::string_view staging_name = "bip-unfinished";
 constexpr std::string_view request_name = "log/request.json";
 constexpr std::string_view solvers_name = "log/solvers.json";
 

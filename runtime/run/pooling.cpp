@@ -142,7 +142,7 @@ Result<RunOutcome> pooled_outcome(std::span<const SavedRun> runs) {
     try {
         return catching([&] { return pool(runs); });
     } catch (const std::runtime_error& error) {
-        return std::unexpected(Diagnostic{error.what()});
+        return refusal(error.what());
     }
 }
 

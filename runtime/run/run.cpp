@@ -30,7 +30,7 @@ std::unexpected<Diagnostic> current_failure() {
     } catch (...) {
         message = "the run failed, and the model's code gave no cause";
     }
-    return std::unexpected(Diagnostic{.message = std::move(message)});
+    return refusal(std::move(message));
 }
 
 // Unfinished logs count as free space: they are cleared, or are part of this run's size.

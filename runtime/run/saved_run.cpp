@@ -1,6 +1,7 @@
 #include "compiler/fault.hpp"
 #include "runtime/data/read.hpp"
 #include "runtime/run/chain_log.hpp"
+#include "runtime/run/folder.hpp"
 #include "runtime/run/inputs.hpp"
 #include "runtime/run/schedule.hpp"
 
@@ -88,9 +89,8 @@ void require_a_record(const fs::path& folder) {
         fail(fs::exists(folder, ignored) ? "it is not a folder" : "there is no such folder",
              std::string(sample_again));
     if (!fs::exists(folder / "run.json", ignored) && !ignored)
-        fail(fs::exists(folder / "bip-unfinished", ignored)
-                 ? "its run has not finished"
-                 : "it has no run.json, so it is not a run of bip's",
+        fail(fs::exists(folder / staging_name, ignored) ? "its run has not finished"
+                                                        : "it has no run.json, so it is not a run of bip's",
              std::string(sample_again));
 }
 

@@ -21,10 +21,6 @@ std::string size_text(double bytes) {
     return bytes >= 1e9 ? fmt::format("{:.3g} GB", bytes / 1e9) : fmt::format("{:.3g} MB", bytes / 1e6);
 }
 
-std::unexpected<Diagnostic> refusal(std::string message, std::string help = "") {
-    return std::unexpected(Diagnostic{.message = std::move(message), .help = std::move(help)});
-}
-
 } // namespace
 
 // Rounds add an eighth or less once there are 512 iterations, and a 32nd or less from 16,384 on.
