@@ -8,7 +8,7 @@ endif()
 option(BIP_PORTABLE "Build for any x86-64 machine, not for this processor and these GCC libraries" OFF)
 option(BIP_MPI "Build bip-mpi too, if MPI is found" ${PROJECT_IS_TOP_LEVEL})
 option(BIP_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
-option(BIP_UNITY "Compile the files of a folder together: faster from nothing, slower after one edit" ON)
+option(BIP_UNITY "Compile many files together: faster from nothing, slower after one edit" ON)
 option(BIP_KISSFFT "Use KISS FFT (BSD) in place of FFTW (GPL)" OFF)
 
 set(CMAKE_CXX_STANDARD 23)
@@ -63,10 +63,11 @@ endif()
 
 include(cmake/sources.cmake)
 
-add_subdirectory(grammar)
-add_subdirectory(compiler)
-add_subdirectory(runtime)
+# Ninja starts the units in this order, so the short ones come last and no core waits at the end.
 add_subdirectory(cli)
+add_subdirectory(runtime)
+add_subdirectory(compiler)
+add_subdirectory(grammar)
 add_subdirectory(library)
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/install.cmake)

@@ -76,12 +76,12 @@ prepare() {
         -D BIP_TESTS="$1" --log-level=WARNING
 }
 
-# One job a core, and no more than one for each GB of free memory.
+# One job a core, and no more than one for each 2 GB of free memory.
 build() {
-    local jobs gigabytes
+    local jobs room
     jobs=$(nproc)
-    gigabytes=$(awk '/^MemAvailable/ { print int($2 / 2^20) }' /proc/meminfo)
-    ((jobs <= gigabytes)) || jobs=$((gigabytes > 0 ? gigabytes : 1))
+    room=$(awk '/^MemAvailable/ { print int($2 / 2^21) }' /proc/meminfo)
+    ((jobs <= room)) || jobs=$((room > 0 ? room : 1))
     cmake --build "$folder" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$jobs}" "$@"
 }
 
@@ -122,11 +122,11 @@ lint)
     ;;
 sanitize)
     folder=build/sanitize type=Sanitize
-    quick=(grammar compiler/lower compiler/check runtime/data runtime/operators runtime/program runtime/run fuzz)
+    quick=(grammar compiler runtime/data runtime/operators runtime/program runtime/run fuzz)
     prepare ON "${test_packages[@]}"
     targets=("${quick[@]/%/_tests}")
     build --target "${targets[@]//\//_}"
-    ctest --test-dir "$folder" --output-on-failure --parallel "$(nproc)" -R "^($(IFS='|' && echo "${quick[*]}"))\$"
+    ctest --test-dir "$folder" --output-on-failure --parallel "$(nproc)" -R "^($(IFS='|' && echo "${quick[*]}"))/"
     ;;
 package)
     folder=build/package portable=ON

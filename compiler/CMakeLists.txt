@@ -1,6 +1,6 @@
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
-bip_library(bip_compiler check 2 check/)
+bip_library(bip_compiler)
 target_link_libraries(bip_compiler
   PUBLIC bip_grammar
   PRIVATE Boost::headers Eigen3::Eigen nlohmann_json::nlohmann_json PkgConfig::xxhash)

@@ -1,7 +1,8 @@
 # libbip holds the whole program but `main`. Only bip.hpp and the command line are visible from outside.
-add_library(bip_interface OBJECT inverse_problem.cpp run_result.cpp)
+add_library(bip_interface OBJECT)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+bip_sources(bip_interface interface 1 ${sources})
 target_link_libraries(bip_interface PRIVATE bip_settings)
-target_compile_options(bip_interface PRIVATE $<$<CONFIG:Release>:-O1>)
 
 function(bip_shared_library name runtime folder)
   add_library(${name} SHARED)

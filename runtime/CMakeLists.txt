@@ -50,28 +50,23 @@ bip_index(program numerics Numerics numerics.hpp)
 set_property(DIRECTORY APPEND PROPERTY COMPILE_DEFINITIONS BIP_VERSION="${PROJECT_VERSION}" BIP_FFT="${fft}"
   BIP_PROCESSOR="$<IF:$<BOOL:${BIP_PORTABLE}>,any ${CMAKE_SYSTEM_PROCESSOR} processor,the processor that compiled it>")
 
-# -O3 for the samplers' inner loops, -O2 for loops around them, -O1 for code that runs once for a model.
+# -O3 for the samplers' inner loops, -O2 for the loops around them, and -O1 for code that runs once for a model.
+set(once_for_a_model plan/ problem cluster/ program/plane_
+  "fields/(formula_breaks|graded_norms|norms|poles|seam|slopes|smoothness_norms|supremum|switches|trace)[.]"
+  "fields/plane/(bases|computed|leftovers|norms|plane|quadrants|source|transects|transforms)[.]"
+  "equations/(umbridge|http|externals)"
+  "run/(folder|netcdf_|posterior_file|text_files|earlier_run|saved_run|plots_file|version)")
+list(JOIN once_for_a_model "|" once_for_a_model)
+
 function(bip_runtime_library name)
   bip_library(${name}
-    planes 1 "program/plane_|fields/plane/(bases|computed|leftovers|norms|plane|quadrants|source|transects|transforms)[.]"
-    searches 1 "fields/(formula_breaks|graded_norms|norms|poles|seam|slopes|smoothness_norms|supremum|switches|trace)[.]"
-    numerics 2 "program/(.*_numerics|discret|host|point_kernel)"
-    plan 1 "plan/|problem|cluster/"
-    folder 1 "equations/(umbridge|http|externals)|run/(folder|netcdf_|posterior_file|text_files|earlier_run|saved_run|plots_file|version)"
-    run 2 "run/|sketch/|ask/"
-    studies 2 studies/
-    data 2 data/
-    fields 3 fields/
-    graph 3 "graph/|statistics/|program/"
-    laws 3 laws/
+    set_up 1 "${once_for_a_model}"
+    runs 2 "run/|sketch/|ask/|studies/|data/|program/(.*_numerics|discret|host|point_kernel)"
+    kernels 3 kernels/
     operators 3 operators/
-    equations 3 equations/
-    linear 3 "kernels/(collapsed|gaussian|markov|sites)/"
-    banded 3 kernels/banded/
-    local 3 "kernels/(hamiltonian|jumps)/"
-    kernels 3 kernels/)
+    models 3 .)
   target_compile_options(${name} PRIVATE ${ARGN})
-  target_sources(${name} PRIVATE ${indexes})
+  bip_sources(${name} indexes 2 ${indexes})
   target_link_libraries(${name} PUBLIC bip_compiler Threads::Threads PRIVATE bip_runtime_needs)
 endfunction()
 

@@ -12,7 +12,7 @@ namespace {
 namespace fs = std::filesystem;
 using Catch::Contains;
 
-constexpr std::string_view model = R"(# A </pre><script>alert(1)</script> test.
+constexpr std::string_view marked_up_model = R"(# A </pre><script>alert(1)</script> test.
 data d = read("<i>.csv")
 prior a ~ cauchy()
 prior u ~ levy(interval(), normal(), 16)
@@ -24,7 +24,7 @@ observe d["<y>"] ~ normal(a + u(d.t), 0.5)
 class Runs : public Shell {
 public:
     Runs() {
-        write("m.bip", model);
+        write("m.bip", marked_up_model);
         write("<i>.csv", "t,<y>\n0.2,1\n0.5,0\n0.9,2\n");
     }
     Outcome run(std::string_view options) const {

@@ -12,7 +12,7 @@ using Catch::Contains;
 using Catch::EndsWith;
 
 // The posterior is normal, with mean 1/2 and variance 1/2.
-const std::string normal_mean = "prior u ~ normal(0, 1)\nobserve 1 ~ normal(u, 1)\n";
+const std::string mean_model = "prior u ~ normal(0, 1)\nobserve 1 ~ normal(u, 1)\n";
 
 Outcome script(std::string_view lines) {
     return Shell().command("bip", lines);
@@ -106,7 +106,7 @@ TEST_CASE("each model in models/ can be typed line by line") {
 TEST_CASE("questions are answered under the run, also after edits, and else under the prior") {
     const std::string seed = GENERATE(as<std::string>(), "1", "2", "3");
     const Outcome outcome =
-        script(":seed " + seed + "\n" + normal_mean +
+        script(":seed " + seed + "\n" + mean_model +
                "u > 0\n:run --ess 3000 --quiet --threads 1\nlet v = 2 * u\nv > 0\n"
                "prior z ~ normal(u, 1)\nz > 0\nprior u ~ normal(50, 1)\nv > 0\n:forget\nu > 51\n");
     // Φ(1/√2), Φ(1/√6) and 1 − Φ(1).
@@ -116,7 +116,7 @@ TEST_CASE("questions are answered under the run, also after edits, and else unde
 
 TEST_CASE("a run is stale only while the posterior differs from its own") {
     const Shell folder;
-    const std::string run = normal_mean + ":run --quiet --threads 1 -o out\n";
+    const std::string run = mean_model + ":run --quiet --threads 1 -o out\n";
     CHECK_THAT(folder.command("bip", run + "report r = u^2\nobserve 1 ~ normal(u, 2)\n:undo\nr\n").out,
                Contains("under the last run") && !Contains("stale"));
     const Outcome replaced = folder.command("bip", run + ":run --quiet --seed 9 -o out\n:undo\nu\n");

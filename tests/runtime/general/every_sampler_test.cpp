@@ -19,8 +19,9 @@ void check_every_sampler(const std::string& model, const std::vector<Estimate>& 
             continue;
         }
         ++applied;
+        const std::size_t draws = sampler == "smc" ? 400 : 1000; // it tempers a population for every four
         for (const std::uint64_t seed : {1U, 2U})
-            CHECK(worst_score(last_report(*target, 1000, seed), truth) < 5);
+            CHECK(worst_score(last_report(*target, draws, seed), truth) < 5);
     }
     CHECK(applied >= 2);
 }

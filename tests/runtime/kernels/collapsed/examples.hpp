@@ -8,7 +8,7 @@
 
 namespace bip::testing {
 
-inline constexpr double worst_score = 4.75;
+inline constexpr double most_errors = 4.75;
 
 inline Matrix matrix_of(std::size_t rows, std::size_t columns, const std::vector<double>& entries) {
     return Matrix(MatrixView::of(entries, rows, columns));

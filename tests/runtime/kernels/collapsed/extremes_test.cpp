@@ -39,7 +39,7 @@ TEST_CASE("data far in the prior's tail, and very small noise") {
         for (const double level : {one.centre - one.noise, one.centre + one.noise / 2}) {
             CAPTURE(one.datum, seed, level);
             const double expected = chance_by_quadrature(*one.law, one.datum, one.noise, one.centre, level);
-            CHECK(draws.chance_below(0, level).score(expected) < worst_score);
+            CHECK(draws.chance_below(0, level).score(expected) < most_errors);
         }
     }
 }
@@ -74,7 +74,7 @@ TEST_CASE("a sparse solution under noise of 1e-9") {
             const Estimate found = extreme.chance_below(j, truth / noise + 1);
             CAPTURE(seed, j, expected.value, found.value);
             CHECK(std::abs(found.value - expected.value) <
-                  worst_score * std::hypot(expected.error, found.error));
+                  most_errors * std::hypot(expected.error, found.error));
         }
     }
 }
@@ -97,8 +97,8 @@ TEST_CASE("vague priors on two noise scales") {
     };
     const Draws draws = sample(fixture, 1600, GENERATE(1, 2));
     const double expected = gamma_survival(10, 7); // P(χ² on 20 degrees of freedom > 14)
-    CHECK(draws.chance_below(0, -1).score(expected) < worst_score);
-    CHECK(draws.chance_below(1, 1 + std::log(0.01) / 200).score(expected) < worst_score);
+    CHECK(draws.chance_below(0, -1).score(expected) < most_errors);
+    CHECK(draws.chance_below(1, 1 + std::log(0.01) / 200).score(expected) < most_errors);
 }
 
 TEST_CASE("chains find a sparse solution of an underdetermined system") {
@@ -129,7 +129,7 @@ TEST_CASE("Cauchy modes that no datum sees keep their prior's far quantiles") {
                        state.subspan(10), [&](double value) { return sign * value > quantile; })) /
                    246;
         });
-        CHECK(beyond.score(0.01) < worst_score);
+        CHECK(beyond.score(0.01) < most_errors);
     }
 }
 
@@ -154,8 +154,8 @@ TEST_CASE("a normal prior, with a mean of 0 or of a million") {
     fixture.set = [=](auto, Setting& setting) { setting.offsets = {mean}; };
     for (const std::uint64_t seed : {1, 2}) {
         const Draws draws = sample(fixture, 4000, seed);
-        CHECK(draws.mean(0).score(0.5) < worst_score);
-        CHECK(draws.second_moment(0, 0.5).score(0.5) < worst_score);
+        CHECK(draws.mean(0).score(0.5) < most_errors);
+        CHECK(draws.second_moment(0, 0.5).score(0.5) < most_errors);
     }
 }
 

@@ -103,13 +103,13 @@ TEST_CASE("a global scale and its latents match quadrature, and zeros are exact"
         CAPTURE(name, shapes, seed);
         const Draws draws = sample(rotated(law), 1200, seed);
         CHECK(draws.chance_below(0, median).error < 0.03);
-        CHECK(draws.chance_below(0, median).score(below_median) < worst_score);
+        CHECK(draws.chance_below(0, median).score(below_median) < most_errors);
         for (const std::size_t site : {3, 5, 7})
             for (const auto event : std::span(events).first(law->mass_at_zero() > 0 ? 2 : 1)) {
                 const Estimate found =
                     draws.expectation([&](auto state) { return event(state[1 + site]) ? 1 : 0; });
                 CAPTURE(site, found.value);
-                CHECK(found.score(reference.chance(site, event)) < worst_score);
+                CHECK(found.score(reference.chance(site, event)) < most_errors);
             }
     }
 }

@@ -87,7 +87,7 @@ void check_against_reference(const LinearFixture& fixture, const Kernel& kernel)
                 const double error = std::hypot(expected.error, found.error);
                 CAPTURE(entry, level, expected.value, found.value);
                 CHECK(error < 0.02);
-                CHECK(std::abs(found.value - expected.value) < worst_score * error);
+                CHECK(std::abs(found.value - expected.value) < most_errors * error);
             }
         }
     }

@@ -17,7 +17,7 @@ namespace {
 
 using std::numbers::pi;
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
+constexpr double unbounded = std::numeric_limits<double>::infinity();
 
 Approx near(double value, double tolerance = 1e-8) {
     return Approx(value).epsilon(tolerance).margin(0);
@@ -68,7 +68,7 @@ double series_density(double alpha, double beta, double value) {
 }
 
 // Kolmogorov's statistic, at 200 of the draws. It exceeds 2.5 with probability under 1e-5.
-double distance_from(const auto& cdf, const auto& draw) {
+double ks_distance(const auto& cdf, const auto& draw) {
     std::vector<double> draws(20'000);
     std::ranges::generate(draws, draw);
     std::ranges::sort(draws);
@@ -95,7 +95,7 @@ double distance_of_conditional(const StandardLaw& law, double value, std::span<c
         const auto next = std::ranges::upper_bound(variances, variance) - variances.begin();
         return next == 0 ? 0 : cumulative[static_cast<std::size_t>(next - 1)] / sum;
     };
-    return distance_from(cdf, [&] { return law.mixing()->draw_given(value, random); });
+    return ks_distance(cdf, [&] { return law.mixing()->draw_given(value, random); });
 }
 
 TEST_CASE("the stable law refuses shapes out of range") {
@@ -132,8 +132,8 @@ TEST_CASE("the stable law with α = 1/2 and β = ±1 is Lévy's, in its light ta
         if (distance > 1e-6)
             CHECK(sign * law->slope(sign * value) == near((0.5 / distance - 1.5) / distance, 1e-6));
     }
-    CHECK(law->log_density(-1.5 * sign) == -infinity);
-    CHECK(inner(-1.5) == -infinity);
+    CHECK(law->log_density(-1.5 * sign) == -unbounded);
+    CHECK(inner(-1.5) == -unbounded);
     CHECK((sign > 0 ? law->support().lower : -law->support().upper) == near(-1, 1e-15));
 }
 
@@ -184,8 +184,7 @@ TEST_CASE("stable draws, slopes and maps from noise agree with the cdf and the d
     const LawRef law = stable_law(alpha, beta);
     for (std::uint64_t seed = 1; seed <= 2; ++seed) {
         Random random(seed);
-        CHECK(distance_from([&](double at) { return law->cdf(at); }, [&] { return law->draw(random); }) <
-              2.5);
+        CHECK(ks_distance([&](double at) { return law->cdf(at); }, [&] { return law->draw(random); }) < 2.5);
     }
     for (const double noise : {-7.0, -1.0, 0.8}) {
         const double value = law->from_normal(noise);
@@ -230,8 +229,8 @@ TEST_CASE("a symmetric stable law mixes normals, and its variance is drawn right
     const double alpha = GENERATE(0.4, 1.2, 1.9);
     const LawRef law = stable_law(alpha, 0);
     Random random(1);
-    CHECK(distance_from([&](double at) { return law->cdf(at); },
-                        [&] { return std::sqrt(law->mixing()->draw(random)) * random.normal(); }) < 2.5);
+    CHECK(ks_distance([&](double at) { return law->cdf(at); },
+                      [&] { return std::sqrt(law->mixing()->draw(random)) * random.normal(); }) < 2.5);
     std::vector<double> variances;
     std::vector<double> masses;
     for (int cell = -40'000; cell < 40'000; ++cell) {
@@ -250,7 +249,7 @@ TEST_CASE("a Poisson sum of normals has exact zeros, and the law of its mixture 
     const LawRef law = poisson_normal_law(rate);
     Random random(1);
     const auto cdf = [&](double at) { return law->cdf(at); };
-    CHECK(distance_from(cdf, [&] { return law->draw(random); }) < 2.5);
+    CHECK(ks_distance(cdf, [&] { return law->draw(random); }) < 2.5);
     CHECK(law->mass_at_zero() == near(std::exp(-rate)));
     CHECK(law->mixing()->draw_given(0, random) == 0);
 
