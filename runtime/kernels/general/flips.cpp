@@ -152,6 +152,27 @@ void match(std::span<double> position, std::span<const double> reference, const 
     }
 }
 
+// The angle between two draws may be set by entries that the data hardly see. Unless it is clear, they are
+// opposite if the point between them fits worse than that between one and the other's image.
+bool are_opposite(std::span<const double> position, std::span<const double> reference, const Places& places,
+                  BlockHeight& height) {
+    const auto product_of = [&](std::span<const double> first, std::span<const double> second) {
+        return std::transform_reduce(places.begin(), places.end(), 0.0, std::plus<>(),
+                                     [&](std::size_t place) { return first[place] * second[place]; });
+    };
+    const double agreement = product_of(position, reference);
+    if (2 * agreement * agreement >= product_of(position, position) * product_of(reference, reference))
+        return agreement < 0;
+    const auto fit_between = [&](double sign) {
+        Buffer middle(std::from_range, position);
+        for (const std::size_t place : places)
+            middle[place] = std::midpoint(position[place], sign * reference[place]);
+        return height(middle).at(1);
+    };
+    const double gain = fit_between(-1) - fit_between(1);
+    return gain > 0 || (!(gain < 0) && agreement < 0);
+}
+
 } // namespace
 
 Flips::Flips(const PosteriorRef& posterior) : posterior_(posterior) {
@@ -219,11 +240,9 @@ void Flips::align(std::span<double> position, std::span<const double> reference,
     Buffer image(std::from_range, position);
     for (const Block& block : exchanges_)
         match(image, reference, *posterior_, block);
-    for (const Places& places : sets_) {
-        const auto agreement = [&](std::size_t place) { return image[place] * reference[place]; };
-        if (std::transform_reduce(places.begin(), places.end(), 0.0, std::plus<>(), agreement) < 0)
+    for (const Places& places : sets_)
+        if (are_opposite(image, reference, places, height))
             scale(image, places, -1);
-    }
     if (is_level(height(position), height(image)))
         std::ranges::copy(image, position.begin());
 }

@@ -23,7 +23,7 @@ public:
     // Replaces a position by a random image of the same height.
     void shuffle(std::span<double> position, Random& random, BlockHeight& height) const;
 
-    // Replaces a position by its image nearest to the reference.
+    // Replaces a position by its image on the reference's side.
     void align(std::span<double> position, std::span<const double> reference, BlockHeight& height) const;
 
     // "exact sign flips of u"

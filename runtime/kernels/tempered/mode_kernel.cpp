@@ -4,6 +4,9 @@
 #include "runtime/kernels/tempered/crossing.hpp"
 #include "runtime/kernels/tempered/tempered.hpp"
 
+#include <cmath>
+#include <ranges>
+
 namespace bip {
 namespace tempered {
 namespace {
@@ -89,6 +92,8 @@ public:
             sweep_->pool(chains, for_the_sweep(finished));
         else if (has_atlas(chains.front()) && atlas_of(chains.front()).needs_jumps())
             share_trials(chains, finished.number != first_trial_);
+        if (finished.number == first_trial_ / 2 && !has_atlas(chains.front()) && has_laggard(chains))
+            search_where_they_are(chains);
     }
 
     // A costly model is left with its chains in different modes, for R-hat to report.
@@ -141,6 +146,26 @@ private:
         atlas.chains = chains.size();
         for (; atlas.chain < chains.size(); ++atlas.chain)
             save(atlas, chains[atlas.chain]);
+    }
+
+    // Within one mode, log likelihoods differ by about the root of the dimension.
+    bool has_laggard(std::span<const Chain> chains) const {
+        Terrain terrain = move_->terrain();
+        if (!terrain.landscape().shape)
+            return false;
+        const auto fit_of = [&](const Chain& chain) {
+            return terrain.height(std::span(chain.carried).first(size_)).log_likelihood;
+        };
+        const auto [worst, best] = std::ranges::minmax(chains | std::views::transform(fit_of));
+        return best - worst > 2 + 2 * std::sqrt(static_cast<double>(size_));
+    }
+
+    // A chain can settle at a maximum that no climb of the first search reached.
+    void search_where_they_are(std::span<Chain> chains) const {
+        Terrain terrain = move_->terrain();
+        for (Chain& chain : chains)
+            pack(terrain.summit_above(std::span(chain.carried).first(size_)), Packer(chain.carried));
+        share_modes(chains);
     }
 
     void try_jumps(Lane& lane, bool from_each_mode) const {

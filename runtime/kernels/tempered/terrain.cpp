@@ -64,6 +64,11 @@ Summits Terrain::survey_from(std::span<const double> position, Random& random) {
     return survey(landscape(), {{std::from_range, position}, log_density(position, 1)}, *effort(), random);
 }
 
+Summits Terrain::summit_above(std::span<const double> position) {
+    Random unused(0);
+    return survey(landscape(), {{std::from_range, position}, log_density(position, 1)}, {}, unused);
+}
+
 // Minus the log density, and its gradient.
 double Terrain::fall(std::span<const double> position, double prior_power, std::span<double> gradient) {
     const double log_height = log_height_(position, gradient);

@@ -22,6 +22,8 @@ public:
 
     // From a possible position. It needs an effort.
     Summits survey_from(std::span<const double> position, Random& random);
+    // Of one climb; none if it reaches no top.
+    Summits summit_above(std::span<const double> position);
 
     Height height(std::span<const double> position) { return height_(position); }
     void shuffle(std::span<double> position, Random& random) { flips_.shuffle(position, random, height_); }

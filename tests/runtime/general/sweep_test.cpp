@@ -1,4 +1,6 @@
 // Choosing moves, sign flips, starts, and sampling the prior.
+#include "runtime/kernels/general/flips.hpp"
+#include "runtime/plan/general.hpp"
 #include "runtime/problem.hpp"
 #include "tests/support/model_text.hpp"
 #include "tests/support/sampled.hpp"
@@ -45,6 +47,18 @@ TEST_CASE("signs are flipped only where the posterior is even") {
                                               ", 3)\nobserve 2 ~ normal(" + prediction + ", 0.1)\n",
                                           "slice");
     CHECK(target->kernel->description().contains("sign flips") == flips);
+}
+
+TEST_CASE("entries that the data hardly see do not decide which mirror image a chain is in") {
+    const Problem problem =
+        compiled("prior u ~ iid(normal(), 3)\nobserve 4 ~ normal(dot([2, 0.01, 0.01], u)^2, 0.1)\n");
+    const PosteriorRef posterior =
+        posterior_of(std::make_shared<const DiscreteModel>(discretise(problem.compilation.model, 0)));
+    BlockHeight height(posterior, posterior->all());
+    const double sign = GENERATE(1, -1);
+    Buffer position{sign, sign * 1.5, sign * 1.5};
+    Flips(posterior).align(position, std::array{1.0, -1.0, -1.0}, height);
+    CHECK(position == Buffer{1, 1.5, 1.5});
 }
 
 TEST_CASE("entries that flip alone visit all their modes") {
