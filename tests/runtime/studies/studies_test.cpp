@@ -176,7 +176,7 @@ TEST_CASE("calibration passes a right kernel on any threads, and catches one tha
         const auto doubled = std::make_shared<DiscreteModel>(*model);
         doubled->prior_terms.push_back(
             log_densities(model->latents.front().laws, model->latents.front().input));
-        return choose_sampler(doubled, "slice");
+        return choose_sampler(doubled, "hmc");
     };
     const Calibration wrong = calibrate(study, {});
     CHECK_FALSE(wrong.is_uniform);
