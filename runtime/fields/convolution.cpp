@@ -89,7 +89,7 @@ Value blurred_through_a_grid(const FieldSource& source, double sd, std::span<con
         for (std::size_t k = 0; k <= static_cast<std::size_t>(2 * reach); ++k) {
             const double node = std::rint(place) - reach + static_cast<double>(k);
             const double column = node + margin;
-            sums.add(static_cast<std::size_t>(column - count * std::floor(column / count)), 0);
+            sums.add(static_cast<std::size_t>(column - count * std::floor(column / count)), 0.0);
             lags.push_back((place - node) * step);
         }
         sums.end_row();

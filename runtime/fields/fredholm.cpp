@@ -14,7 +14,6 @@ namespace {
 Functionals rows_of(const Domain& domain, const Formula& kernel, std::span<const double> places,
                     std::span<const double> from, std::span<const double> to, Quadrature& quadrature) {
     const std::size_t least = kernel.known ? 32 : quadrature.pieces(16);
-
     // A kernel is most often rough, if anywhere, where s meets x.
     const auto segments = [=, trace = kernel.known ? Trace(kernel.at) : Trace(),
                            level = quadrature.level](std::size_t row) {
