@@ -6,7 +6,6 @@
 #include <utility>
 
 namespace bip {
-namespace {} // namespace
 
 Status Certificate::status(ClaimKind kind, std::string_view subject) const {
     Status worst = Status::proved;
